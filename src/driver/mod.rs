@@ -6,6 +6,8 @@ mod duckdb;
 mod postgres;
 #[cfg(feature = "sqlserver")]
 pub mod sqlserver;
+#[cfg(any(feature = "sqlserver", feature = "postgres"))]
+mod url;
 
 use std::pin::Pin;
 use std::sync::Arc;

@@ -67,6 +67,7 @@ async fn wrong_strings_are_refused_before_connecting() {
         ("sqlserver://etl:a#s3cret@127.0.0.1:PORT", "%23"),
         ("sqlserver://etl:%FFs3cret@127.0.0.1:PORT", "%25"),
         ("sqlserver://127.0.0.1:PORT?password=s3cret", "names no user"),
+        ("sqlserver://etl:x@127.0.0.1:PORT/dwh;password=s3cret", "malformed"),
         ("sqlserver://etl:x@127.0.0.1:PORT?s3cret", "the settings are"),
         ("sqlserver://etl:x@127.0.0.1:PORT?encrypt=s3cret", "`encrypt` takes"),
         ("sqlserver://etl:s3cret@127.0.0.1:PORT?packet_size=1", "512 to 32767"),

@@ -3,6 +3,7 @@
 //! [`Dialect`] is the part that the run time needs too, since table upkeep depends on the live
 //! catalog. Queries are written by `writer`, which only the compiler has.
 
+mod common;
 pub mod duckdb;
 mod evolution;
 mod listing;
@@ -19,7 +20,7 @@ pub(crate) use writer::*;
 
 use chrono::NaiveDateTime;
 
-use crate::model::{Column, Engine, Index, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crate::model::{Column, Engine, Index, Name, SchemaChange, SqlType, Table, Validity};
 
 pub trait Dialect: Sync {
     /// The one place where a name is quoted.
@@ -69,16 +70,10 @@ pub trait Dialect: Sync {
     fn create_work_table(&self, name: &str, columns: &[Column]) -> String;
 
     /// Updates `target`, called `t`, from `source`, called `s`.
-    fn update_from(
-        &self,
-        target: &TableName,
-        assignments: &[(&Name, String)],
-        source: &str,
-        conditions: &[String],
-    ) -> String;
+    fn update_from(&self, target: &str, settings: Vec<String>, source: &str, conditions: &[String]) -> String;
 
     /// Deletes the rows of `target`, called `t`, that match `source`, called `s`.
-    fn delete_matching(&self, target: &TableName, source: &str, conditions: &[String]) -> String;
+    fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String;
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String;
 }

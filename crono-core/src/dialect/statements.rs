@@ -89,10 +89,10 @@ impl dyn Dialect + '_ {
 
     /// Gives current versions their values for columns that are new, so that these are no change.
     pub fn fill_current_versions(&self, load: &CompiledLoad, source: &str, columns: &[&Name]) -> String {
-        let assignments: Vec<_> = columns.iter().map(|&name| (name, format!("s.{}", self.quote(name)))).collect();
+        let settings = columns.iter().map(|name| format!("{0} = s.{0}", self.quote(name))).collect();
         let mut conditions = self.same_key(&load.key);
         conditions.push(self.is_current(&load.target.validity));
-        self.update_from(&load.target.table.name, &assignments, source, &conditions)
+        self.update_from(&self.table(&load.target.table.name), settings, source, &conditions)
     }
 
     /// Values are converted, compared and collated as in `target`, the table as it really is.

@@ -25,6 +25,19 @@ pub struct DateStyle {
     pub fraction: Option<char>,
 }
 
+impl DateStyle {
+    /// The parts that a value of this type has, and how many digits of a second it shows.
+    pub fn for_type(&self, ty: SqlType) -> (Self, u8) {
+        let date = if matches!(ty, SqlType::Time(_)) { "" } else { self.date };
+        let time = if ty == SqlType::Date { "" } else { self.time };
+        let between = if date.is_empty() || time.is_empty() { "" } else { self.between };
+        let is_coarse = matches!(ty, SqlType::DateTime | SqlType::SmallDateTime);
+        let digits = if is_coarse { 3 } else { ty.second_digits().unwrap_or(0) };
+        let fraction = self.fraction.filter(|_| digits > 0 && !time.is_empty());
+        (Self { date, between, time, fraction: fraction.map(|mark| if is_coarse { mark } else { '.' }) }, digits)
+    }
+}
+
 const fn moment(number: u8, date: &'static str, time: &'static str, fraction: Option<char>) -> Style {
     let between = if number >= 126 { "T" } else { " " };
     Style { number, layout: Layout::Date(DateStyle { date, between, time, fraction }) }

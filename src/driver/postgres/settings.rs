@@ -5,14 +5,13 @@
 
 use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
 use tokio_postgres::config::{ChannelBinding, SslMode};
-use url::Url;
 
 use super::tls::{Roots, Verification};
 use crate::Error;
 use crate::driver::misconfigured;
+use crate::driver::url::{Pairs, ServerUrl, malformed};
 
 /// A long statement is silent, and firewalls drop connections that stay so for minutes.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
@@ -47,34 +46,15 @@ impl Settings {
     }
 
     /// Takes what stands before the `?`, and returns the settings after it.
-    fn read_url(&mut self, text: &str) -> Result<Vec<(String, String)>, Error> {
-        let malformed = || {
-            let help = "write `postgres://user:password@host:port/database`; in a password, write `/` as %2F, `?` as %3F, `#` as %23 and `%` as %25";
-            misconfigured("the connection URL is malformed", help)
-        };
-        let url = Url::parse(text).map_err(|_| malformed())?;
-        let after_host = [url.path(), url.query().unwrap_or_default()];
-        // Without its `?`, a setting would come back in the server's error as the database's name.
-        if url.cannot_be_a_base()
-            || url.fragment().is_some()
-            || url.path().contains('=')
-            || after_host.iter().any(|part| part.contains('@'))
-        {
-            return Err(malformed());
+    fn read_url(&mut self, text: &str) -> Result<Pairs, Error> {
+        let url = ServerUrl::read(text).ok_or_else(|| malformed("postgres"))?;
+        self.host = url.host.trim_matches(['[', ']']).to_owned();
+        self.port = url.port.unwrap_or(self.port);
+        self.config.user(url.user).dbname(url.database);
+        if let Some(password) = url.password {
+            self.config.password(password);
         }
-        let decoded = |text: &str| percent_decode_str(text).decode_utf8().map(String::from).map_err(|_| malformed());
-        self.host = decoded(url.host_str().unwrap_or_default().trim_matches(['[', ']']))?;
-        self.port = url.port().unwrap_or(self.port);
-        self.config.user(decoded(url.username())?);
-        if let Some(password) = url.password() {
-            self.config.password(decoded(password)?);
-        }
-        self.config.dbname(decoded(url.path().trim_matches('/'))?);
-        let pairs = url.query().unwrap_or_default().split('&').filter(|pair| !pair.is_empty());
-        pairs
-            .map(|pair| pair.split_once('=').unwrap_or((pair, "")))
-            .map(|(key, value)| Ok((decoded(key)?, decoded(value)?)))
-            .collect()
+        Ok(url.settings)
     }
 
     /// An error says what the setting takes.

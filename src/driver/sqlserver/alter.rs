@@ -5,7 +5,7 @@ use crono_core::dialect::sqlserver::dependents::{Dependent, Kind, alter_columns,
 use crono_core::model::{Alteration, Column, Index, IndexKind, Length, Name, SqlType, Table, TableName, Validity};
 
 use super::catalog::quoted;
-use super::dependents;
+use super::{Connection, dependents};
 use crate::Error;
 use crate::driver::{Session, add_to, obstacle, unexpected_answer};
 
@@ -18,12 +18,12 @@ struct Change {
 
 /// Returns what it changed in other tables.
 pub async fn alter(
-    session: &mut dyn Session,
+    session: &mut Connection,
     live: &Table,
     validity: Option<&Validity>,
     alterations: &[Alteration],
-    is_babelfish: bool,
 ) -> Result<Vec<String>, Error> {
+    let is_babelfish = session.is_babelfish;
     let mut changes: Vec<Change> = (live.columns.iter().zip(live.altered(alterations).columns))
         .filter(|(old, new)| *old != new)
         .map(|(old, new)| Change { table: live.name.clone(), old: old.clone(), new })
@@ -33,7 +33,7 @@ pub async fn alter(
     }
     let own_changes = changes.len();
     if alterations.iter().any(|alteration| alteration.addition().is_none()) {
-        let mut all = follow_references(session, &live.name, &mut changes, is_babelfish).await?;
+        let mut all = follow_references(session, &live.name, &mut changes).await?;
         let is_removed = |dependent: &mut Dependent| match &dependent.kind {
             Kind::Index(index) if dependent.table == live.name => {
                 let key = Index { kind: index.kind, columns: index.key_columns() };
@@ -64,12 +64,11 @@ pub async fn alter(
 /// Both ends of a foreign key must have one type, so the columns that reference a widened one are
 /// widened too. Returns the dependents of every table that changes.
 async fn follow_references(
-    session: &mut dyn Session,
+    session: &mut Connection,
     target: &TableName,
     changes: &mut Vec<Change>,
-    is_babelfish: bool,
 ) -> Result<Vec<Dependent>, Error> {
-    let mut all = dependents::read(session, target, is_babelfish).await?;
+    let mut all = dependents::read(session, target).await?;
     loop {
         let follower = references(&all).find_map(|[child, parent]| {
             let widened = change_of(changes, parent).filter(|change| change.old.ty != change.new.ty)?;
@@ -78,7 +77,7 @@ async fn follow_references(
         let Some((table, column, ty)) = follower else { return Ok(all) };
         let live = session.describe(&Table::new(table.clone(), Vec::new())).await?;
         let old = live.and_then(|live| live.column(&column).cloned()).ok_or_else(unexpected_answer)?;
-        for dependent in dependents::read(session, &table, is_babelfish).await? {
+        for dependent in dependents::read(session, &table).await? {
             if all.iter().all(|known| known.table != dependent.table || known.name != dependent.name) {
                 all.push(dependent);
             }
@@ -165,7 +164,7 @@ fn blocks(dependent: &Dependent, Change { table, old, new }: &Change, is_babelfi
 }
 
 async fn refuse_irreplaceable(
-    session: &mut dyn Session,
+    session: &mut Connection,
     changes: &[Change],
     blocking: &[Dependent],
 ) -> Result<(), Error> {

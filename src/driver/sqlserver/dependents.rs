@@ -4,6 +4,7 @@ use crono_core::dialect::sqlserver::catalog as sql;
 use crono_core::dialect::sqlserver::dependents::{Dependent, Enforcement, Kind, LiveForeignKey, LiveIndex};
 use crono_core::model::{IndexKind, Name, TableName};
 
+use super::Connection;
 use super::catalog::quoted;
 use crate::Error;
 use crate::driver::{Session, unexpected_answer};
@@ -13,8 +14,8 @@ type Row = Vec<Value>;
 
 /// The table's own, and the foreign keys that point to it. Babelfish carries the kinds that are left
 /// out for it through `ALTER COLUMN` itself.
-pub async fn read(session: &mut dyn Session, table: &TableName, is_babelfish: bool) -> Result<Vec<Dependent>, Error> {
-    let argument = [quoted(table)];
+pub async fn read(session: &mut Connection, table: &TableName) -> Result<Vec<Dependent>, Error> {
+    let (argument, is_babelfish) = ([quoted(table)], session.is_babelfish);
     let storage = if is_babelfish { Vec::new() } else { session.query(sql::INDEX_STORAGE, &argument).await? };
     let same_owner = |left: &Row, right: &Row| left.first() == right.first();
     let own = |read: Option<(Name, Kind)>| read.map(|(name, kind)| Dependent { table: table.clone(), name, kind });

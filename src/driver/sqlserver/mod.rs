@@ -182,8 +182,7 @@ impl Session for Connection {
         validity: Option<&Validity>,
         alterations: &[Alteration],
     ) -> Result<Vec<String>, Error> {
-        let is_babelfish = self.is_babelfish;
-        alter::alter(self, live, validity, alterations, is_babelfish).await
+        alter::alter(self, live, validity, alterations).await
     }
 
     fn alters_nullability(&self) -> bool {

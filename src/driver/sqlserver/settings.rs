@@ -5,14 +5,11 @@
 
 use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
 use tiberius::{AuthMethod, Config, EncryptionLevel};
-use url::Url;
 
 use crate::Error;
 use crate::driver::misconfigured;
-
-type Pairs = Vec<(String, String)>;
+use crate::driver::url::{Pairs, ServerUrl, malformed};
 
 const KNOWN: &str = "the settings are server, instance, database, user, password, encrypt, trust_server_certificate, ca_certificate, \
     host_name_in_certificate, integrated_security, application_name, application_intent, workstation_id, multi_subnet_failover, \
@@ -48,29 +45,15 @@ pub fn config(text: &str, is_url: bool) -> Result<Config, Error> {
 impl Settings {
     /// Takes what stands before the `?`, and returns the settings after it.
     fn read_url(&mut self, text: &str) -> Result<Pairs, Error> {
-        let malformed = || {
-            let help = "write `sqlserver://user:password@host:port/database`; in a password, write `/` as %2F, `?` as %3F, `#` as %23 and `%` as %25";
-            misconfigured("the connection URL is malformed", help)
-        };
-        let url = Url::parse(&text.replace('\\', "%5C")).map_err(|_| malformed())?;
-        if url.fragment().is_some() || url.path().contains('@') || url.query().is_some_and(|query| query.contains('@'))
-        {
-            return Err(malformed());
+        let url = ServerUrl::read(&text.replace('\\', "%5C")).ok_or_else(|| malformed("sqlserver"))?;
+        self.set_server(&url.host).map_err(|_| malformed("sqlserver"))?;
+        self.port = url.port;
+        self.user = Some(url.user).filter(|user| !user.is_empty());
+        self.password = url.password.unwrap_or_default();
+        if !url.database.is_empty() {
+            self.config.database(url.database);
         }
-        let decoded = |text: &str| percent_decode_str(text).decode_utf8().map(String::from).map_err(|_| malformed());
-        self.set_server(&decoded(url.host_str().unwrap_or_default())?).map_err(|_| malformed())?;
-        self.port = url.port();
-        self.user = Some(decoded(url.username())?).filter(|user| !user.is_empty());
-        self.password = decoded(url.password().unwrap_or_default())?;
-        let database = decoded(url.path().trim_matches('/'))?;
-        if !database.is_empty() {
-            self.config.database(database);
-        }
-        let pairs = url.query().unwrap_or_default().split('&').filter(|pair| !pair.is_empty());
-        pairs
-            .map(|pair| pair.split_once('=').unwrap_or((pair, "")))
-            .map(|(key, value)| Ok((decoded(key)?, decoded(value)?)))
-            .collect()
+        Ok(url.settings)
     }
 
     /// An error says what the setting takes.

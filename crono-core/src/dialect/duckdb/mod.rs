@@ -16,10 +16,10 @@ pub mod session;
 #[cfg(feature = "compiler")]
 mod statements;
 
-use chrono::{Datelike, NaiveDateTime};
+use chrono::NaiveDateTime;
 
-use super::{Dialect, all_of, lines, text_pieces};
-use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use super::{Dialect, common, lines, text_pieces};
+use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, Validity};
 
 pub struct DuckDb;
 
@@ -36,7 +36,7 @@ impl Dialect for DuckDb {
     }
 
     fn instant(&self, instant: NaiveDateTime) -> String {
-        format!("TIMESTAMP '{:04}-{}'", instant.year(), instant.format("%m-%d %H:%M:%S%.f"))
+        common::instant(instant)
     }
 
     fn microsecond_before(&self, instant: &str) -> String {
@@ -119,23 +119,12 @@ impl Dialect for DuckDb {
         format!("CREATE TEMP TABLE {name} (\n{}\n);", lines(definitions))
     }
 
-    fn update_from(
-        &self,
-        target: &TableName,
-        assignments: &[(&Name, String)],
-        source: &str,
-        conditions: &[String],
-    ) -> String {
-        let assignments = lines(assignments.iter().map(|(column, value)| format!("{} = {value}", self.quote(column))));
-        format!(
-            "UPDATE {} AS t SET\n{assignments}\nFROM {source} AS s\nWHERE {};",
-            DUCKDB.table(target),
-            all_of(conditions)
-        )
+    fn update_from(&self, target: &str, settings: Vec<String>, source: &str, conditions: &[String]) -> String {
+        common::update_from(target, settings, source, conditions)
     }
 
-    fn delete_matching(&self, target: &TableName, source: &str, conditions: &[String]) -> String {
-        format!("DELETE FROM {} AS t\nUSING {source} AS s\nWHERE {};", DUCKDB.table(target), all_of(conditions))
+    fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
+        common::delete_matching(target, source, conditions)
     }
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String {

@@ -1,8 +1,8 @@
 //! Changing a table on PostgreSQL.
 
 use super::{POSTGRES as SQL, Postgres};
+use crate::dialect::common::changes::{self, Pointer};
 use crate::dialect::writer::{ActionReport, Affected, ChangeSyntax, SelfMatch};
-use crate::dialect::{all_of, indented, lines, where_clause};
 use crate::model::{Effect, Name};
 
 /// The hidden columns that tell a row from all others, those of other partitions too.
@@ -10,30 +10,11 @@ const ROW_IDENTITY: &[&str] = &["tableoid", "ctid"];
 
 impl ChangeSyntax for Postgres {
     fn update(&self, rows: &Affected, settings: &[(&Name, Option<String>)]) -> String {
-        let Affected { table, alias, .. } = rows;
-        let mut computed = Vec::new();
-        let settings = lines(settings.iter().map(|(column, value)| {
-            let value = match value {
-                None => "DEFAULT".to_owned(),
-                Some(value) if rows.is_joined => {
-                    computed.push(format!("{value} AS value_{}", computed.len() + 1));
-                    format!("s.value_{}", computed.len())
-                }
-                Some(value) => value.clone(),
-            };
-            format!("{} = {value}", SQL.quote(column))
-        }));
-        match rows.is_joined {
-            true => format!("UPDATE {table} AS t SET\n{settings}\nFROM {}", picked(rows, computed)),
-            false => format!("UPDATE {table} AS {alias} SET\n{settings}{}", where_clause(&rows.conditions)),
-        }
+        changes::update(SQL, rows, settings, pointer(rows))
     }
 
     fn delete(&self, rows: &Affected) -> String {
-        match rows.is_joined {
-            true => format!("DELETE FROM {} AS t\nUSING {}", rows.table, picked(rows, Vec::new())),
-            false => format!("DELETE FROM {} AS {}{}", rows.table, rows.alias, where_clause(&rows.conditions)),
-        }
+        changes::delete(rows, pointer(rows))
     }
 
     fn truncate(&self, table: &str) -> String {
@@ -73,11 +54,10 @@ impl ChangeSyntax for Postgres {
     }
 }
 
-/// The target cannot stand among the joins here, so they become a query `s` that points at its rows.
-fn picked(rows: &Affected, computed: Vec<String>) -> String {
-    let items = ROW_IDENTITY.iter().map(|column| format!("{}.{column} AS row_{column}", rows.alias)).chain(computed);
-    let same: Vec<String> = ROW_IDENTITY.iter().map(|column| format!("t.{column} = s.row_{column}")).collect();
-    let from = rows.from.as_deref().unwrap_or_default();
-    let query = format!("SELECT\n{}\nFROM {from}{}", lines(items), where_clause(&rows.conditions));
-    format!("(\n{}\n) AS s\nWHERE {}", indented(&query), all_of(&same))
+fn pointer(rows: &Affected) -> Pointer {
+    Pointer {
+        select: "SELECT",
+        items: ROW_IDENTITY.iter().map(|column| format!("{}.{column} AS row_{column}", rows.alias)).collect(),
+        same_row: ROW_IDENTITY.iter().map(|column| format!("t.{column} = s.row_{column}")).collect(),
+    }
 }

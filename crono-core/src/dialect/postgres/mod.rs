@@ -17,12 +17,12 @@ pub mod session;
 #[cfg(feature = "compiler")]
 mod statements;
 
-use chrono::{Datelike, NaiveDateTime};
+use chrono::NaiveDateTime;
 
 pub use names::stored_name;
 
-use super::{Dialect, all_of, lines, text_pieces};
-use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use super::{Dialect, common, lines, text_pieces};
+use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, Validity};
 
 pub struct Postgres;
 
@@ -40,7 +40,7 @@ impl Dialect for Postgres {
     }
 
     fn instant(&self, instant: NaiveDateTime) -> String {
-        format!("TIMESTAMP '{:04}-{}'", instant.year(), instant.format("%m-%d %H:%M:%S%.f"))
+        common::instant(instant)
     }
 
     fn microsecond_before(&self, instant: &str) -> String {
@@ -126,23 +126,12 @@ impl Dialect for Postgres {
         format!("CREATE TEMP TABLE {name} (\n{}\n) ON COMMIT DROP;", lines(columns.iter().map(definition)))
     }
 
-    fn update_from(
-        &self,
-        target: &TableName,
-        assignments: &[(&Name, String)],
-        source: &str,
-        conditions: &[String],
-    ) -> String {
-        let assignments = lines(assignments.iter().map(|(column, value)| format!("{} = {value}", self.quote(column))));
-        format!(
-            "UPDATE {} AS t SET\n{assignments}\nFROM {source} AS s\nWHERE {};",
-            POSTGRES.table(target),
-            all_of(conditions)
-        )
+    fn update_from(&self, target: &str, settings: Vec<String>, source: &str, conditions: &[String]) -> String {
+        common::update_from(target, settings, source, conditions)
     }
 
-    fn delete_matching(&self, target: &TableName, source: &str, conditions: &[String]) -> String {
-        format!("DELETE FROM {} AS t\nUSING {source} AS s\nWHERE {};", POSTGRES.table(target), all_of(conditions))
+    fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
+        common::delete_matching(target, source, conditions)
     }
 
     /// A join on `IS NOT DISTINCT FROM` compares every pair of rows, while arrays hash and take NULL

@@ -1,10 +1,13 @@
 //! Queries on PostgreSQL.
 
 use super::{POSTGRES as SQL, Postgres};
+use crate::dialect::common::queries;
 use crate::dialect::writer::{QuerySyntax, Recursion};
 use crate::dialect::{indented, wrapped};
 use crate::model::{Name, SqlType};
 use crate::typed::Hint;
+
+const REFUSE: &str = "pg_temp.crono_refuse";
 
 impl QuerySyntax for Postgres {
     fn any_order(&self) -> &'static str {
@@ -16,23 +19,15 @@ impl QuerySyntax for Postgres {
     }
 
     fn paging(&self, order: Option<String>, skip: Option<String>, take: Option<String>) -> (String, String) {
-        // To PostgreSQL a NULL count is no limit at all.
-        let required = |count: String| match count.parse::<u64>() {
-            Ok(_) => count,
-            Err(_) => format!("coalesce({count}, pg_temp.crono_refuse('A number of rows cannot be NULL'))"),
-        };
-        let clauses = [("ORDER BY", order), ("LIMIT", take.map(required)), ("OFFSET", skip.map(required))];
-        (String::new(), clauses.into_iter().filter_map(|(words, text)| Some(format!("\n{words} {}", text?))).collect())
+        (String::new(), queries::paging(order, skip, take, REFUSE))
     }
 
     fn nulls_lowest(&self, descending: bool) -> &'static str {
-        if descending { " NULLS LAST" } else { " NULLS FIRST" }
+        queries::nulls_lowest(descending)
     }
 
     fn apply(&self, source: &str, is_outer: bool) -> String {
-        // Only a query can be lateral, and a stored table has no need to be.
-        let lateral = if source.starts_with("(\n") || source.starts_with("(VALUES") { "LATERAL " } else { "" };
-        if is_outer { format!("LEFT JOIN {lateral}{source} ON true") } else { format!("CROSS JOIN {lateral}{source}") }
+        queries::apply(source, is_outer)
     }
 
     fn table_hints(&self, _: &[Hint]) -> String {
@@ -63,7 +58,6 @@ impl QuerySyntax for Postgres {
     }
 
     fn next_depth(&self, depth: &str, limit: u16) -> String {
-        let refusal = format!("pg_temp.crono_refuse('The maximum recursion {limit} has been exhausted')");
-        format!("CASE WHEN {depth} < {limit} THEN {depth} + 1 ELSE {refusal} END")
+        queries::next_depth(depth, limit, REFUSE)
     }
 }

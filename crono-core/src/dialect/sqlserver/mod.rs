@@ -16,7 +16,7 @@ mod statements;
 use chrono::{Datelike, NaiveDateTime};
 
 use super::{Dialect, all_of, lines, text_pieces};
-use crate::model::{Column, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crate::model::{Column, Index, Length, Name, SchemaChange, SqlType, Table, Validity};
 
 pub struct SqlServer;
 
@@ -104,18 +104,11 @@ impl Dialect for SqlServer {
         format!("CREATE TABLE {name} (\n{}\n);", lines(columns.iter().map(definition)))
     }
 
-    fn update_from(
-        &self,
-        target: &TableName,
-        assignments: &[(&Name, String)],
-        source: &str,
-        conditions: &[String],
-    ) -> String {
-        let assignments = lines(assignments.iter().map(|(column, value)| format!("{} = {value}", self.quote(column))));
-        format!("UPDATE t SET\n{assignments}\n{};", joined(target, source, conditions))
+    fn update_from(&self, target: &str, settings: Vec<String>, source: &str, conditions: &[String]) -> String {
+        format!("UPDATE t SET\n{}\n{};", lines(settings), joined(target, source, conditions))
     }
 
-    fn delete_matching(&self, target: &TableName, source: &str, conditions: &[String]) -> String {
+    fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
         format!("DELETE t\n{};", joined(target, source, conditions))
     }
 
@@ -124,6 +117,6 @@ impl Dialect for SqlServer {
     }
 }
 
-fn joined(target: &TableName, source: &str, conditions: &[String]) -> String {
-    format!("FROM {} AS t\nJOIN {source} AS s ON {}", SQL_SERVER.table(target), all_of(conditions))
+fn joined(target: &str, source: &str, conditions: &[String]) -> String {
+    format!("FROM {target} AS t\nJOIN {source} AS s ON {}", all_of(conditions))
 }

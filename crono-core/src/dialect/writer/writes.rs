@@ -31,7 +31,9 @@ impl Writer {
                 conditions.push(format!("({})", self.differs(plan, columns)?));
                 self.update(work, assignments, &conditions)?
             }
-            Operation::Delete => self.dialect.delete_matching(&plan.target, &work.diff, &conditions),
+            Operation::Delete => {
+                self.dialect.delete_matching(&self.dialect.table(&plan.target), &work.diff, &conditions)
+            }
             // Never `TRUNCATE`, which would hand out the same surrogates again.
             Operation::Clear(cleared) => {
                 let rows = Affected {
@@ -69,7 +71,9 @@ impl Writer {
 
     fn update(&mut self, work: &Work, assignments: &[Assignment], conditions: &[String]) -> Option<String> {
         let values = self.new_values(work.plan, assignments);
-        (!values.is_empty()).then(|| self.dialect.update_from(&work.plan.target, &values, &work.diff, conditions))
+        let settings = values.iter().map(|(column, value)| format!("{} = {value}", self.dialect.quote(column)));
+        let target = self.dialect.table(&work.plan.target);
+        (!values.is_empty()).then(|| self.dialect.update_from(&target, settings.collect(), &work.diff, conditions))
     }
 
     fn insert(&mut self, work: &Work, assignments: &[Assignment], takes_part: &str) -> String {

@@ -1,6 +1,7 @@
 //! `convert` with a style, and the conversions that give NULL where they fail.
 
 use super::{as_moment, convert, sized_text};
+use crate::dialect::common::styles::with_offset;
 use crate::dialect::duckdb::macros::forgiving;
 use crate::dialect::writer::Fragment;
 use crate::functions::{DateStyle, Layout, Style};
@@ -50,16 +51,9 @@ fn read_moment(text: Fragment, to: SqlType, layout: &DateStyle) -> Fragment {
 
 fn moment_text(value: Fragment, from: SqlType, layout: &DateStyle, number: u8) -> String {
     let instant = as_moment(value, from, SqlType::DateTime2(7));
-    let date = if matches!(from, SqlType::Time(_)) { "" } else { layout.date };
-    let time = if from == SqlType::Date { "" } else { layout.time };
-    let between = if date.is_empty() || time.is_empty() { "" } else { layout.between };
-    let is_coarse = matches!(from, SqlType::DateTime | SqlType::SmallDateTime);
-    let digits = if is_coarse { 3 } else { from.second_digits().unwrap_or(0) };
-    let mut text = match layout.fraction.filter(|_| digits > 0 && !time.is_empty()) {
-        Some(mark) => {
-            let mark = if is_coarse { mark } else { '.' };
-            format!("left(strftime({instant}, '{date}{between}{time}{mark}%f00'), -{})", 8 - digits)
-        }
+    let (DateStyle { date, between, time, fraction }, digits) = layout.for_type(from);
+    let mut text = match fraction {
+        Some(mark) => format!("left(strftime({instant}, '{date}{between}{time}{mark}%f00'), -{})", 8 - digits),
         None => format!("strftime({instant}, '{date}{between}{time}')"),
     };
     match number {
@@ -67,10 +61,5 @@ fn moment_text(value: Fragment, from: SqlType, layout: &DateStyle, number: u8) -
         126 | 127 => text = format!("regexp_replace({text}, '\\.0+$', '')"),
         _ => {}
     }
-    match number {
-        _ if time.is_empty() || !matches!(from, SqlType::DateTimeOffset(_)) => text,
-        126 => format!("({text} || '+00:00')"),
-        127 => format!("({text} || 'Z')"),
-        _ => format!("({text} || ' +00:00')"),
-    }
+    with_offset(text, from, number, !time.is_empty())
 }

@@ -1,6 +1,7 @@
 //! `convert` with a style, and dates as text.
 
 use super::{Conversion, convert, padded};
+use crate::dialect::common::styles::with_offset;
 use crate::dialect::writer::Fragment;
 use crate::functions::{DateStyle, Layout, Style};
 use crate::model::{Length, SqlType};
@@ -65,15 +66,11 @@ impl Conversion {
     fn moment_text(self, value: &Fragment, layout: &DateStyle, number: u8) -> String {
         let from = self.from;
         let instant = convert(value.clone(), from, SqlType::DateTime2(7));
-        let date = if matches!(from, SqlType::Time(_)) { "" } else { layout.date };
-        let time = if from == SqlType::Date { "" } else { layout.time };
-        let between = if date.is_empty() || time.is_empty() { "" } else { layout.between };
+        let (DateStyle { date, between, time, fraction }, digits) = layout.for_type(from);
         let mut format = format!("{date}{}{time}", between.replace('T', "\"T\""));
         format = FIELDS.iter().fold(format, |format, (field, name)| format.replace(field, name));
-        let is_coarse = matches!(from, SqlType::DateTime | SqlType::SmallDateTime);
-        let digits = if is_coarse { 3 } else { from.second_digits().unwrap_or(0) };
-        if let Some(mark) = layout.fraction.filter(|_| digits > 0 && !time.is_empty()) {
-            let (mark, seventh) = (if is_coarse { mark } else { '.' }, if digits > 6 { "\"0\"" } else { "" });
+        if let Some(mark) = fraction {
+            let seventh = if digits > 6 { "\"0\"" } else { "" };
             format += &format!("{mark}FF{}{seventh}", digits.min(6));
         }
         let mut text = format!("to_char({instant}, '{format}')");
@@ -82,11 +79,6 @@ impl Conversion {
             126 | 127 => text = format!("regexp_replace({text}, '[.]0+$', '')"),
             _ => {}
         }
-        match number {
-            _ if time.is_empty() || !matches!(from, SqlType::DateTimeOffset(_)) => text,
-            126 => format!("({text} || '+00:00')"),
-            127 => format!("({text} || 'Z')"),
-            _ => format!("({text} || ' +00:00')"),
-        }
+        with_offset(text, from, number, !time.is_empty())
     }
 }
