@@ -1,7 +1,7 @@
 //! One use of a warehouse: its session, from the first statement until it is safe to use again.
 
 use crate::driver::Session;
-use crate::interrupt::Interrupt;
+use crate::interrupt::{Interrupt, Stop};
 use crate::retry::Retries;
 use crate::{Error, Warehouse};
 
@@ -108,6 +108,15 @@ impl<'a> Call<'a> {
     /// Keeps the session, which must be at rest, for the next call.
     pub fn finish(mut self) {
         *self.warehouse.idle_session() = self.session.take_if(|session| session.is_usable());
+    }
+}
+
+impl Stop {
+    /// A call that this can stop.
+    pub fn call<'a>(&self, warehouse: &'a mut Warehouse) -> Call<'a> {
+        let mut call = Call::new(warehouse);
+        call.interrupt = call.interrupt.clone().or(self.clone());
+        call
     }
 }
 

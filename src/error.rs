@@ -1,8 +1,12 @@
 //! What can go wrong at run time.
 
+mod serialized;
+
 use std::fmt;
 
+pub(crate) use crono_core::model::counted;
 use crono_core::model::{Name, listed};
+use serde::Serialize;
 
 use crate::retry::Transient;
 use crate::value::Value;
@@ -60,10 +64,10 @@ pub enum Error {
     /// The live table cannot become what the load needs without a step by hand.
     #[non_exhaustive]
     SchemaConflict { details: Box<Details> },
-    /// A parameter's value does not fit its SQL type.
+    /// A parameter's value is missing, or does not fit its SQL type.
     #[non_exhaustive]
     Parameter { details: Box<Details> },
-    /// The connection string is wrong, or the program was not built for its engine.
+    /// The connection string or a pipeline's option is wrong, or the program was not built for its engine.
     #[non_exhaustive]
     Configuration { details: Box<Details> },
     /// The engine could not be reached, refused the login, or broke the connection.
@@ -75,6 +79,9 @@ pub enum Error {
     /// The call took longer than [`set_timeout`](crate::Warehouse::set_timeout) allows, and was cancelled.
     #[non_exhaustive]
     Timeout { details: Box<Details> },
+    /// The run was [stopped](crate::pipeline::Stopper), as by Ctrl-C, and the load was rolled back.
+    #[non_exhaustive]
+    Interrupted { details: Box<Details> },
     /// The commit got no answer, so the target is either wholly loaded or as it was. The control
     /// table has an `ok` row only if it is loaded.
     #[non_exhaustive]
@@ -103,7 +110,7 @@ pub(crate) struct Origin {
 }
 
 /// One offending key.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Sample {
     columns: Vec<String>,
     values: Vec<String>,
@@ -131,6 +138,7 @@ macro_rules! details_of {
             | Error::Connection { details }
             | Error::LockTimeout { details }
             | Error::Timeout { details }
+            | Error::Interrupted { details }
             | Error::CommitUnknown { details }
             | Error::Database { details } => details,
         }
@@ -179,7 +187,7 @@ impl Error {
 
     /// Whether the work was dropped half done, so that its statement may still be running.
     pub(crate) fn is_interruption(&self) -> bool {
-        matches!(self, Self::Timeout { .. })
+        matches!(self, Self::Timeout { .. } | Self::Interrupted { .. })
     }
 }
 
@@ -243,6 +251,10 @@ impl Sample {
         }
     }
 
+    pub(crate) fn key(&self) -> String {
+        listed(self.columns.iter().zip(&self.values).map(|(column, value)| format!("{column} = {value}")))
+    }
+
     /// The key's columns.
     pub fn columns(&self) -> &[String] {
         &self.columns
@@ -261,8 +273,7 @@ impl Sample {
 
 impl fmt::Display for Sample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let key = listed(self.columns.iter().zip(&self.values).map(|(column, value)| format!("{column} = {value}")));
-        write!(f, "{key} ({})", counted(self.rows, "row"))
+        write!(f, "{} ({})", self.key(), counted(self.rows, "row"))
     }
 }
 
@@ -289,9 +300,4 @@ impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         self.details().source.as_deref().map(|source| source as _)
     }
-}
-
-/// `1 row`, `2 rows`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

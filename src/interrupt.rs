@@ -5,10 +5,31 @@ use std::pin::pin;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+use tokio::sync::watch;
+
 use crate::error::{Details, Error};
 
 /// How long an interrupted call still waits for a step that should not be cut short.
 pub const GRACE: Duration = Duration::from_secs(30);
+
+/// A request to stop, shared by all the calls of a run.
+#[derive(Clone, Debug, Default)]
+pub struct Stop(watch::Sender<bool>);
+
+impl Stop {
+    pub fn request(&self) {
+        self.0.send_replace(true);
+    }
+
+    pub fn is_requested(&self) -> bool {
+        *self.0.borrow()
+    }
+
+    pub async fn requested(&self) -> Error {
+        drop(self.0.subscribe().wait_for(|&is_requested| is_requested).await);
+        Error::Interrupted { details: Details::new("it was interrupted, and changed nothing", "run it again") }
+    }
+}
 
 /// A call's reasons to stop. Each is a branch of `raised`, with an error that
 /// [`Error::is_interruption`] knows; what follows is the same for all of them.
@@ -16,17 +37,26 @@ pub const GRACE: Duration = Duration::from_secs(30);
 pub struct Interrupt {
     started: Instant,
     timeout: Option<Duration>,
+    stop: Stop,
 }
 
 impl Interrupt {
     pub fn after(timeout: Option<Duration>) -> Self {
-        Self { started: Instant::now(), timeout }
+        Self { started: Instant::now(), timeout, stop: Stop::default() }
+    }
+
+    pub fn or(self, stop: Stop) -> Self {
+        Self { stop, ..self }
     }
 
     async fn raised(&self) -> Error {
+        first(self.stop.requested(), self.timed_out()).await
+    }
+
+    async fn timed_out(&self) -> Error {
         let Some(timeout) = self.timeout else { return pending().await };
         sleep(timeout.saturating_sub(self.started.elapsed())).await;
-        let help = "look for what blocks or slows it, or allow more time with `Warehouse::set_timeout`";
+        let help = "look for what blocks or slows it, or allow more time with `--timeout` or `Warehouse::set_timeout`";
         Error::Timeout { details: Details::new(format!("it was cancelled after its time-out of {timeout:?}"), help) }
     }
 

@@ -3,12 +3,15 @@
 //! Write each load in [`crono_merge!`], connect a [`Warehouse`], and call the functions. Each one
 //! returns a [`LoadReport`] or an [`Error`], and changes its table wholly or not at all.
 //!
-//! | Feature | Engine |
+//! Or let [`pipeline!`] run all of a crate's loads in order, from a command line of its own.
+//!
+//! | Feature | Gives |
 //! |---|---|
 //! | `sqlserver` (default) | SQL Server 2016 and later, and Azure SQL Database |
 //! | `postgres` | PostgreSQL 15 and later |
 //! | `duckdb` | Embedded DuckDB, linked to the library in `DUCKDB_LIB_DIR` |
 //! | `duckdb-bundled` | Embedded DuckDB, compiled from source and linked statically |
+//! | `cli` | `Pipeline::cli`, the command line |
 
 // With no engine, nothing can make a session or reach what one does.
 #![cfg_attr(not(any(feature = "sqlserver", feature = "postgres", feature = "duckdb")), allow(dead_code))]
@@ -18,16 +21,20 @@
 #[path = "private.rs"]
 pub mod __private;
 mod call;
+#[cfg(feature = "cli")]
+mod cli;
 // Its traits are public only through `__private`.
 #[allow(missing_docs)]
 mod driver;
 mod error;
 mod interrupt;
 mod parameter;
+pub mod pipeline;
 mod report;
 mod retry;
 mod row;
 mod run;
+mod testing;
 mod value;
 mod warehouse;
 
@@ -95,6 +102,24 @@ pub use crono_macros::crono_query;
 /// [`crono_merge!`]. Each `DECLARE` with no value is a parameter, and the file's leading comments are
 /// its documentation.
 pub use crono_macros::include_loads;
+/// All the loads of this crate, as a [`Pipeline`](pipeline::Pipeline).
+///
+/// It needs a build script that calls `crono_core::build()`. With the `cli` feature, a whole program
+/// is `fn main() -> std::process::ExitCode { crono::pipeline!().cli() }`.
+pub use crono_macros::pipeline;
+/// A future of `Result<`[`Warehouse`]`, `[`Error`]`>`: a new DuckDB database in memory, with the snapshot's
+/// tables, empty. It needs the feature `duckdb` or `duckdb-bundled`.
+///
+/// A view is a table there, and a column with a default or a formula is a nullable one, for the test
+/// to fill. There are no foreign keys.
+///
+/// ```no_run
+/// # async fn test() -> Result<(), crono::Error> {
+/// let mut warehouse = crono::test_warehouse!().await?;
+/// warehouse.execute("INSERT INTO staging.CountryRegion VALUES ('ES', 'Spain')").await
+/// # }
+/// ```
+pub use crono_macros::test_warehouse;
 pub use error::{Details, Error, Sample};
 pub use report::{LoadReport, SchemaChange, Warning};
 #[cfg(feature = "sqlserver")]
@@ -105,4 +130,5 @@ pub use {chrono, rust_decimal, uuid};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/macros.md")]
+#[doc = include_str!("../docs/commands.md")]
 struct Manual;

@@ -4,12 +4,21 @@ use std::sync::{Arc, OnceLock};
 
 use crono_core::model::{CompiledLoad, CompiledQuery, Engine, SchemaChange, Table};
 
+#[cfg(feature = "cli")]
+pub use crate::cli::{
+    Exit, Missing,
+    arguments::{PlacedLoads, parse as parse_arguments},
+    connect,
+    output::{Output, warn},
+};
 #[cfg(feature = "sqlserver")]
 pub use crate::driver::sqlserver::IntoConfig;
-pub use crate::driver::{Closing, Connector, Session};
+pub use crate::driver::{Closing, Connector, Ddl, Session};
 use crate::error::{Details, Origin};
 pub use crate::parameter::Parameter;
+pub use crate::pipeline::{embedded_pipeline, pipeline_of};
 pub use crate::row::{Cells, Field};
+pub use crate::testing::test_warehouse;
 pub use crate::value::Value;
 use crate::{Error, LoadReport, Warehouse, run};
 pub use serde;
@@ -68,7 +77,8 @@ pub async fn run(
     arguments: &[Value],
 ) -> Result<LoadReport, Error> {
     // Boxed, so that a pipeline's own future stays small however many loads it awaits.
-    let result = Box::pin(run::run(warehouse, load, arguments)).await;
+    let occasion = run::Occasion::of(warehouse);
+    let result = Box::pin(run::run(warehouse, load, arguments, &occasion)).await;
     result.map_err(|error| error.raised_by(Origin { load: load.name.clone(), file: file.to_owned(), line }))
 }
 

@@ -42,7 +42,7 @@ pub struct SchemaChange(pub(crate) String);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Warning(pub(crate) String);
 
-fn milliseconds<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn milliseconds<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_u64(u64::try_from(duration.as_millis()).unwrap_or(u64::MAX))
 }
 

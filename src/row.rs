@@ -81,7 +81,7 @@ fields! {
     }
     String { Value::Text(text) => Some(text.clone()) }
     Vec<u8> { Value::Binary(bytes) => Some(bytes.clone()) }
-    Uuid { Value::Guid(guid) => Some(*guid), Value::Text(text) => text.parse().ok() }
+    Uuid { value @ (Value::Guid(_) | Value::Text(_)) => value.guid() }
     NaiveDate { Value::Date(date) => Some(*date) }
     NaiveTime { Value::Time(time) => Some(*time) }
     NaiveDateTime { Value::DateTime(instant) => Some(*instant) }

@@ -44,6 +44,11 @@ impl Value {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
+    /// DuckDB gives one as text.
+    pub(crate) fn guid(&self) -> Option<Uuid> {
+        if let Self::Guid(guid) = self { Some(*guid) } else { self.text()?.parse().ok() }
+    }
+
     pub(crate) fn date_time(&self) -> Option<NaiveDateTime> {
         if let Self::DateTime(instant) = self { Some(*instant) } else { None }
     }

@@ -84,9 +84,18 @@ impl Warehouse {
         Self::open(Arc::new(driver::sqlserver::Server::configured_by(configure)), Limits::DEFAULT).await
     }
 
-    async fn open(connector: Arc<dyn Connector>, limits: Limits) -> Result<Self, Error> {
+    fn unconnected(connector: Arc<dyn Connector>, limits: Limits) -> Self {
         let (session, run_id) = (Mutex::default(), Uuid::new_v4());
-        let mut warehouse = Self { connector, session, as_of: None, run_id, control_tables: Vec::new(), limits };
+        Self { connector, session, as_of: None, run_id, control_tables: Vec::new(), limits }
+    }
+
+    /// One more for the same database, which connects once it is used.
+    pub(crate) fn sibling(&self) -> Self {
+        Self::unconnected(self.connector.clone(), self.limits)
+    }
+
+    async fn open(connector: Arc<dyn Connector>, limits: Limits) -> Result<Self, Error> {
+        let mut warehouse = Self::unconnected(connector, limits);
         let mut call = Call::new(&mut warehouse);
         let result = call.interrupt.clone().guard(call.connect()).await.map(drop);
         call.conclude(result).await?;

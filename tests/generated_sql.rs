@@ -111,7 +111,7 @@ fn the_example_pipeline_is_recorded() {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("example-pipeline");
     let project = Project::open(&example.join("crono.toml"), true).project.unwrap();
     let compilation = crono_core::pipeline::compile(&example);
-    let loads = compilation.pipeline().unwrap();
+    let loads: &Vec<_> = &compilation.pipeline().unwrap().loads.iter().map(|load| load.load.clone()).collect();
     tsql::record(&project, loads);
     assert_eq!(loads.iter().filter_map(|load| load.script(Engine::SqlServer)).count(), 8);
 }

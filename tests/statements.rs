@@ -251,7 +251,7 @@ fn a_statement_with_words_missing_compiles_or_says_why() {
         let words: Vec<&str> = statement.split_whitespace().collect();
         for (at, count) in (0..words.len()).flat_map(|at| [(at, 1), (at, 2), (at, words.len())]) {
             let text = [&words[..at], words.get(at + count..).unwrap_or_default()].concat().join(" ");
-            let Outcome { load, diagnostics } = compile(&text);
+            let Outcome { load, diagnostics, .. } = compile(&text);
             assert_eq!(load.is_none(), diagnostics.iter().any(|found| found.is_error()), "{text}");
             let is_bug = |text: String| text.contains("bug in Crono") || text.contains("from itself");
             assert!(!diagnostics.iter().any(|found| is_bug(found.text())), "{text}: {diagnostics:?}");

@@ -12,10 +12,11 @@ use crate::check::{KnownTarget, Tables, check_body};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::dialect::Excess;
 use crate::limits::{EXPANDED_KILOBYTES, SQL_MEGABYTES, WRITTEN_DEPTH, on_large_stack};
-use crate::model::{CompiledLoad, Engine, Parameter, TableName, Target};
+use crate::model::{CompiledLoad, Engine, Lineage, Parameter, TableName, Target};
 use crate::plan::describe_target;
 use crate::project::Project;
 use crate::syntax::{Body, parse_body};
+use crate::typed::lineage;
 
 /// A load as its author wrote it.
 #[derive(Clone, Copy)]
@@ -37,6 +38,13 @@ pub struct Outcome {
     pub load: Option<CompiledLoad>,
     /// In the order of the text.
     pub diagnostics: Vec<Diagnostic>,
+    pub lineage: Vec<Lineage>,
+}
+
+impl Outcome {
+    fn failure(error: Diagnostic) -> Self {
+        Self { load: None, diagnostics: vec![error], lineage: Vec::new() }
+    }
 }
 
 /// Compiles loads one after another, each able to read the targets of those before.
@@ -74,7 +82,7 @@ impl<'a> Compiler<'a> {
     /// `adapt` changes the body before it is checked.
     fn compile_adapted(&mut self, definition: Definition, adapt: &(dyn Fn(&mut Body) + Sync)) -> Outcome {
         let finished = on_large_stack("this function", || self.run_stages(definition, adapt));
-        let mut outcome = finished.unwrap_or_else(|error| Outcome { load: None, diagnostics: vec![error] });
+        let mut outcome = finished.unwrap_or_else(Outcome::failure);
         outcome.diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
         self.has_failed |= outcome.load.is_none();
         outcome
@@ -89,7 +97,7 @@ impl<'a> Compiler<'a> {
             Ok(body) => body,
             Err(error) => {
                 self.remember_unreadable(definition);
-                return Outcome { load: None, diagnostics: vec![error] };
+                return Outcome::failure(error);
             }
         };
         adapt(&mut body);
@@ -108,9 +116,9 @@ impl<'a> Compiler<'a> {
             self.remember(target.clone(), outline.is_complete, definition);
             (outline, target)
         });
-        let load = match checked.body {
+        let load = match &checked.body {
             _ if diagnostics.iter().any(Diagnostic::is_error) => None,
-            Some(typed) => match self.assemble(definition, &typed, described).transpose() {
+            Some(typed) => match self.assemble(definition, typed, described).transpose() {
                 Ok(load) => load.map(|load| CompiledLoad {
                     sources: checked.sources,
                     loaded_sources: checked.loaded_sources,
@@ -126,7 +134,8 @@ impl<'a> Compiler<'a> {
                 None
             }
         };
-        Outcome { load, diagnostics }
+        let lineage = checked.body.zip(load.as_ref()).map(|(body, load)| lineage(&body, &load.loaded_columns));
+        Outcome { load, diagnostics, lineage: lineage.unwrap_or_default() }
     }
 
     fn remember(&mut self, target: Target, is_complete: bool, definition: Definition) {

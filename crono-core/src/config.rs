@@ -179,7 +179,7 @@ impl TryFrom<String> for Identifier {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        crate::syntax::checked_name(text).map(Self)
+        crate::model::checked_name(text).map(Self)
     }
 }
 

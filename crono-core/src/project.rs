@@ -47,10 +47,7 @@ impl Project {
     /// The project of the crate that Cargo is compiling.
     pub fn of_current_crate() -> Opened {
         let folder = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-        match env::var_os("CRONO_CONFIG").filter(|path| !path.is_empty()) {
-            Some(path) => Self::open(&folder.join(path), true),
-            None => Self::open(&folder.join("crono.toml"), false),
-        }
+        Self::open(&config_path(&folder), named_config().is_some())
     }
 
     pub fn open(config_path: &Path, must_exist: bool) -> Opened {
@@ -62,8 +59,13 @@ impl Project {
     /// A project from text alone.
     pub fn from_text(config: &str, snapshot: &str) -> Result<Self, String> {
         let file = |name: &str, text: &str| SourceFile { name: name.to_owned(), text: text.to_owned() };
-        let config = parse_config(&file("crono.toml", config))?;
-        let files = vec![(PathBuf::new(), file("schema.sql", snapshot))];
+        Self::configured(parse_config(&file("crono.toml", config))?, file("schema.sql", snapshot))
+    }
+
+    /// A project whose snapshot is this one file.
+    pub fn configured(config: Config, snapshot: SourceFile) -> Result<Self, String> {
+        refuse_large_snapshot(snapshot.text.len() as u64)?;
+        let files = vec![(PathBuf::new(), snapshot)];
         Self::with_snapshot(config, &Expansion::of(&files, Variables::new(), Path::new(""), &mut Vec::new())?.scripts)
     }
 
@@ -88,6 +90,28 @@ impl Project {
     }
 }
 
+/// The file that stands in for `crono.toml`.
+pub(crate) fn named_config() -> Option<PathBuf> {
+    env::var_os("CRONO_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// That of the crate in `folder`. It need not exist.
+pub fn config_path(folder: &Path) -> PathBuf {
+    folder.join(named_config().unwrap_or_else(|| "crono.toml".into()))
+}
+
+/// The configuration alone, which is the default if its file may be missing and is.
+pub fn read_config(config_path: &Path) -> Result<Config, String> {
+    parse_config(&config_file(config_path, named_config().is_some(), &mut Vec::new())?)
+}
+
+fn config_file(path: &Path, must_exist: bool, files: &mut Vec<PathBuf>) -> Result<SourceFile, String> {
+    if must_exist || path.exists() {
+        return read_file(path, path.parent().unwrap_or(Path::new("")), files);
+    }
+    Ok(SourceFile { name: String::new(), text: String::new() })
+}
+
 fn refuse_large_snapshot(bytes: u64) -> Result<(), String> {
     if bytes <= limits::bytes(SNAPSHOT_MEGABYTES) as u64 { Ok(()) } else { Err(too_large()) }
 }
@@ -104,11 +128,7 @@ fn parse_config(file: &SourceFile) -> Result<Config, String> {
 
 fn read_project(config_path: &Path, must_exist: bool, files: &mut Vec<PathBuf>) -> Result<Arc<Project>, String> {
     let folder = config_path.parent().unwrap_or(Path::new(""));
-    let config_file = if must_exist || config_path.exists() {
-        read_file(config_path, folder, files)?
-    } else {
-        SourceFile { name: String::new(), text: String::new() }
-    };
+    let config_file = config_file(config_path, must_exist, files)?;
     let config = parse_config(&config_file)?;
 
     let location = folder.join(&config.snapshot);
@@ -123,7 +143,7 @@ fn read_project(config_path: &Path, must_exist: bool, files: &mut Vec<PathBuf>) 
     let variables = ssdt::apply_projects(&location, &mut paths, folder, files)?;
     if paths.is_empty() {
         return Err(format!(
-            "there is no schema snapshot at {}\nhelp: write the source tables' `CREATE TABLE` statements there, \
+            "there is no schema snapshot at {}\nhelp: run `crono snapshot`, write the source tables' `CREATE TABLE` statements there, \
              or set `snapshot` in crono.toml to their file or folder",
             location.display()
         ));
@@ -174,7 +194,7 @@ pub(crate) fn find_sql_files(folder: &Path, paths: &mut Vec<PathBuf>) -> io::Res
     Ok(())
 }
 
-pub(crate) fn read_file(path: &Path, folder: &Path, files: &mut Vec<PathBuf>) -> Result<SourceFile, String> {
+pub fn read_file(path: &Path, folder: &Path, files: &mut Vec<PathBuf>) -> Result<SourceFile, String> {
     let bytes = fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     files.push(path.to_owned());
     // Management Studio saves UTF-16 with a mark, or the Windows code page without one.

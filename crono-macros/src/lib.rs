@@ -16,3 +16,13 @@ pub fn crono_query(input: TokenStream) -> TokenStream {
 pub fn include_loads(input: TokenStream) -> TokenStream {
     crono_core::rust::expand_include(input.into()).into()
 }
+
+#[proc_macro]
+pub fn pipeline(input: TokenStream) -> TokenStream {
+    crono_core::rust::expand_pipeline(input.into()).into()
+}
+
+#[proc_macro]
+pub fn test_warehouse(input: TokenStream) -> TokenStream {
+    crono_core::rust::expand_test_warehouse(input.into()).into()
+}

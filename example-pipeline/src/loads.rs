@@ -1,5 +1,7 @@
 //! The star schema. `#` marks a load's key, and the name in parentheses is its surrogate.
 
+use crono::chrono::NaiveDate;
+
 // `dim_offer` and `price_list`, from the files of `loads/`.
 crono::include_loads!();
 
@@ -50,10 +52,12 @@ crono::crono_merge! {
     }
 
     /// `UPDATE`, because an order ships after it is loaded, and this must never add one.
-    pub async fn ship_dates() {
+    /// `--param ordered_since=2025-01-01` spares it the older orders.
+    pub async fn ship_dates(ordered_since: Option<NaiveDate>) {
         MERGE UPDATE dwh.FactOrders(OrderSid)
         SELECT #SalesOrderID, ShipDate
         FROM @@erp.SalesOrderHeader
+        WHERE @ordered_since IS NULL OR OrderDate >= @ordered_since
     }
 
     /// `INCREMENTAL`, so that a line keeps the product's version from when it was first loaded.

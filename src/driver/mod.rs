@@ -25,6 +25,20 @@ pub type Rows = Vec<Vec<Value>>;
 /// Ends once an abandoned session has closed, which it does whether or not this is awaited.
 pub type Closing = Pin<Box<dyn Future<Output = ()> + Send>>;
 
+/// The statements that have changed the database's structure, for a dry run to show.
+#[derive(Default)]
+pub struct Ddl(pub Vec<String>);
+
+impl Ddl {
+    pub async fn run(&mut self, session: &mut dyn Session, statements: Vec<String>) -> Result<(), Error> {
+        for sql in statements {
+            session.batch(&sql).await?;
+            self.0.push(sql);
+        }
+        Ok(())
+    }
+}
+
 /// Opens connections to one database.
 #[async_trait]
 pub trait Connector: Send + Sync {
@@ -92,6 +106,7 @@ pub trait Session: Send {
         live: &Table,
         validity: Option<&Validity>,
         alterations: &[Alteration],
+        ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error>;
 
     /// Whether `alter` can change whether a column may be NULL.
@@ -123,7 +138,7 @@ pub async fn connector(url: &str) -> Result<Arc<dyn Connector>, Error> {
         #[cfg(feature = "sqlserver")]
         Engine::SqlServer => Ok(Arc::new(sqlserver::Server::at(url, scheme.is_some())?)),
         #[cfg(feature = "duckdb")]
-        Engine::DuckDb => Ok(Arc::new(duckdb::Database::open(url.split_once(':').unwrap_or_default().1).await?)),
+        Engine::DuckDb => Ok(Arc::new(duckdb::Database::open(duckdb_file(url)).await?)),
         #[cfg(feature = "postgres")]
         Engine::Postgres => Ok(Arc::new(postgres::Server::at(url)?)),
         #[allow(unreachable_patterns)]
@@ -132,6 +147,13 @@ pub async fn connector(url: &str) -> Result<Arc<dyn Connector>, Error> {
             format!("turn on the `{}` feature of the `crono` crate", engine.key()),
         )),
     }
+}
+
+/// The path in a DuckDB URL. Empty for a database in memory, and for any other URL.
+#[cfg(any(feature = "duckdb", feature = "cli"))]
+pub fn duckdb_file(url: &str) -> Option<&str> {
+    let (_, location) = url.trim().split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("duckdb"))?;
+    Some(location.strip_prefix("//").unwrap_or(location)).filter(|location| *location != ":memory:")
 }
 
 pub fn misconfigured(cause: impl Into<String>, help: impl Into<String>) -> Error {
@@ -150,11 +172,11 @@ async fn add_to(
     live: &Table,
     validity: Option<&Validity>,
     alterations: &[Alteration],
+    ddl: &mut Ddl,
 ) -> Result<(), Error> {
     for change in alterations.iter().filter_map(Alteration::addition) {
-        for sql in session.engine().dialect().schema_change(live, validity, &change) {
-            session.batch(&sql).await?;
-        }
+        let statements = session.engine().dialect().schema_change(live, validity, &change);
+        ddl.run(session, statements).await?;
     }
     Ok(())
 }
@@ -167,7 +189,10 @@ fn transaction_is_open() -> Error {
 }
 
 fn lock_timed_out(cause: String) -> Box<Details> {
-    Details::new(cause, "let the other load or transaction end, or wait longer with `Warehouse::set_lock_timeout`")
+    Details::new(
+        cause,
+        "let the other load or transaction end, or wait longer with `--lock-timeout` or `Warehouse::set_lock_timeout`",
+    )
 }
 
 /// A time-out as servers take it. None if it is too long for them, which is over 24 days.

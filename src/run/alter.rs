@@ -17,7 +17,7 @@ impl Upkeep {
         if changes.is_empty() {
             return Ok(());
         }
-        apply(session, &self.table, load.target.history(), changes).await?;
+        apply(session, &self.table, load.target.history(), changes, &mut self.ddl).await?;
         self.changes.extend(changes.iter().map(ToString::to_string));
         self.read_again(session, load).await
     }
@@ -38,7 +38,7 @@ impl Upkeep {
         } else {
             "make that change by hand, dropping what is in its way and creating it again afterwards"
         };
-        let elsewhere = match session.alter(&self.table, load.target.history(), alterations).await {
+        let elsewhere = match session.alter(&self.table, load.target.history(), alterations, &mut self.ddl).await {
             Ok(changes) => changes,
             Err(error) if error.transience().is_some() => return Err(error),
             Err(Error::SchemaConflict { details } | Error::Database { details }) => {

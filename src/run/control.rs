@@ -1,30 +1,29 @@
 //! Writing the control table.
 
 use chrono::NaiveDateTime;
-use crono_core::model::{CompiledLoad, TableName, control_table};
+use crono_core::model::{CompiledLoad, Table, control_table};
 use uuid::Uuid;
 
 use super::upkeep;
 use crate::call::Call;
-use crate::driver::{Session, insert};
+use crate::driver::{Ddl, Session, insert};
 use crate::value::Value;
 use crate::{Error, LoadReport};
 
 /// The table is committed by itself, so that a load that fails can still be recorded.
-pub async fn create_if_missing(call: &mut Call<'_>, name: &TableName) -> Result<(), Error> {
-    if call.warehouse.control_tables.contains(name) {
+pub async fn create_if_missing(call: &mut Call<'_>, table: &Table) -> Result<(), Error> {
+    if call.warehouse.control_tables.contains(&table.name) {
         return Ok(());
     }
-    let table = control_table(name.clone());
-    if call.session().await?.describe(&table).await?.is_none() {
+    if call.session().await?.describe(table).await?.is_none() {
         let session = call.begin().await?;
         session.lock(upkeep::SHARED_LOCK).await?;
-        if session.describe(&table).await?.is_none() {
-            upkeep::create(session, &table, None).await?;
+        if session.describe(table).await?.is_none() {
+            upkeep::create(session, table, None, &mut Ddl::default()).await?;
         }
         call.commit().await?;
     }
-    call.warehouse.control_tables.push(name.clone());
+    call.warehouse.control_tables.push(table.name.clone());
     Ok(())
 }
 

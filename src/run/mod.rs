@@ -1,5 +1,8 @@
 //! How a load runs: one transaction, in which the rows never leave the engine.
 
+#[macro_use]
+mod occasion;
+
 mod alter;
 mod checks;
 mod clock;
@@ -10,16 +13,19 @@ mod evolution;
 mod guards;
 mod inputs;
 mod known_keys;
+mod preview;
 mod query;
 mod refusals;
 mod sequence;
 mod standard;
 mod transfer;
 mod upkeep;
+mod verify;
 
 use std::time::{Duration, Instant};
 
-use crono_core::model::{CompiledLoad, Script};
+use crono_core::model::{CompiledLoad, Engine, Script, control_table};
+use tracing::Instrument;
 
 use crate::call::Call;
 use crate::driver::misconfigured;
@@ -28,37 +34,53 @@ use crate::interrupt::Interrupt;
 use crate::value::Value;
 use crate::{Error, LoadReport, Warehouse, Warning};
 use control::Entry;
+pub use control::create_if_missing;
+pub use inputs::check_arguments;
+pub use occasion::Occasion;
+pub use preview::{Preview, preview};
 pub use query::fetch;
 use sequence::Run;
+pub use verify::verify;
 
 /// For a control row outside the transaction, on top of the lock time-out.
 const TIME_TO_LOG: Duration = Duration::from_secs(10);
 
-pub async fn run(warehouse: &mut Warehouse, load: &CompiledLoad, arguments: &[Value]) -> Result<LoadReport, Error> {
-    let started = Instant::now();
-    let engine = warehouse.engine();
-    let script = load.script(engine).ok_or_else(|| {
-        misconfigured(
-            format!("this load was not compiled for {engine}"),
-            format!("add \"{}\" to `engines` in crono.toml", engine.key()),
-        )
-    })?;
+pub async fn run(
+    warehouse: &mut Warehouse,
+    load: &CompiledLoad,
+    arguments: &[Value],
+    occasion: &Occasion<'_>,
+) -> Result<LoadReport, Error> {
+    let (started, engine) = (Instant::now(), warehouse.engine());
     let mut job = Job {
-        script,
+        occasion,
+        script: script_for(load, engine)?,
         arguments,
-        entry: Entry { load, run_id: warehouse.run_id, started_at: None },
+        entry: Entry { load, run_id: occasion.run_id, started_at: None },
         logs_after_commit: load.target.table.name.database.is_some() && !engine.dialect().writes_across_databases(),
         can_log: false,
-        call: Call::new(warehouse),
+        call: occasion.stop.call(warehouse),
     };
-    let outcome = job.run().await;
+    let outcome = job.run().instrument(occasion.span(load)).await;
     job.call.finish();
     outcome.map(|report| LoadReport { duration: started.elapsed(), ..report })
+}
+
+pub fn script_for(load: &CompiledLoad, engine: Engine) -> Result<&Script, Error> {
+    load.script(engine).ok_or_else(|| not_compiled("this load", engine))
+}
+
+pub fn not_compiled(what: &str, engine: Engine) -> Error {
+    misconfigured(
+        format!("{what} was not compiled for {engine}"),
+        format!("add \"{}\" to `engines` in crono.toml", engine.key()),
+    )
 }
 
 /// A load's attempts, which together leave one control row.
 struct Job<'a> {
     call: Call<'a>,
+    occasion: &'a Occasion<'a>,
     script: &'a Script,
     arguments: &'a [Value],
     entry: Entry<'a>,
@@ -72,7 +94,7 @@ impl Job<'_> {
         let interrupt = self.call.interrupt.clone();
         loop {
             let error = match interrupt.guard(self.attempt()).await {
-                Ok(report) => match self.commit().await {
+                Ok(report) => match step!(self.occasion, "commit", self.commit()) {
                     Ok(()) => return Ok(self.succeed(report).await),
                     Err(error @ Error::CommitUnknown { .. }) => return Err(error),
                     Err(error) => error,
@@ -92,23 +114,25 @@ impl Job<'_> {
 
     /// Everything up to the commit.
     async fn attempt(&mut self) -> Result<LoadReport, Error> {
-        let (load, as_of) = (self.entry.load, self.call.warehouse.as_of);
+        let (load, occasion) = (self.entry.load, self.occasion);
         let session = self.call.session().await?;
         self.can_log = true;
         if self.entry.started_at.is_none() {
             self.entry.started_at = Some(session.now().await?);
         }
-        self.begin().await.inspect_err(|error| self.can_log = !matches!(error, Error::Configuration { .. }))?;
+        step!(occasion, "begin", self.begin())
+            .inspect_err(|error| self.can_log = !matches!(error, Error::Configuration { .. }))?;
         let session = self.call.session().await?;
-        let report = Run { session, load, script: self.script, arguments: self.arguments, as_of }.attempt().await?;
+        let report = Run { session, load, script: self.script, arguments: self.arguments, occasion }.attempt().await?;
         if !self.logs_after_commit {
-            self.entry.write(self.call.session().await?, Ok(&report)).await?;
+            let session = self.call.session().await?;
+            step!(occasion, "log", self.entry.write(session, Ok(&report)))?;
         }
         Ok(report)
     }
 
     async fn begin(&mut self) -> Result<(), Error> {
-        control::create_if_missing(&mut self.call, &self.entry.load.control_table).await?;
+        create_if_missing(&mut self.call, &control_table(self.entry.load.control_table.clone())).await?;
         self.call.begin().await.map(drop)
     }
 

@@ -6,19 +6,15 @@ use crono_core::model::{CompiledQuery, Preliminary, QueryScript};
 use super::checks::check_snowflake;
 use super::clock::Clock;
 use super::inputs::{bind_inputs, check_arguments};
+use super::not_compiled;
 use crate::call::Call;
-use crate::driver::{Rows, Session, misconfigured};
+use crate::driver::{Rows, Session};
 use crate::value::Value;
 use crate::{Error, Warehouse};
 
 pub async fn fetch(warehouse: &mut Warehouse, query: &CompiledQuery, arguments: &[Value]) -> Result<Rows, Error> {
     let engine = warehouse.engine();
-    let script = query.script(engine).ok_or_else(|| {
-        misconfigured(
-            format!("this query was not compiled for {engine}"),
-            format!("add \"{}\" to `engines` in crono.toml", engine.key()),
-        )
-    })?;
+    let script = query.script(engine).ok_or_else(|| not_compiled("this query", engine))?;
     check_arguments(&query.parameters, arguments)?;
     let as_of = warehouse.as_of;
     let mut call = Call::new(warehouse);

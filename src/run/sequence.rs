@@ -1,6 +1,5 @@
 //! The steps of a load, from its lock to its last assertion.
 
-use chrono::{DateTime, Utc};
 use crono_core::model::{Action, Assertion, CompiledLoad, Preliminary, Script};
 
 use super::checks::check_snowflake;
@@ -8,6 +7,7 @@ use super::clock::Clock;
 use super::constraints::{add_constraints, name_the_target};
 use super::drift::{refuse_drift, refuse_rounding};
 use super::inputs::{bind_inputs, check_arguments};
+use super::occasion::Occasion;
 use super::upkeep::{Upkeep, bring_up_to_date};
 use crate::driver::{Session, cell};
 use crate::error::{Details, Error};
@@ -19,38 +19,47 @@ pub struct Run<'a> {
     pub load: &'a CompiledLoad,
     pub script: &'a Script,
     pub arguments: &'a [Value],
-    pub as_of: Option<DateTime<Utc>>,
+    pub occasion: &'a Occasion<'a>,
 }
 
 impl Run<'_> {
     /// Everything between the transaction's start and the control row.
     pub async fn attempt(mut self) -> Result<LoadReport, Error> {
-        let (load, script) = (self.load, self.script);
-        check_arguments(&load.parameters, self.arguments)?;
-        // Lower case, since lock names are compared exactly and table names are not.
-        self.session.lock(&format!("crono:table:{}", load.target.table.name).to_lowercase()).await?;
-        let clock = Clock::new(self.session.now().await?, self.as_of)?;
-        refuse_drift(self.session, &load.sources).await?;
-        refuse_rounding(self.session, &load.loaded_sources).await?;
-        let mut upkeep = bring_up_to_date(self.session, load, clock.utc).await?;
-        self.prepare(&upkeep, &clock).await?;
-        self.run_preliminaries(&script.preliminaries).await?;
-
+        let (load, script, occasion) = (self.load, self.script, self.occasion);
+        let (mut upkeep, clock) = self.start().await?;
         let report = match &script.action {
             Action::Load(transfer) => self.transfer(transfer, &upkeep, &clock).await,
-            Action::Standard(statement) => self.standard(statement).await,
+            Action::Standard(statement) => step!(occasion, "apply", self.standard(statement)),
         };
         let mut report = report.map_err(|error| name_the_target(error, load))?;
-        add_constraints(self.session, load, &mut upkeep).await?;
+        step!(occasion, "constraints", add_constraints(self.session, load, &mut upkeep))?;
         for assertion in &script.assertions {
-            self.assert(assertion).await?;
+            step!(occasion, "assert", self.assert(assertion))?;
         }
         report.schema_changes = upkeep.changes.into_iter().map(report::SchemaChange).collect();
         if let Some(sql) = &script.count_target {
-            report.target_rows = Some(self.count(sql).await?);
+            report.target_rows = Some(step!(occasion, "count", self.count(sql))?);
         }
         self.run_all(&script.clean_up).await?;
         Ok(report)
+    }
+
+    /// Everything before the source is read.
+    pub(super) async fn start(&mut self) -> Result<(Upkeep, Clock), Error> {
+        let (load, occasion) = (self.load, self.occasion);
+        check_arguments(&load.parameters, self.arguments)?;
+        // Lower case, since lock names are compared exactly and table names are not.
+        let lock = format!("crono:table:{}", load.target.table.name).to_lowercase();
+        step!(occasion, "lock", self.session.lock(&lock))?;
+        let clock = Clock::new(self.session.now().await?, occasion.as_of)?;
+        step!(occasion, "drift", async {
+            refuse_drift(self.session, &load.sources).await?;
+            refuse_rounding(self.session, &load.loaded_sources).await
+        })?;
+        let upkeep = step!(occasion, "upkeep", bring_up_to_date(self.session, load, clock.utc))?;
+        step!(occasion, "prepare", self.prepare(&upkeep, &clock))?;
+        step!(occasion, "checks", self.run_preliminaries(&self.script.preliminaries))?;
+        Ok((upkeep, clock))
     }
 
     pub(super) async fn run_all(&mut self, statements: &[String]) -> Result<(), Error> {

@@ -38,10 +38,35 @@ impl Run<'_> {
         upkeep: &Upkeep,
         clock: &Clock,
     ) -> Result<LoadReport, Error> {
+        let (counts, report) = self.compare(transfer, upkeep, clock).await?;
+        let writes = self.in_order(transfer, &upkeep.table);
+        step!(self.occasion, "apply", self.apply(&writes, &counts, upkeep))?;
+        Ok(report)
+    }
+
+    /// Everything before the writes.
+    pub(super) async fn compare(
+        &mut self,
+        transfer: &Transfer,
+        upkeep: &Upkeep,
+        clock: &Clock,
+    ) -> Result<(Counts, LoadReport), Error> {
+        let source = step!(self.occasion, "read", self.stage(transfer))?;
+        step!(self.occasion, "keys", self.check_source(transfer))?;
+        let counts = step!(self.occasion, "diff", self.count_changes(transfer, upkeep, source))?;
+        let warning = step!(self.occasion, "guards", self.guard(transfer, &counts, clock))?;
+        let report = LoadReport { warnings: warning.into_iter().collect(), ..self.report(&counts) };
+        Ok((counts, report))
+    }
+
+    async fn stage(&mut self, transfer: &Transfer) -> Result<u64, Error> {
         self.session.batch(&transfer.stage).await?;
-        let source = self.count(&self.session.engine().dialect().count_rows(&transfer.source_table)).await?;
+        let rows = self.count(&self.session.engine().dialect().count_rows(&transfer.source_table)).await?;
         self.run_preliminaries(&transfer.rechecks).await?;
-        self.check_source(transfer).await?;
+        Ok(rows)
+    }
+
+    async fn count_changes(&mut self, transfer: &Transfer, upkeep: &Upkeep, source: u64) -> Result<Counts, Error> {
         let mut counts = Counts { source, new: source, changed: 0, absent: 0, rewritten: 0 };
         if let Some(diff) = &transfer.diff {
             self.fill_added_columns(&transfer.source_table, upkeep).await?;
@@ -49,16 +74,18 @@ impl Run<'_> {
         } else if let Some(sql) = &transfer.count_cleared {
             counts.absent = self.count(sql).await?;
         }
+        Ok(counts)
+    }
+
+    async fn guard(&mut self, transfer: &Transfer, counts: &Counts, clock: &Clock) -> Result<Option<Warning>, Error> {
         if transfer.diff.is_some() && counts.new > 0 {
             self.refuse_known_keys(&transfer.source_table).await?;
         }
-        self.limit_removals(transfer, &counts).await?;
-        let mut report = self.report(&counts);
-        if let Some(diff) = &transfer.diff {
-            report.warnings.extend(self.keep_periods_in_order(diff, clock).await?);
+        self.limit_removals(transfer, counts).await?;
+        match &transfer.diff {
+            Some(diff) => self.keep_periods_in_order(diff, clock).await,
+            None => Ok(None),
         }
-        self.apply(&self.in_order(transfer, &upkeep.table), &counts, upkeep).await?;
-        Ok(report)
     }
 
     async fn fill_added_columns(&mut self, source_table: &str, upkeep: &Upkeep) -> Result<(), Error> {

@@ -8,7 +8,7 @@ use super::constraints::{missing_foreign_keys, require_parent};
 use super::evolution::{self, missing_indexes, serves_key};
 use super::refusals::{conflict, refuse_any_change, refuse_new_watermark_column};
 use crate::Error;
-use crate::driver::{Session, unexpected_answer};
+use crate::driver::{Ddl, Session, unexpected_answer};
 
 /// Guards the creation of schemas and of the control table, which all loads share.
 pub const SHARED_LOCK: &str = "crono:shared";
@@ -19,11 +19,12 @@ pub struct Upkeep {
     /// As the report shows them.
     pub changes: Vec<String>,
     pub added_columns: Vec<Name>,
+    pub ddl: Ddl,
 }
 
 impl Upkeep {
     fn of(table: Table) -> Self {
-        Self { table, changes: Vec::new(), added_columns: Vec::new() }
+        Self { table, changes: Vec::new(), added_columns: Vec::new(), ddl: Ddl::default() }
     }
 }
 
@@ -39,15 +40,12 @@ pub async fn bring_up_to_date(
     }
     match session.describe(wanted).await? {
         None if load.maintenance == Maintenance::CreateAndAlter => {
-            let changes = create(session, wanted, load.target.history()).await?;
+            let mut ddl = Ddl::default();
+            let changes = create(session, wanted, load.target.history(), &mut ddl).await?;
             let table = session.describe(wanted).await?.ok_or_else(unexpected_answer)?;
-            Ok(Upkeep { changes: changes.iter().map(ToString::to_string).collect(), ..Upkeep::of(table) })
+            Ok(Upkeep { changes: changes.iter().map(ToString::to_string).collect(), ddl, ..Upkeep::of(table) })
         }
-        None => {
-            let who = if load.maintenance == Maintenance::NoAlter { "`NO_ALTER`" } else { "a standard statement" };
-            let cause = format!("{} does not exist, and {who} creates no table", wanted.name);
-            Err(conflict(cause, "create it by hand, or first run a load that does"))
-        }
+        None => Err(missing_target(load)),
         Some(live) if load.maintenance == Maintenance::Nothing => Ok(Upkeep::of(live)),
         // Every key must make way for versions, also one that is too weak to serve the load.
         Some(live) if load.target.keeps_history && live.column(&load.target.validity.to).is_none() => {
@@ -58,10 +56,17 @@ pub async fn bring_up_to_date(
     }
 }
 
+pub fn missing_target(load: &CompiledLoad) -> Error {
+    let who = if load.maintenance == Maintenance::NoAlter { "`NO_ALTER`" } else { "a standard statement" };
+    let cause = format!("{} does not exist, and {who} creates no table", load.target.table.name);
+    conflict(cause, "create it by hand, or first run a load that does")
+}
+
 pub async fn create(
     session: &mut dyn Session,
     table: &Table,
     validity: Option<&Validity>,
+    ddl: &mut Ddl,
 ) -> Result<Vec<SchemaChange>, Error> {
     for key in &table.foreign_keys {
         require_parent(session, table, key).await?;
@@ -74,7 +79,7 @@ pub async fn create(
     }
     changes.push(SchemaChange::CreateTable(table.clone()));
     session.forget(&table.name).await?;
-    apply(session, table, validity, &changes).await?;
+    apply(session, table, validity, &changes, ddl).await?;
     Ok(changes)
 }
 
@@ -83,13 +88,10 @@ pub async fn apply(
     table: &Table,
     validity: Option<&Validity>,
     changes: &[SchemaChange],
+    ddl: &mut Ddl,
 ) -> Result<(), Error> {
-    for change in changes {
-        for sql in session.engine().dialect().schema_change(table, validity, change) {
-            session.batch(&sql).await?;
-        }
-    }
-    Ok(())
+    let dialect = session.engine().dialect();
+    ddl.run(session, changes.iter().flat_map(|change| dialect.schema_change(table, validity, change)).collect()).await
 }
 
 async fn evolve(
@@ -109,7 +111,7 @@ async fn evolve(
         upkeep.add(session, load, &added).await?;
         upkeep.alter(session, load, &evolution.alterations).await?;
         if let (true, [inserted, _, deleted, ..]) = (evolution.starts_history, &load.audit_columns[..]) {
-            session.batch(&dialect.first_versions(&load.target, inserted, deleted, now)).await?;
+            upkeep.ddl.run(session, vec![dialect.first_versions(&load.target, inserted, deleted, now)]).await?;
             upkeep.changes.push("turned the rows into first versions".to_owned());
         }
         for key in missing_foreign_keys(load, &upkeep.table) {

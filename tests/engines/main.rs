@@ -6,6 +6,8 @@
 
 #[macro_use]
 mod harness;
+#[path = "../support/servers.rs"]
+mod servers;
 #[path = "../support/tsql.rs"]
 mod tsql;
 
@@ -22,6 +24,7 @@ mod joins;
 mod known_keys;
 mod macros;
 mod options;
+mod pipeline;
 mod postgres_only;
 mod properties;
 mod queries;
@@ -60,6 +63,9 @@ fn main() -> std::process::ExitCode {
         corpus::CASES,
         functions::CASES,
         options::CASES,
+        pipeline::aliases::CASES,
+        pipeline::plans::CASES,
+        pipeline::runs::CASES,
         postgres_only::logins::CASES,
         postgres_only::names::CASES,
         postgres_only::sessions::CASES,

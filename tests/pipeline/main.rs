@@ -4,12 +4,14 @@ mod cargo;
 mod checks;
 mod discovery;
 mod files;
+mod lineage;
+mod offline;
 mod order;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crono_core::model::CompiledLoad;
+use crono_core::model::{CompiledLoad, CompiledPipeline};
 use crono_core::pipeline::{Message, build_script_output, compile};
 use tempfile::TempDir;
 
@@ -49,7 +51,12 @@ impl Crate {
 
     #[track_caller]
     fn loads(&self) -> Vec<CompiledLoad> {
-        compile(self.root()).pipeline().unwrap_or_else(|errors| panic!("{}", printed(errors).join("\n"))).to_vec()
+        self.pipeline().loads.into_iter().map(|load| load.load).collect()
+    }
+
+    #[track_caller]
+    fn pipeline(&self) -> CompiledPipeline {
+        compile(self.root()).pipeline().unwrap_or_else(|errors| panic!("{}", printed(errors).join("\n"))).clone()
     }
 
     #[track_caller]

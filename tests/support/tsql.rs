@@ -9,8 +9,8 @@ use std::{env, fs};
 
 use crono_core::dialect::{listing, sqlserver::session};
 use crono_core::model::{
-    Action, Column, CompiledLoad, CompiledQuery, Engine, Maintenance, Name, SchemaChange, Script, Table, TableName,
-    control_table, listed,
+    Action, Change, Column, CompiledLoad, CompiledQuery, Engine, Maintenance, Name, SchemaChange, Script, Table,
+    TableName, control_table, listed, run_table,
 };
 use crono_core::project::Project;
 
@@ -100,7 +100,8 @@ fn surroundings(project: &Project, loads: &[CompiledLoad], load: Option<&Compile
 fn unlisted(load: &CompiledLoad, script: &Script) -> Vec<String> {
     let (dialect, name) = (script.engine.dialect(), &load.target.table.name);
     let mut statements: Vec<String> = script.inputs.iter().map(|input| input.null_sql.clone()).collect();
-    statements.push(dialect.any_row(name));
+    statements.extend([dialect.any_row(name), dialect.no_row(name)]);
+    statements.extend(dry_run(load, script));
     statements.extend(load.target.table.foreign_keys.iter().map(|key| dialect.orphans(name, key)));
     for column in load.required_columns.iter().filter(|_| !load.key.is_empty()) {
         statements.extend([dialect.rows_without(&load.target, &load.key, column), dialect.any_null(name, column)]);
@@ -119,7 +120,18 @@ fn unlisted(load: &CompiledLoad, script: &Script) -> Vec<String> {
     statements
 }
 
-/// A row with every value, and one with every NULL that it may have.
+fn dry_run(load: &CompiledLoad, script: &Script) -> Vec<String> {
+    let keys = script.work_tables.iter().filter(|_| !load.key.is_empty()).map(|table| {
+        let among = table.change_column.as_ref().map(|column| (column, &Change::ALL[..]));
+        script.engine.dialect().first_keys(&table.name, &load.key, among)
+    });
+    match &script.action {
+        Action::Load(transfer) => keys.chain(transfer.cleared_keys.clone()).collect(),
+        Action::Standard(statement) => statement.count_inserted.iter().cloned().collect(),
+    }
+}
+
+/// A row with every value, and one with every NULL that it may have. Then what a pipeline reads there.
 fn control_rows(load: &CompiledLoad) -> Vec<String> {
     let table = control_table(load.control_table.clone());
     let columns: Vec<&Column> = table.columns.iter().filter(|column| column.is_writable()).collect();
@@ -127,7 +139,10 @@ fn control_rows(load: &CompiledLoad) -> Vec<String> {
         let is_null: Vec<bool> = columns.iter().map(|column| with_nulls && column.nullable).collect();
         Engine::SqlServer.dialect().insert_rows(&table.name, &columns, &is_null)
     };
-    vec![insert(false), insert(true)]
+    let (dialect, runs) = (Engine::SqlServer.dialect(), run_table(&table.name));
+    let reads = [dialect.history(&table.name, 2, 20), dialect.loads_done(&table.name), dialect.last_run(&runs.name)];
+    let create = dialect.schema_change(&runs, None, &SchemaChange::CreateTable(runs.clone()));
+    [vec![insert(false), insert(true)], create, reads.into()].concat()
 }
 
 /// Adds each part of the target to a bare copy of it, since the target itself has them all by now.

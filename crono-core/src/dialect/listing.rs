@@ -1,7 +1,7 @@
 //! A load's SQL in the order in which it is sent, for people to read.
 
 use super::Dialect;
-use crate::model::{Action, CompiledLoad, Maintenance, Preliminary, SchemaChange, Script, Transfer};
+use crate::model::{Action, CompiledLoad, Engine, Maintenance, Preliminary, SchemaChange, Script, Transfer};
 
 /// Each statement under a heading, as for a first run. The lock, the catalog reads and the control
 /// row are the same for every load, and are left out.
@@ -45,6 +45,19 @@ pub fn listing(load: &CompiledLoad, script: &Script) -> Vec<(&'static str, Strin
     add("Count the target", script.count_target.iter().cloned().collect());
     add("Clean up", script.clean_up.clone());
     steps
+}
+
+/// The listing as one text, with each heading as a comment.
+pub fn printed(load: &CompiledLoad, script: &Script) -> String {
+    let (mut text, mut last_heading) = (String::new(), "");
+    for (heading, statement) in listing(load, script) {
+        if heading != last_heading {
+            text += &format!("\n-- {heading}\n");
+        }
+        text += &format!("{statement}{}\n", if script.engine == Engine::SqlServer { "\nGO" } else { "" });
+        last_heading = heading;
+    }
+    text
 }
 
 fn list_transfer(

@@ -6,14 +6,18 @@
 mod common;
 pub mod duckdb;
 mod evolution;
+mod history;
 mod listing;
 pub mod postgres;
+pub mod relocation;
 pub mod sqlserver;
 mod statements;
+pub mod tokens;
 #[cfg(feature = "compiler")]
 mod writer;
 
-pub use listing::listing;
+pub use history::HISTORY_COLUMNS;
+pub use listing::{listing, printed};
 pub use statements::SAMPLES;
 #[cfg(feature = "compiler")]
 pub(crate) use writer::*;

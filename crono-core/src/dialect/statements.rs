@@ -1,7 +1,9 @@
 //! SQL that is the same on every engine, given its dialect.
 
 use super::{Dialect, wrapped};
-use crate::model::{Column, CompiledLoad, KeyColumn, Length, Name, SqlType, Table, TableName, Validity, WorkTable};
+use crate::model::{
+    Change, Column, CompiledLoad, KeyColumn, Length, Name, SqlType, Table, TableName, Validity, WorkTable, listed,
+};
 
 /// How many offending rows an error shows.
 pub const SAMPLES: usize = 5;
@@ -76,6 +78,19 @@ impl dyn Dialect + '_ {
     pub fn duplicate_keys(&self, table: &str, key: &[KeyColumn], validity: Option<&Validity>) -> String {
         let filter = validity.map(|validity| format!("\nWHERE {}", self.is_current(validity))).unwrap_or_default();
         self.sample_keys(table, key, &filter, &format!("\nHAVING {}(*) > 1", self.count()))
+    }
+
+    /// Returns the first keys of a work table, or of those rows of a diff that have one of these changes.
+    pub fn first_keys(&self, table: &str, key: &[KeyColumn], among: Option<(&Name, &[Change])>) -> String {
+        let filter = among.map(|(column, changes)| {
+            format!("\nWHERE t.{} IN ({})", self.quote(column), listed(changes.iter().map(|change| change.mark())))
+        });
+        self.sample_keys(table, key, &filter.unwrap_or_default(), "")
+    }
+
+    /// Fails unless the table can be read.
+    pub fn no_row(&self, table: &TableName) -> String {
+        format!("SELECT 1 FROM {} WHERE 1 = 0;", self.table(table))
     }
 
     pub(super) fn sample_keys(&self, table: &str, key: &[KeyColumn], filter: &str, having: &str) -> String {

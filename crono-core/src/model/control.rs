@@ -1,4 +1,4 @@
-//! The control table: a row per load and run.
+//! The control table, with a row per load and run, and the table of a pipeline's runs.
 
 use super::{Column, Index, IndexKind, Length, Name, SqlType, Table, TableName};
 
@@ -26,7 +26,24 @@ pub fn control_table(name: TableName) -> Table {
         optional("error", SqlType::LONG_TEXT),
         required("definition_hash", text(64)),
     ];
-    let mut table = Table::new(name, columns);
-    table.indexes.push(Index { kind: IndexKind::PrimaryKey, columns: vec![Name::new("id")] });
-    table
+    keyed_by_id(Table::new(name, columns))
+}
+
+/// Beside the control table: a row for each run of a pipeline, written before its first load. It
+/// tells what a run left, also one that was killed. `request` is JSON, whose keys are only ever added.
+pub fn run_table(control_table: &TableName) -> Table {
+    let required = |name: &str, ty| Column::new(Name::new(name), ty, false);
+    let columns = vec![
+        Column::identity(Name::new("id")),
+        required("run_id", SqlType::UniqueIdentifier),
+        required("pipeline", SqlType::NVarChar(Length::Of(400))),
+        required("started_at", SqlType::INSTANT),
+        required("request", SqlType::LONG_TEXT),
+    ];
+    let name = TableName { table: Name::new(format!("{}_runs", control_table.table)), ..control_table.clone() };
+    keyed_by_id(Table::new(name, columns))
+}
+
+fn keyed_by_id(table: Table) -> Table {
+    Table { indexes: vec![Index { kind: IndexKind::PrimaryKey, columns: vec![Name::new("id")] }], ..table }
 }

@@ -15,6 +15,8 @@ pub enum Engine {
 }
 
 impl Engine {
+    pub const ALL: [Self; 3] = [Self::SqlServer, Self::DuckDb, Self::Postgres];
+
     /// As `crono.toml` and Cargo's features spell it.
     pub fn key(self) -> &'static str {
         match self {
@@ -125,6 +127,16 @@ pub enum Change {
 
 impl Change {
     pub const ALL: [Self; 4] = [Self::New, Self::Changed, Self::Absent, Self::Rewritten];
+
+    /// The constant that marks it in a diff.
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::New => "'new'",
+            Self::Changed => "'changed'",
+            Self::Absent => "'absent'",
+            Self::Rewritten => "'rewrite'",
+        }
+    }
 }
 
 /// Where the report counts the source rows that are not changed ones.

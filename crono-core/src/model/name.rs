@@ -89,6 +89,19 @@ impl Name {
     }
 }
 
+/// A name that every engine can hold.
+pub fn checked_name(text: String) -> Result<Name, &'static str> {
+    if text.trim().is_empty() {
+        Err("a name cannot be empty")
+    } else if text.encode_utf16().count() > 128 {
+        Err("a name has at most 128 characters")
+    } else if text.contains(char::is_control) {
+        Err("a name cannot hold a line break or another control character")
+    } else {
+        Ok(Name::new(text))
+    }
+}
+
 fn fold(text: &str) -> impl Iterator<Item = char> + '_ {
     text.chars().flat_map(char::to_lowercase)
 }
@@ -139,4 +152,9 @@ impl fmt::Display for TableName {
 /// Items separated by commas.
 pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// `1 row`, `2 rows`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -41,6 +41,8 @@ pub struct Transfer {
     pub diff: Option<Diff>,
     /// With no diff, returns the number of rows that the load removes.
     pub count_cleared: Option<String>,
+    /// For a dry run: returns the first keys of those rows, in the form of every sample.
+    pub cleared_keys: Option<String>,
     /// Returns the number of rows of which `MAX DELETE` allows a percentage.
     pub count_removable: Option<String>,
     pub writes: Vec<Write>,
@@ -152,6 +154,10 @@ pub struct StandardStatement {
     /// Returns how many rows had `effect`. A `MERGE` has none, and returns its actions.
     pub sql: String,
     pub effect: Option<Effect>,
+    /// Whether it can add rows.
+    pub inserts: bool,
+    /// For a dry run of an `INSERT`: returns how many rows it would add.
+    pub count_inserted: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::files::holds;
-use super::handover::{FUNCTIONS_FILE, TABLES_FILE, folder_variable};
+use super::handover::{FUNCTIONS_FILE, PIPELINE_FILE, TABLES_FILE, folder_variable};
 use super::{ForMacros, Message, compile};
+use crate::model::CompiledPipeline;
 
 const NO_FOLDER: &str = r#"::core::compile_error!("crono.toml names no folder of `.sql` loads\nhelp: add `loads = \"loads\"` at its top");"#;
 
@@ -25,7 +26,7 @@ pub fn build_script_output(folder: &Path, package: &str, out: &Path) -> Vec<Stri
     lines.extend(watched.iter().map(|path| format!("cargo::rerun-if-changed={}", path.display())));
     let warnings = compilation.warnings.iter().filter(|warning| !warning.is_from_macro);
     lines.extend(warnings.flat_map(|warning| shown("warning", warning)));
-    match compilation.for_macros.map(|for_macros| write(for_macros, out)) {
+    match compilation.for_macros.map(|for_macros| write(for_macros, compilation.pipeline.as_ref(), out)) {
         Some(Ok(())) => lines.push(format!("cargo::rustc-env={}={}", folder_variable(package), out.display())),
         Some(Err(error)) => lines.push(format!("cargo::error=cannot write to {}: {error}", out.display())),
         None => lines.extend(compilation.errors.iter().flat_map(|error| shown("error", error))),
@@ -46,7 +47,10 @@ fn shown(level: &str, message: &Message) -> Vec<String> {
     message.to_string().lines().map(|line| format!("cargo::{level}={line}")).collect()
 }
 
-fn write(ForMacros { handover, file_functions }: ForMacros, out: &Path) -> io::Result<()> {
+/// With no pipeline the macros fail the build, and a binary that has none of them refuses to run.
+fn write(for_macros: ForMacros, pipeline: Option<&CompiledPipeline>, out: &Path) -> io::Result<()> {
+    let ForMacros { handover, file_functions } = for_macros;
+    write_if_changed(&out.join(PIPELINE_FILE), &serde_json::to_string(&pipeline)?)?;
     write_if_changed(&out.join(TABLES_FILE), &serde_json::to_string(&handover)?)?;
     write_if_changed(&out.join(FUNCTIONS_FILE), file_functions.as_deref().unwrap_or(NO_FOLDER))
 }

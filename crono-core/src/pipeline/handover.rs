@@ -19,6 +19,7 @@ use crate::project::Project;
 /// In `OUT_DIR`.
 pub(super) const TABLES_FILE: &str = "crono-tables.json";
 pub(super) const FUNCTIONS_FILE: &str = "crono-loads.rs";
+pub(super) const PIPELINE_FILE: &str = "crono-pipeline.json";
 
 /// The variable that names the folder of those files. It has the package's name, since Cargo also
 /// sets it for the package's programs, which may build other crates.
@@ -34,6 +35,7 @@ pub struct Handover {
     targets: Vec<KnownTarget>,
     /// By each load's fingerprint.
     views: BTreeMap<String, View>,
+    names: Vec<String>,
     has_failed: bool,
 }
 
@@ -65,6 +67,7 @@ impl Handover {
         let defined = compiler.into_targets().into_iter().skip(view.targets.len());
         self.targets.extend(defined);
         self.views.insert(definition.fingerprint(), view);
+        self.names.push(definition.name.to_owned());
         self.has_failed |= outcome.load.is_none();
         outcome
     }
@@ -75,6 +78,10 @@ impl Handover {
             return None;
         }
         Some(self.compiler(project, self.views.get(&definition.fingerprint())?))
+    }
+
+    pub(crate) fn has_load(&self, name: &str) -> bool {
+        self.names.iter().any(|known| known == name)
     }
 
     /// For queries, and for loads outside the pipeline.
@@ -108,13 +115,25 @@ impl Handover {
 
     /// The code of the current crate's `.sql` loads.
     pub(crate) fn file_functions(files: &mut Vec<PathBuf>) -> Result<TokenStream, String> {
-        let folder = current_folder().ok_or(
-            "`.sql` loads need Crono's build script\nhelp: write `fn main() { crono_core::build() }` in build.rs, \
-             and add `crono-core` to `[build-dependencies]`",
-        )?;
+        let folder = required_folder("`.sql` loads need")?;
         Self::read(&folder, files)?;
         read_text(folder.join(FUNCTIONS_FILE), files)?.parse().map_err(unusable)
     }
+
+    /// The path of the current crate's compiled pipeline.
+    pub(crate) fn pipeline_file() -> Result<String, String> {
+        let path = required_folder("`pipeline!()` needs")?.join(PIPELINE_FILE);
+        path.into_os_string().into_string().map_err(|path| unusable(format!("{} is not Unicode", path.display())))
+    }
+}
+
+fn required_folder(who_needs: &str) -> Result<PathBuf, String> {
+    current_folder().ok_or_else(|| {
+        format!(
+            "{who_needs} Crono's build script\nhelp: write `fn main() {{ crono_core::build() }}` in build.rs, \
+             and add `crono-core` to `[build-dependencies]`"
+        )
+    })
 }
 
 fn current_folder() -> Option<PathBuf> {

@@ -1,6 +1,7 @@
 //! All the loads of a crate, found, put in order and checked together.
 
 mod cargo;
+mod description;
 mod files;
 mod handover;
 mod message;
@@ -10,7 +11,6 @@ mod sequence;
 mod usage;
 mod written;
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 pub use cargo::build_script_output;
@@ -18,13 +18,15 @@ pub(crate) use cargo::run_build_script;
 pub use handover::Handover;
 pub use message::Message;
 
-use crate::model::CompiledLoad;
-use crate::project::Project;
+use crate::model::{CompiledPipeline, TableName};
+use crate::project::{Project, config_path, named_config};
+use description::Placed;
 
 /// What became of a crate's loads.
 #[derive(Default)]
 pub struct Compilation {
-    loads: Vec<CompiledLoad>,
+    /// Empty if there are errors.
+    pipeline: Option<CompiledPipeline>,
     errors: Vec<Message>,
     pub warnings: Vec<Message>,
     /// The files and folders on which all this depends.
@@ -41,9 +43,8 @@ struct ForMacros {
 }
 
 impl Compilation {
-    /// The loads in the order in which they can run, or the errors.
-    pub fn pipeline(&self) -> Result<&[CompiledLoad], &[Message]> {
-        if self.errors.is_empty() { Ok(&self.loads) } else { Err(&self.errors) }
+    pub fn pipeline(&self) -> Result<&CompiledPipeline, &[Message]> {
+        self.pipeline.as_ref().ok_or(&self.errors)
     }
 }
 
@@ -54,11 +55,19 @@ pub fn compile(folder: &Path) -> Compilation {
     Compilation { inputs, ..compilation.unwrap_or_else(|errors| Compilation { errors, ..Compilation::default() }) }
 }
 
+/// The tables that the crate's loads define, as far as their text can be read.
+pub fn defined_tables(folder: &Path, project: &Project) -> Vec<TableName> {
+    let mut loads = modules::find_loads(folder, &mut Vec::new()).loads;
+    if let Some((name, base)) = project.config.loads.as_ref().zip(config_path(folder).parent()) {
+        loads.extend(files::find_loads(folder, &base.join(name), &mut Vec::new()).0);
+    }
+    usage::resolve(project, &loads).0
+}
+
 fn find_and_check(folder: &Path, inputs: &mut Vec<PathBuf>) -> Result<Compilation, Vec<Message>> {
-    let named = env::var_os("CRONO_CONFIG").filter(|path| !path.is_empty());
-    let config_path = folder.join(named.as_deref().unwrap_or("crono.toml".as_ref()));
+    let config_path = config_path(folder);
     // Cargo cannot watch for a file to appear, short of running the script on every build.
-    if named.is_none() && !config_path.exists() {
+    if named_config().is_none() && !config_path.exists() {
         let text =
             "a crate with Crono's build script needs a crono.toml\nhelp: add one beside Cargo.toml; it may be empty";
         return Err(vec![Message::plain(text)]);
@@ -88,6 +97,6 @@ fn find_and_check(folder: &Path, inputs: &mut Vec<PathBuf>) -> Result<Compilatio
     }
     let (expected, usages) = usage::resolve(&project, &loads);
     let order = order::arrange(&project, &usages).map_err(|cycle| vec![order::explain(&cycle, &loads)])?;
-    let ordered = order.into_iter().map(|at| (&loads[at], &usages[at]));
-    Ok(sequence::check(&project, expected, ordered, found.library_has_macros))
+    let placed = order.into_iter().map(|(at, after)| Placed { written: &loads[at], usage: &usages[at], after });
+    Ok(sequence::check(&project, expected, &placed.collect::<Vec<_>>(), found.library_has_macros))
 }

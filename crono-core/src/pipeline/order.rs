@@ -26,8 +26,11 @@ struct Written<'a> {
     readers: Vec<usize>,
 }
 
-/// The loads' numbers in the order in which they run, or a cycle.
-pub fn arrange<'a>(project: &Project, usages: &'a [Usage]) -> Result<Vec<usize>, Vec<Link<'a>>> {
+/// A load's number, and the positions in the order of the loads that it directly follows.
+pub type Turn = (usize, Vec<usize>);
+
+/// The loads in the order in which they run, or a cycle.
+pub fn arrange<'a>(project: &Project, usages: &'a [Usage]) -> Result<Vec<Turn>, Vec<Link<'a>>> {
     let tables = written_tables(usages);
     let mut graph = Graph { links: vec![Vec::new(); usages.len()] };
     let mut needs: Vec<_> = tables.iter().map(|table| (table, Need::of(project, table, usages))).collect();
@@ -155,13 +158,16 @@ impl<'a> Graph<'a> {
     }
 
     /// Always takes the first load that waits for none.
-    fn sorted(&self) -> Vec<usize> {
-        let (mut order, mut is_done) = (Vec::new(), vec![false; self.links.len()]);
-        while let Some(next) =
-            (0..is_done.len()).find(|&load| !is_done[load] && self.links[load].iter().all(|link| is_done[link.writer]))
+    fn sorted(&self) -> Vec<Turn> {
+        let (mut order, mut positions) = (Vec::new(), vec![None; self.links.len()]);
+        while let Some((next, mut after)) =
+            (0..positions.len()).filter(|&load| positions[load].is_none()).find_map(|load| {
+                Some((load, self.links[load].iter().map(|link| positions[link.writer]).collect::<Option<Vec<_>>>()?))
+            })
         {
-            is_done[next] = true;
-            order.push(next);
+            positions[next] = Some(order.len());
+            after.sort_unstable();
+            order.push((next, after));
         }
         order
     }

@@ -1,39 +1,35 @@
 //! Checking the loads in their order, each against the tables that those before it define.
 
+use super::description::{Placed, describe};
 use super::handover::Handover;
 use super::usage::Usage;
 use super::written::{Form, WrittenLoad};
 use super::{Compilation, ForMacros, Message};
 use crate::compile::{Definition, Outcome};
 use crate::diagnostic::Diagnostic;
-use crate::model::{CompiledLoad, TableName};
+use crate::model::{CompiledLoad, Lineage, TableName};
 use crate::project::Project;
 use crate::rust::{FileFunction, Function, compile_function};
 
-pub fn check<'a>(
-    project: &Project,
-    expected: Vec<TableName>,
-    loads: impl Iterator<Item = (&'a WrittenLoad, &'a Usage)>,
-    library_has_macros: bool,
-) -> Compilation {
+pub fn check(project: &Project, expected: Vec<TableName>, placed: &[Placed], library_has_macros: bool) -> Compilation {
     let mut sequence = Sequence { project, handover: Handover::expecting(expected), result: Compilation::default() };
-    let (mut file_functions, mut library_fails) = (String::new(), false);
-    for (written, usage) in loads {
+    let (mut file_functions, mut library_fails, mut loads) = (String::new(), false, Vec::new());
+    for place @ Placed { written, usage, .. } in placed {
         let errors_before = sequence.result.errors.len();
-        let load = match &written.form {
+        let (load, lineage) = match &written.form {
             Form::Macro { function, is_in_library, .. } => {
-                let load = sequence.in_macro(written, function, usage);
+                let compiled = sequence.in_macro(written, function, usage);
                 library_fails |= *is_in_library && sequence.result.errors.len() > errors_before;
-                load
+                compiled
             }
             Form::File(function) => {
-                let load = sequence.in_file(written, function, usage);
+                let (load, lineage) = sequence.in_file(written, function, usage);
                 let code = function.code(&written.file.text, (&written.file.name, written.line), load.clone());
                 file_functions += &format!("{code}\n");
-                load
+                (load, lineage)
             }
         };
-        sequence.result.loads.extend(load);
+        loads.extend(load.map(|load| place.described(load, lineage)));
     }
     let Sequence { handover, result, .. } = sequence;
     // The library is compiled first, and must not be built on a broken load of the binary.
@@ -41,8 +37,11 @@ pub fn check<'a>(
         result.errors.iter().all(|error| error.is_from_macro) && (library_fails || !library_has_macros);
     let file_functions = project.config.loads.is_some().then_some(file_functions);
     let for_macros = ForMacros { handover: Ok(handover), file_functions };
-    Compilation { for_macros: (result.errors.is_empty() || macros_show_errors).then_some(for_macros), ..result }
+    let for_macros = (result.errors.is_empty() || macros_show_errors).then_some(for_macros);
+    Compilation { pipeline: result.errors.is_empty().then(|| describe(project, placed, loads)), for_macros, ..result }
 }
+
+type Checked = (Option<CompiledLoad>, Vec<Lineage>);
 
 struct Sequence<'a> {
     project: &'a Project,
@@ -51,20 +50,24 @@ struct Sequence<'a> {
 }
 
 impl Sequence<'_> {
-    fn in_macro(&mut self, written: &WrittenLoad, function: &Function, usage: &Usage) -> Option<CompiledLoad> {
+    fn in_macro(&mut self, written: &WrittenLoad, function: &Function, usage: &Usage) -> Checked {
+        let mut lineage = Vec::new();
         let compiled = compile_function(function, |definition| {
-            self.handover.add(self.project, definition, usage, |compiler| compiler.compile(definition))
+            let mut outcome =
+                self.handover.add(self.project, definition, usage, |compiler| compiler.compile(definition));
+            lineage.append(&mut outcome.lineage);
+            outcome
         });
         let message = |span, text: &str| Message::at_tokens(&written.file, span, text).shown_by_macro();
         let messages = compiled.messages;
         self.result.errors.extend(messages.errors.iter().map(|error| message(error.span(), &error.to_string())));
         self.result.warnings.extend(messages.warnings.iter().map(|(text, span)| message(*span, text)));
-        compiled.load
+        (compiled.load, lineage)
     }
 
-    fn in_file(&mut self, written: &WrittenLoad, function: &FileFunction, usage: &Usage) -> Option<CompiledLoad> {
+    fn in_file(&mut self, written: &WrittenLoad, function: &FileFunction, usage: &Usage) -> Checked {
         let definition = Definition { name: &written.name, text: &written.file.text, parameters: &function.parameters };
-        let Outcome { load, mut diagnostics } =
+        let Outcome { load, mut diagnostics, lineage } =
             self.handover.add(self.project, definition, usage, |compiler| compiler.compile_file(definition));
         // Each use of a parameter with no type would be reported as unknown.
         if !function.errors.is_empty() {
@@ -75,6 +78,6 @@ impl Sequence<'_> {
             let list = if diagnostic.is_error() { &mut self.result.errors } else { &mut self.result.warnings };
             list.push(Message::at(&written.file, diagnostic));
         }
-        load
+        (load, lineage)
     }
 }

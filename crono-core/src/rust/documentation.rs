@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::dialect::listing;
-use crate::model::{CompiledLoad, Engine};
+use crate::dialect::printed;
+use crate::model::CompiledLoad;
 
 pub fn describe(load: &CompiledLoad) -> String {
     let target = &load.target;
@@ -24,14 +24,7 @@ pub fn describe(load: &CompiledLoad) -> String {
         let _ = writeln!(text, "| {} | `{}` | {nullable} | {role} |", escaped(column.name.as_str()), column.ty);
     }
     for script in &load.scripts {
-        let (mut sql, mut last_heading) = (String::new(), "");
-        for (heading, statement) in listing(load, script) {
-            if heading != last_heading {
-                let _ = write!(sql, "\n-- {heading}\n");
-            }
-            let _ = writeln!(sql, "{statement}{}", if script.engine == Engine::SqlServer { "\nGO" } else { "" });
-            last_heading = heading;
-        }
+        let sql = printed(load, script);
         // No line of the SQL starts with a backtick, since names and strings hold no line breaks.
         let _ = write!(text, "\n# SQL for {}\n\n```sql{sql}```\n", script.engine);
     }

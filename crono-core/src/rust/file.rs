@@ -92,12 +92,13 @@ impl FileFunction {
             errors: Vec::new(),
         };
         let line = u32::try_from(line).unwrap_or(u32::MAX);
-        definition(&function, quote!(#file, #line), Compiled { load, ..Compiled::default() })
+        let definition = definition(&function, quote!(#file, #line), Compiled { load, ..Compiled::default() });
+        quote!(#[allow(dead_code)] #definition)
     }
 }
 
 /// Without rules of dashes or stars, and with nothing that rustdoc would run as a test.
-fn leading_comments(text: &str) -> Vec<String> {
+pub fn leading_comments(text: &str) -> Vec<String> {
     let end = syntax::tokens(text).first().map_or(0, |first| first.as_ptr().addr() - text.as_ptr().addr());
     let plain = |line: &str| {
         let line = line.trim().trim_start_matches("--").trim_start_matches("/*").trim_start_matches('*');

@@ -3,7 +3,7 @@
 use proc_macro2::{TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Ident, Token, Type, Visibility};
+use syn::{Attribute, Expr, ExprLit, Ident, Lit, Token, Type, Visibility};
 
 use super::text::BodyText;
 use crate::limits::NESTING;
@@ -26,6 +26,15 @@ impl Function {
     /// Its body as Crono SQL.
     pub fn text(&self) -> String {
         BodyText::new(self.body.clone(), self.braces).text
+    }
+
+    /// The lines of its doc comments.
+    pub fn comments(&self) -> Vec<String> {
+        let text = |attribute: &Attribute| match &attribute.meta.require_name_value().ok()?.value {
+            Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value().trim().to_owned()),
+            _ => None,
+        };
+        self.attributes.iter().filter(|attribute| attribute.path().is_ident("doc")).filter_map(text).collect()
     }
 
     /// Code that gives its file and line.

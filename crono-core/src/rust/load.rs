@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::ext::IdentExt;
 
 use super::body::{Embedded, Messages, compile_body, define, expand};
 use super::documentation;
@@ -22,8 +23,14 @@ pub fn expand_merge(input: TokenStream) -> TokenStream {
     expand(input, |functions, surroundings| {
         let compiled = surroundings.map(|(project, handover)| compile_in_pipeline(functions, project, handover));
         let mut compiled = compiled.unwrap_or_default().into_iter();
-        let define =
-            |function: &Function| definition(function, function.location(), compiled.next().unwrap_or_default());
+        let define = |function: &Function| {
+            // `pipeline!()` runs a load without naming its function.
+            let is_used =
+                surroundings.is_some_and(|(_, handover)| handover.has_load(&function.name.unraw().to_string()));
+            let allowance = is_used.then(|| quote!(#[allow(dead_code)]));
+            let definition = definition(function, function.location(), compiled.next().unwrap_or_default());
+            quote!(#allowance #definition)
+        };
         functions.iter().map(define).collect()
     })
 }

@@ -3,8 +3,7 @@
 use syn::ext::IdentExt;
 use syn::{GenericArgument, Ident, PathArguments, Type};
 
-use crate::model::{Length, Name, Parameter, SqlType};
-use crate::syntax::checked_name;
+use crate::model::{Length, Name, Parameter, SqlType, checked_name};
 
 const TYPES: &str = "use `bool`, `u8`, `i16`, `i32`, `i64`, `f32`, `f64`, `&str`, `String`, `&[u8]`, `Vec<u8>`, `Decimal`, \
     `Uuid`, `NaiveDate`, `NaiveTime`, `NaiveDateTime`, `DateTime<Utc>`, `DateTime<FixedOffset>`, or an `Option` of one";

@@ -21,7 +21,7 @@ pub use from::{
     From, Hint, Join, JoinCondition, JoinKind, NamedTable, Step, TableAlias, TableSource, Using, ValuesRow, Version,
 };
 pub use load::{Load, Verb};
-pub use nodes::{DataType, Identifier, TablePath, checked_name};
+pub use nodes::{DataType, Identifier, TablePath};
 pub use options::*;
 pub use query::{Combine, CombinePart, CommonTable, Query, QueryBody, SetOperator, SortKey};
 pub use scan::too_deep;

@@ -4,7 +4,7 @@ use pest::iterators::{Pair, Pairs};
 
 use super::{Parsed, Rule};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Length, Name, SqlType, TypeError};
+use crate::model::{Length, Name, SqlType, TypeError, checked_name};
 
 pub type Node<'a> = Pair<'a, Rule>;
 
@@ -118,19 +118,6 @@ pub fn span_of(node: &Node<'_>) -> Span {
         last = child;
     }
     Span { start: node.as_span().start(), end: last.as_span().end() }
-}
-
-/// A name that every engine can hold.
-pub fn checked_name(text: String) -> Result<Name, &'static str> {
-    if text.trim().is_empty() {
-        Err("a name cannot be empty")
-    } else if text.encode_utf16().count() > 128 {
-        Err("a name has at most 128 characters")
-    } else if text.contains(char::is_control) {
-        Err("a name cannot hold a line break or another control character")
-    } else {
-        Ok(Name::new(text))
-    }
 }
 
 /// The text between quotes, with doubled closing quotes made single.

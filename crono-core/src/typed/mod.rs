@@ -1,6 +1,7 @@
 //! The checker's output: a tree in which every name is resolved, every value has SQL Server's type
 //! for it, every conversion is a node, and no shorthand is left.
 
+mod lineage;
 mod literal;
 mod load;
 mod query;
@@ -9,6 +10,7 @@ mod standard;
 mod value;
 mod visit;
 
+pub use lineage::lineage;
 pub use literal::*;
 pub use load::*;
 pub use query::*;

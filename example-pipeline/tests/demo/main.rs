@@ -1,4 +1,4 @@
-//! Drives the demo and the nightly program as a user would, and reads their tables back.
+//! Drives the demo as a user would, and reads its tables back.
 
 mod bad_files;
 mod runs;
@@ -31,7 +31,6 @@ fn main() -> ExitCode {
         bad_files::bad_cells,
         bad_files::lines_are_counted_as_an_editor_does,
         bad_files::other_encodings,
-        runs::nightly_asks_for_a_url,
     ]);
     trials.extend(trials![lacks_duckdb =>
         runs::sample_in_memory,
@@ -39,7 +38,6 @@ fn main() -> ExitCode {
         runs::files_as_a_spreadsheet_saves_them,
         runs::second_run_is_refused,
         runs::existing_target_is_left_alone,
-        runs::nightly_follows_the_demo,
     ]);
     trials.extend(trials![lacks_duckdb || lacks_data => runs::adventureworks]);
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

@@ -1,7 +1,6 @@
 //! Whole runs, on DuckDB.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use crate::scratch::{Scratch, assert_contains, demo, failure, success};
 
@@ -9,12 +8,6 @@ use crate::scratch::{Scratch, assert_contains, demo, failure, success};
 fn printed(output: &str, first: &str) -> Vec<String> {
     let rows = output.lines().map(|line| line.trim_matches('│').split('┆').map(str::trim).collect::<Vec<_>>());
     rows.filter(|cells| cells[0] == first).map(|cells| cells[1..].join("|")).collect()
-}
-
-fn nightly() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_example-pipeline"));
-    command.env_remove("CRONO_URL");
-    command
 }
 
 pub fn sample_in_memory() {
@@ -90,22 +83,9 @@ pub fn existing_target_is_left_alone() {
     let scratch = Scratch::new();
     scratch.rows("CREATE SCHEMA DWH");
     scratch.rows("CREATE TABLE DWH.pricelist AS SELECT 7 AS ProductID");
-    assert_contains(&failure(&mut scratch.demo()), "would create: dwh.PriceList\n");
+    assert_contains(&failure(&mut scratch.demo()), "would create: DWH.pricelist\n");
     assert_eq!(scratch.rows(TABLES), ["DWH.pricelist"]);
     assert_eq!(scratch.rows("SELECT * FROM DWH.pricelist"), ["7"]);
-}
-
-pub fn nightly_follows_the_demo() {
-    let scratch = Scratch::new();
-    success(&mut scratch.demo());
-    for output in [success(nightly().arg(scratch.url())), success(nightly().env("CRONO_URL", scratch.url()))] {
-        assert_contains(&output, "dim_product: 0 inserted, 0 updated, 0 deleted, 5 unchanged; 6 in the table");
-    }
-    assert_eq!(scratch.rows("SELECT status, count(*) FROM crono.load_log GROUP BY status"), ["ok|32"]);
-}
-
-pub fn nightly_asks_for_a_url() {
-    assert_contains(&failure(&mut nightly()), "as the argument or in CRONO_URL");
 }
 
 /// An extract of Microsoft's AdventureWorks sample (MIT licence), kept outside the repository.

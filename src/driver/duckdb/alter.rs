@@ -5,10 +5,15 @@ use crono_core::model::{Alteration, Name, Table, TableName};
 
 use super::catalog::{parts, references};
 use crate::Error;
-use crate::driver::{Session, obstacle, unexpected_answer};
+use crate::driver::{Ddl, Session, obstacle, unexpected_answer};
 use crate::value::Value;
 
-pub async fn alter(session: &mut dyn Session, live: &Table, alterations: &[Alteration]) -> Result<(), Error> {
+pub async fn alter(
+    session: &mut dyn Session,
+    live: &Table,
+    alterations: &[Alteration],
+    ddl: &mut Ddl,
+) -> Result<(), Error> {
     for reference in references(session, &live.name).await? {
         let key = Alteration::DropKey(vec![reference.parent_column]);
         if reference.parent == live.name && alterations.contains(&key) {
@@ -19,10 +24,7 @@ pub async fn alter(session: &mut dyn Session, live: &Table, alterations: &[Alter
         }
     }
     let definition = definition(session, &live.name).await?;
-    for sql in rebuild(&definition, live, &live.altered(alterations)).ok_or_else(unexpected_answer)? {
-        session.batch(&sql).await?;
-    }
-    Ok(())
+    ddl.run(session, rebuild(&definition, live, &live.altered(alterations)).ok_or_else(unexpected_answer)?).await
 }
 
 async fn definition(session: &mut dyn Session, table: &TableName) -> Result<Definition, Error> {

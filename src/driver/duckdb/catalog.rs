@@ -1,10 +1,9 @@
 //! Reading a live table from DuckDB's catalog, and the foreign keys that Crono keeps for it.
 
+use crono_core::dialect::duckdb::column_type;
 use crono_core::dialect::duckdb::rebuild::unique_columns;
 use crono_core::dialect::duckdb::session as sql;
-use crono_core::model::{
-    Column, Fill, ForeignKey, Index, IndexKind, Length, Name, OpaqueType, SqlType, Table, TableName,
-};
+use crono_core::model::{Column, Fill, ForeignKey, Index, IndexKind, Name, OpaqueType, SqlType, Table, TableName};
 
 use crate::driver::{Session, unexpected_answer};
 use crate::error::{Details, Error, Sample};
@@ -73,32 +72,6 @@ fn column(row: &[Value]) -> Option<Column> {
     };
     let ty = column_type(ty.text()?).unwrap_or(SqlType::Opaque(OpaqueType::Unknown));
     Some(Column { fill, ..Column::new(Name::new(name.text()?), ty, nullable.is_true()) })
-}
-
-fn column_type(name: &str) -> Option<SqlType> {
-    Some(match name {
-        "BOOLEAN" => SqlType::Bit,
-        "UTINYINT" => SqlType::TinyInt,
-        "SMALLINT" => SqlType::SmallInt,
-        "INTEGER" => SqlType::Int,
-        "BIGINT" => SqlType::BigInt,
-        "FLOAT" => SqlType::Real,
-        "DOUBLE" => SqlType::Float,
-        "TIME" => SqlType::Time(6),
-        "DATE" => SqlType::Date,
-        "TIMESTAMP_S" => SqlType::DateTime2(0),
-        "TIMESTAMP_MS" => SqlType::DateTime2(3),
-        "TIMESTAMP" => SqlType::DateTime2(6),
-        "TIMESTAMP_NS" => SqlType::DateTime2(7),
-        "TIMESTAMP WITH TIME ZONE" => SqlType::DateTimeOffset(6),
-        "VARCHAR" => SqlType::LONG_TEXT,
-        "BLOB" => SqlType::VarBinary(Length::Max),
-        "UUID" => SqlType::UniqueIdentifier,
-        _ => {
-            let (precision, scale) = name.strip_prefix("DECIMAL(")?.strip_suffix(')')?.split_once(',')?;
-            SqlType::Decimal { precision: precision.parse().ok()?, scale: scale.trim().parse().ok()? }
-        }
-    })
 }
 
 async fn has_foreign_key_list(session: &mut dyn Session) -> Result<bool, Error> {

@@ -11,8 +11,6 @@ use tokio::sync::{OwnedMutexGuard, oneshot};
 use crate::driver::misconfigured;
 use crate::error::{Details, Error};
 
-const IN_MEMORY: &str = ":memory:";
-
 static OPEN_FILES: LazyLock<Mutex<HashMap<PathBuf, Arc<Instance>>>> = LazyLock::new(Mutex::default);
 
 /// A handle on an instance, which closes with its last handle.
@@ -43,9 +41,10 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Database {
-    pub async fn open(location: &str) -> Result<Self, Error> {
-        let location = location.strip_prefix("//").unwrap_or(location).to_owned();
-        if location.is_empty() {
+    /// With no file, a new one in memory.
+    pub async fn open(file: Option<&str>) -> Result<Self, Error> {
+        let file = file.map(str::to_owned);
+        if file.as_ref().is_some_and(String::is_empty) {
             return Err(misconfigured(
                 "the DuckDB URL names no file",
                 "write `duckdb:PATH`, or `duckdb::memory:` for a database that is not kept",
@@ -53,12 +52,13 @@ impl Database {
         }
         // Opening can replay a long log, which must not block the caller's runtime.
         let (sender, receiver) = oneshot::channel();
-        let open = move || drop(sender.send(Self::open_now(&location)));
+        let open = move || drop(sender.send(Self::open_now(file.as_deref())));
         std::thread::Builder::new().spawn(open).map_err(super::worker::no_thread)?;
         receiver.await.map_err(super::worker::no_thread)?
     }
 
-    fn open_now(location: &str) -> Result<Self, Error> {
+    fn open_now(file: Option<&str>) -> Result<Self, Error> {
+        let location = file.unwrap_or(":memory:");
         let failure = |error: Box<dyn std::error::Error + Send + Sync>| {
             let help = "check that its folder exists and can be written, and that no other process has the file open";
             Error::Connection {
@@ -66,7 +66,7 @@ impl Database {
                     .with_source(error),
             }
         };
-        let instance = if location == IN_MEMORY {
+        let instance = if file.is_none() {
             Instance::attach(None).map_err(|error| failure(error.into()))?
         } else {
             let path = canonical(Path::new(location)).map_err(|error| failure(error.into()))?;

@@ -15,7 +15,7 @@ use crono_core::model::{Alteration, Column, Engine, Name, SqlType, Table, TableN
 
 pub use instance::Database;
 
-use super::{Closing, Connector, Rows, Session, lock_timed_out, tally, transaction_is_open};
+use super::{Closing, Connector, Ddl, Rows, Session, lock_timed_out, tally, transaction_is_open};
 use crate::error::{Details, Error};
 use crate::interrupt::{first, sleep};
 use crate::retry::Transient;
@@ -154,8 +154,9 @@ impl Session for Connection {
         live: &Table,
         _: Option<&Validity>,
         alterations: &[Alteration],
+        ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error> {
-        alter::alter(self, live, alterations).await.map(|()| Vec::new())
+        alter::alter(self, live, alterations, ddl).await.map(|()| Vec::new())
     }
 
     fn alters_nullability(&self) -> bool {

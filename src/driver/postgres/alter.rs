@@ -5,7 +5,7 @@ use crono_core::dialect::postgres::stored_name;
 use crono_core::model::{Alteration, Name, Table, Validity};
 
 use crate::Error;
-use crate::driver::{Session, add_to, obstacle, unexpected_answer};
+use crate::driver::{Ddl, Session, add_to, obstacle, unexpected_answer};
 use crate::value::Value;
 
 pub async fn alter(
@@ -13,18 +13,19 @@ pub async fn alter(
     live: &Table,
     validity: Option<&Validity>,
     alterations: &[Alteration],
+    ddl: &mut Ddl,
 ) -> Result<(), Error> {
     for alteration in alterations {
         match alteration {
-            Alteration::DropKey(columns) => drop_keys(session, live, columns).await?,
+            Alteration::DropKey(columns) => drop_keys(session, live, columns, ddl).await?,
             Alteration::Widen { column, .. } => refuse_domain(session, live, column).await?,
             _ => {}
         }
     }
     if let Some(sql) = alter_columns(&live.name, &live.columns, &live.altered(alterations).columns) {
-        session.batch(&sql).await?;
+        ddl.run(session, vec![sql]).await?;
     }
-    add_to(session, live, validity, alterations).await
+    add_to(session, live, validity, alterations, ddl).await
 }
 
 async fn refuse_domain(session: &mut dyn Session, live: &Table, column: &Name) -> Result<(), Error> {
@@ -36,7 +37,7 @@ async fn refuse_domain(session: &mut dyn Session, live: &Table, column: &Name) -
     }
 }
 
-async fn drop_keys(session: &mut dyn Session, live: &Table, columns: &[Name]) -> Result<(), Error> {
+async fn drop_keys(session: &mut dyn Session, live: &Table, columns: &[Name], ddl: &mut Ddl) -> Result<(), Error> {
     let table = Value::Text(session.engine().dialect().table(&live.name));
     let stored: Vec<Value> = columns.iter().map(|name| Value::Text(stored_name(name))).collect();
     for rows in session.query(KEYS, &[table]).await?.chunk_by(|left, right| left.first() == right.first()) {
@@ -44,7 +45,7 @@ async fn drop_keys(session: &mut dyn Session, live: &Table, columns: &[Name]) ->
             return Err(unexpected_answer());
         };
         if rows.len() == stored.len() && rows.iter().filter_map(|row| row.last()).all(|name| stored.contains(name)) {
-            session.batch(&drop_key(&live.name, index, constraint.text())).await?;
+            ddl.run(session, vec![drop_key(&live.name, index, constraint.text())]).await?;
         }
     }
     Ok(())

@@ -1,7 +1,6 @@
 //! PostgreSQL, through tokio-postgres.
 
 mod alter;
-mod batch;
 mod catalog;
 mod connect;
 mod errors;
@@ -15,6 +14,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use chrono::NaiveDateTime;
 use crono_core::dialect::postgres::{session as sql, stored_name};
+use crono_core::dialect::tokens::statements;
 use crono_core::model::{Alteration, Column, Engine, Name, SqlType, Table, TableName, Validity};
 use tokio::task::JoinHandle;
 use tokio_postgres::error::SqlState;
@@ -24,7 +24,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 pub use connect::Server;
 
-use super::{Closing, Rows, Session, cell, in_background, lock_timed_out, milliseconds, transaction_is_open};
+use super::{Closing, Ddl, Rows, Session, cell, in_background, lock_timed_out, milliseconds, transaction_is_open};
 use crate::error::Error;
 use crate::value::Value;
 
@@ -106,7 +106,7 @@ impl Session for Connection {
 
     async fn batch(&mut self, sql: &str) -> Result<Rows, Error> {
         self.is_busy = true;
-        let rows = run(&self.client, &batch::statements(sql), &[]).await;
+        let rows = run(&self.client, &statements(sql), &[]).await;
         self.answered(rows)
     }
 
@@ -202,8 +202,9 @@ impl Session for Connection {
         live: &Table,
         validity: Option<&Validity>,
         alterations: &[Alteration],
+        ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error> {
-        alter::alter(self, live, validity, alterations).await.map(|()| Vec::new())
+        alter::alter(self, live, validity, alterations, ddl).await.map(|()| Vec::new())
     }
 
     fn alters_nullability(&self) -> bool {

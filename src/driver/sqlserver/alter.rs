@@ -7,7 +7,7 @@ use crono_core::model::{Alteration, Column, Index, IndexKind, Length, Name, SqlT
 use super::catalog::quoted;
 use super::{Connection, dependents};
 use crate::Error;
-use crate::driver::{Session, add_to, obstacle, unexpected_answer};
+use crate::driver::{Ddl, Session, add_to, obstacle, unexpected_answer};
 
 /// A column of the target, or one that references it.
 struct Change {
@@ -22,6 +22,7 @@ pub async fn alter(
     live: &Table,
     validity: Option<&Validity>,
     alterations: &[Alteration],
+    ddl: &mut Ddl,
 ) -> Result<Vec<String>, Error> {
     let is_babelfish = session.is_babelfish;
     let mut changes: Vec<Change> = (live.columns.iter().zip(live.altered(alterations).columns))
@@ -50,11 +51,9 @@ pub async fn alter(
             refuse_irreplaceable(session, &changes, &blocking).await?;
         }
         let columns: Vec<_> = changes.iter().map(|change| (change.table.clone(), change.new.clone())).collect();
-        for sql in alter_columns(&columns, &blocking, &removed, is_babelfish) {
-            session.batch(&sql).await?;
-        }
+        ddl.run(session, alter_columns(&columns, &blocking, &removed, is_babelfish)).await?;
     }
-    add_to(session, live, validity, alterations).await?;
+    add_to(session, live, validity, alterations, ddl).await?;
     let followed = changes.into_iter().skip(own_changes);
     Ok(followed
         .map(|Change { table, old, new }| format!("widened column {table}.{} from {} to {}", old.name, old.ty, new.ty))

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use crono_core::dialect::sqlserver::column_type;
 use crono_core::dialect::sqlserver::session as sql;
 use crono_core::model::{
-    Column, Engine, Fill, ForeignKey, Index, IndexKind, Length, Name, OpaqueType, SqlType, Table, TableName,
+    Column, Engine, Fill, ForeignKey, Index, IndexKind, Name, OpaqueType, SqlType, Table, TableName,
 };
 
 use crate::Error;
@@ -92,16 +93,4 @@ fn column(row: &[Value]) -> Option<(i64, Column)> {
         collation: collation.text().map(Name::new),
     };
     Some((id.integer()?, column))
-}
-
-fn column_type(name: &str, bytes: i64, precision: i64, scale: i64) -> Option<SqlType> {
-    let size = |number: i64| u16::try_from(number).map_or(Length::Max, Length::Of);
-    let size = match name {
-        "nchar" | "nvarchar" if bytes > 0 => vec![size(bytes / 2)],
-        "nvarchar" | "char" | "varchar" | "binary" | "varbinary" => vec![size(bytes)],
-        "decimal" | "numeric" => vec![size(precision), size(scale)],
-        "time" | "datetime2" | "datetimeoffset" => vec![size(scale)],
-        _ => Vec::new(),
-    };
-    SqlType::named(name, &size, 1).ok()
 }

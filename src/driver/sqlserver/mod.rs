@@ -19,7 +19,7 @@ use tiberius::{QueryStream, ToSql};
 pub use connect::{IntoConfig, Server};
 
 use super::{
-    Closing, Rows, Session, cell, in_background, lock_timed_out, milliseconds, tally, transaction_is_open,
+    Closing, Ddl, Rows, Session, cell, in_background, lock_timed_out, milliseconds, tally, transaction_is_open,
     unexpected_answer,
 };
 use crate::error::{Details, Error};
@@ -181,8 +181,9 @@ impl Session for Connection {
         live: &Table,
         validity: Option<&Validity>,
         alterations: &[Alteration],
+        ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error> {
-        alter::alter(self, live, validity, alterations).await
+        alter::alter(self, live, validity, alterations, ddl).await
     }
 
     fn alters_nullability(&self) -> bool {

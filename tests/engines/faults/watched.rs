@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use crono::__private::{self as internals, Closing, Connector, Session, Value};
+use crono::__private::{self as internals, Closing, Connector, Ddl, Session, Value};
 use crono::chrono::NaiveDateTime;
 use crono::{Error, LoadReport, Warehouse};
 use crono_core::model::{Alteration, Column, CompiledLoad, Engine, Name, SqlType, Table, TableName, Validity};
@@ -196,8 +196,9 @@ impl Session for Asking<Box<dyn Session>> {
         live: &Table,
         validity: Option<&Validity>,
         alterations: &[Alteration],
+        ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error> {
-        step!(self.alter(live, validity, alterations))
+        step!(self.alter(live, validity, alterations, ddl))
     }
 
     fn alters_nullability(&self) -> bool {

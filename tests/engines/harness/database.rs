@@ -1,12 +1,16 @@
 //! A throw-away database, with the snapshot that describes it.
 
+use std::fs;
+
 use crono::__private::{self as internals, Value};
 use crono::chrono::{TimeZone, Utc};
-use crono::uuid::Uuid;
+use crono::pipeline::Pipeline;
 use crono::{Error, LoadReport, Warehouse};
 use crono_core::compile::{Compiler, Definition};
-use crono_core::model::{CompiledLoad, CompiledQuery, Engine, Parameter, Table};
+use crono_core::model::{CompiledLoad, CompiledQuery, Engine, Parameter, Table, listed};
 use crono_core::project::Project;
+
+use crate::servers::ServerDatabase;
 
 pub struct Database {
     pub warehouse: Warehouse,
@@ -19,8 +23,7 @@ pub struct Database {
     /// Set by a case that this engine cannot show.
     pub skipped: Option<&'static str>,
     snapshot: String,
-    /// The server's own database, and the name of this one on it.
-    server: Option<(Warehouse, String)>,
+    server: Option<ServerDatabase>,
 }
 
 /// Inserted, updated, deleted, unchanged and skipped, after checking that they add up.
@@ -38,28 +41,10 @@ fn as_text(rows: &[Vec<Value>]) -> Vec<String> {
     rows.iter().map(|row| row.iter().map(text).collect::<Vec<_>>().join("|")).collect()
 }
 
-/// Babelfish fails when two sessions create or drop a database at once.
-static SERVER_CATALOG: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
-
 impl Database {
     pub async fn create(engine: Engine, url: &str) -> Self {
-        let (mut url, mut server) = (url.to_owned(), None);
-        if engine != Engine::DuckDb {
-            let _turn = SERVER_CATALOG.lock().await;
-            let name = format!("crono_test_{}", &Uuid::new_v4().simple().to_string()[..12]);
-            let mut connection = Warehouse::connect(&url).await.unwrap();
-            connection.execute(&format!("CREATE DATABASE {name}")).await.unwrap();
-            let separator = if !url.contains("://") {
-                ';'
-            } else if url.contains('?') {
-                '&'
-            } else {
-                '?'
-            };
-            let setting = if engine == Engine::Postgres { "dbname" } else { "database" };
-            url = format!("{url}{separator}{setting}={name}");
-            server = Some((connection, name));
-        }
+        let server = if engine == Engine::DuckDb { None } else { Some(ServerDatabase::create(engine, url).await) };
+        let url = server.as_ref().map_or(url, |database| &database.url).to_owned();
         let warehouse = Warehouse::connect(&url).await.unwrap();
         let engines = vec![Engine::SqlServer, Engine::DuckDb, Engine::Postgres];
         Self { warehouse, engine, engines, url, config: String::new(), skipped: None, snapshot: String::new(), server }
@@ -67,18 +52,9 @@ impl Database {
 
     pub async fn remove(self) {
         drop(self.warehouse);
-        let Some((mut connection, name)) = self.server else { return };
-        // The server takes a moment to notice that the case's connections have closed.
-        let force = if self.engine == Engine::Postgres { " (FORCE)" } else { "" };
-        for _ in 0..100 {
-            let turn = SERVER_CATALOG.lock().await;
-            if connection.execute(&format!("DROP DATABASE {name}{force}")).await.is_ok() {
-                return;
-            }
-            drop(turn);
-            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+        if let Some(database) = self.server {
+            database.remove().await;
         }
-        panic!("the database {name} is still in use");
     }
 
     pub async fn is_babelfish(&mut self) -> bool {
@@ -86,12 +62,25 @@ impl Database {
     }
 
     pub fn project(&self) -> Project {
-        let config = format!(
-            "engines = {:?}\n{}",
-            self.engines.iter().map(|engine| engine.key()).collect::<Vec<_>>(),
-            self.config
-        );
-        Project::from_text(&config, &self.snapshot).unwrap_or_else(|error| panic!("{error}"))
+        Project::from_text(&self.whole_config(), &self.snapshot).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    fn whole_config(&self) -> String {
+        format!("engines = {:?}\n{}", self.engines.iter().map(|engine| engine.key()).collect::<Vec<_>>(), self.config)
+    }
+
+    /// Builds a crate of `.sql` loads, each a name and a text.
+    pub fn pipeline(&self, loads: &[(&str, &str)]) -> Pipeline {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+        fs::create_dir(folder.path().join("loads")).unwrap();
+        write("crono.toml", &format!("loads = 'loads'\n{}", self.whole_config()));
+        write("schema.sql", &self.snapshot);
+        loads.iter().for_each(|(name, text)| write(&format!("loads/{name}.sql"), text));
+        let compilation = crono_core::pipeline::compile(folder.path());
+        let pipeline = compilation.pipeline().unwrap_or_else(|errors| panic!("{}", listed(errors)));
+        crate::tsql::record(&self.project(), &pipeline.loads.iter().map(|load| load.load.clone()).collect::<Vec<_>>());
+        internals::pipeline_of("test", pipeline.clone())
     }
 
     /// Adds tables to the snapshot alone.

@@ -30,14 +30,8 @@ macro_rules! cases {
 }
 
 pub fn main(modules: &[&'static [Case]]) -> ExitCode {
-    let server = |variable| std::env::var(variable).ok().filter(|url| !url.is_empty());
-    let engines = [
-        (Engine::DuckDb, cfg!(feature = "duckdb").then(|| "duckdb::memory:".to_owned())),
-        (Engine::Postgres, server("CRONO_TEST_POSTGRES_URL").filter(|_| cfg!(feature = "postgres"))),
-        (Engine::SqlServer, server("CRONO_TEST_SQLSERVER_URL")),
-    ];
     let mut trials = Vec::new();
-    for (engine, url) in engines {
+    for (engine, url) in crate::servers::engines() {
         let applies = |case: &&Case| engine == Engine::Postgres || !case.name.contains("::postgres_only::");
         for case in modules.iter().copied().flatten().filter(applies) {
             let name = case.name.replacen("engines", engine.key(), 1);

@@ -6,6 +6,7 @@ mod changes;
 mod conversions;
 #[cfg(feature = "compiler")]
 mod expressions;
+mod live_types;
 #[cfg(feature = "compiler")]
 mod macros;
 #[cfg(feature = "compiler")]
@@ -17,6 +18,8 @@ pub mod session;
 mod statements;
 
 use chrono::NaiveDateTime;
+
+pub use live_types::column_type;
 
 use super::{Dialect, common, lines, text_pieces};
 use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, Validity};

@@ -84,3 +84,14 @@ pub fn orphans(child: &TableName, column: &Name, parent: &TableName, parent_colu
         SQL.table(parent),
     )
 }
+
+/// Makes the schema of a table for a test, and for another database one in memory.
+pub fn create_scratch_schema(table: &TableName) -> String {
+    let schema = SQL.quote(&table.schema);
+    match table.database.as_ref().map(|database| SQL.quote(database)) {
+        Some(database) => {
+            format!("ATTACH IF NOT EXISTS ':memory:' AS {database};\nCREATE SCHEMA IF NOT EXISTS {database}.{schema};")
+        }
+        None => format!("CREATE SCHEMA IF NOT EXISTS {schema};"),
+    }
+}

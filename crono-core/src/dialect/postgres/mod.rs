@@ -9,6 +9,7 @@ mod conversions;
 mod expressions;
 #[cfg(feature = "compiler")]
 mod helpers;
+mod live_types;
 mod names;
 #[cfg(feature = "compiler")]
 mod queries;
@@ -20,6 +21,8 @@ mod statements;
 use chrono::NaiveDateTime;
 
 pub use names::stored_name;
+
+pub use live_types::column_type;
 
 use super::{Dialect, common, lines, text_pieces};
 use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, Validity};

@@ -6,6 +6,7 @@ mod changes;
 pub mod dependents;
 #[cfg(feature = "compiler")]
 mod expressions;
+mod live_types;
 #[cfg(feature = "compiler")]
 mod queries;
 mod schema;
@@ -14,6 +15,8 @@ pub mod session;
 mod statements;
 
 use chrono::{Datelike, NaiveDateTime};
+
+pub use live_types::column_type;
 
 use super::{Dialect, all_of, lines, text_pieces};
 use crate::model::{Column, Index, Length, Name, SchemaChange, SqlType, Table, Validity};

@@ -14,15 +14,6 @@ pub struct Work<'a> {
     pub change: Name,
 }
 
-pub fn word(change: Change) -> &'static str {
-    match change {
-        Change::New => "'new'",
-        Change::Changed => "'changed'",
-        Change::Absent => "'absent'",
-        Change::Rewritten => "'rewrite'",
-    }
-}
-
 impl Writer {
     pub(super) fn diff(&mut self, work: &Work, diff: &Diff) -> model::Diff {
         let columns = self
@@ -40,8 +31,9 @@ impl Writer {
         if let Some(last) = fill.last_mut() {
             *last += &self.syntax.after_filling(&work.diff);
         }
-        let count =
-            |change| format!("{}(CASE WHEN s.{} = {} THEN 1 END)", self.dialect.count(), work.change, word(change));
+        let count = |change: Change| {
+            format!("{}(CASE WHEN s.{} = {} THEN 1 END)", self.dialect.count(), work.change, change.mark())
+        };
         model::Diff {
             fill,
             count: format!("SELECT\n{}\nFROM {} AS s;", lines(Change::ALL.map(count)), work.diff),
@@ -115,15 +107,15 @@ impl Writer {
         let plan = work.plan;
         let (target, is_new) = self.matchable(work, diff);
         let mut reasons = vec![is_new.clone()];
-        let mut otherwise = format!("ELSE {}", word(Change::Changed));
+        let mut otherwise = format!("ELSE {}", Change::Changed.mark());
         if let ChangedWhen::Different { compared, marked, overwritten } = &diff.changed {
             reasons.extend(marked.iter().map(|marked| format!("{} IS NOT NULL", self.qualified("t", marked))));
             let is_changed = self.differs(plan, compared);
             reasons.extend(is_changed.clone());
             if let Some(is_rewritten) = self.differs(plan, overwritten) {
                 reasons.push(is_rewritten);
-                let changed = is_changed.map(|test| format!("\nWHEN {test} THEN {}\n", word(Change::Changed)));
-                otherwise = format!("{}ELSE {}", changed.unwrap_or_default(), word(Change::Rewritten));
+                let changed = is_changed.map(|test| format!("\nWHEN {test} THEN {}\n", Change::Changed.mark()));
+                otherwise = format!("{}ELSE {}", changed.unwrap_or_default(), Change::Rewritten.mark());
             }
         }
         let filter = match diff.changed {
@@ -134,7 +126,7 @@ impl Writer {
         matches.extend(self.is_among(&diff.matches));
         format!(
             "SELECT CASE WHEN {is_new} THEN {} {} END,\n    {}\nFROM {} AS s\nLEFT JOIN {target} AS t ON {}{filter}",
-            word(Change::New),
+            Change::New.mark(),
             indented(&otherwise).trim_start(),
             wrapped(plan.columns.iter().map(|column| self.qualified("s", &column.name))),
             work.source,
@@ -150,7 +142,7 @@ impl Writer {
         let key = wrapped(plan.key.iter().map(|column| self.qualified("t", &column.name)));
         format!(
             "SELECT {}, {key}\nFROM {} AS t\nWHERE {}",
-            word(Change::Absent),
+            Change::Absent.mark(),
             self.dialect.table(&plan.target),
             all_of(&conditions)
         )
@@ -165,7 +157,7 @@ impl Writer {
             work.diff,
             all_of(&self.same_key(work.plan)),
             work.change,
-            word(Change::Rewritten),
+            Change::Rewritten.mark(),
         )
     }
 }

@@ -2,8 +2,10 @@
 
 use super::diff::Work;
 use super::{Excess, Writer};
-use crate::dialect::indented;
-use crate::model::{self, Action, DeleteLimit, Engine, Name, Parameter, Preliminary, Script, Transfer, WorkTable};
+use crate::dialect::{indented, where_clause};
+use crate::model::{
+    self, Action, DeleteLimit, Engine, KeyColumn, Name, Parameter, Preliminary, Script, Transfer, WorkTable,
+};
 use crate::plan::Plan;
 use crate::typed::{Assertion, Body, Declaration, Standard, Watermark};
 
@@ -92,6 +94,11 @@ impl Writer {
             let conditions = self.is_cleared(&work, cleared);
             self.count_where(&target, &conditions)
         });
+        let cleared_keys = plan.cleared.filter(|_| !plan.key.is_empty()).map(|cleared| {
+            let key: Vec<KeyColumn> = plan.key.iter().map(KeyColumn::from).collect();
+            let filter = where_clause(&self.is_cleared(&work, cleared));
+            self.finish_query(self.dialect.sample_keys(&target, &key, &filter, "").trim_end_matches(';'))
+        });
         let count_removable = matches!(plan.load.max_delete, Some(DeleteLimit::Percent(_))).then(|| {
             let mut conditions = self.in_partition(plan);
             conditions.extend(plan.diff.as_ref().and_then(|diff| self.is_among(diff.absent.as_ref()?)));
@@ -104,7 +111,17 @@ impl Writer {
         work_tables.extend(diff.as_ref().map(|_| WorkTable { name: work.diff, change_column: Some(work.change) }));
         let source_table = work.source;
         (
-            Transfer { stage, rechecks, source_table, count_strays, diff, count_cleared, count_removable, writes },
+            Transfer {
+                stage,
+                rechecks,
+                source_table,
+                count_strays,
+                diff,
+                count_cleared,
+                cleared_keys,
+                count_removable,
+                writes,
+            },
             work_tables,
         )
     }

@@ -13,18 +13,26 @@ impl Writer {
         let matched_twice = updated_rows(statement).map(|rows| self.matched_twice(statement, rows));
         let table = self.dialect.table(&statement.target.name);
         let hinted = format!("{table}{}", self.syntax.table_hints(&statement.hints));
+        let mut count_inserted = None;
         let (sql, effect) = match &statement.action {
             Action::Merge { source, on, branches } => {
                 let sql = self.standard_merge(statement, &hinted, source, on, branches);
-                return StandardStatement { matched_twice, sql, effect: None };
+                let inserts = branches.iter().any(|branch| matches!(branch.action, BranchAction::Insert(_)));
+                return StandardStatement { matched_twice, sql, effect: None, inserts, count_inserted };
             }
             Action::InsertRows(insertion) => {
+                count_inserted = Some(format!("SELECT {};", insertion.rows.len().max(1)));
                 let rows = self.inserted_rows(insertion);
                 (self.finish(&format!("INSERT INTO {hinted} {rows};")), Effect::Insert)
             }
             Action::InsertQuery(columns, query) => {
                 let (columns, query) = (self.dialect.names(columns), self.inserted(query));
-                (self.finish_query(&format!("INSERT INTO {hinted} ({columns})\n{query}")), Effect::Insert)
+                let insert = format!("INSERT INTO {hinted} ({columns})\n{query}");
+                let sql = self.finish_query(&insert);
+                // The count needs the same variables and named queries around it.
+                let count = format!("SELECT {}(*)\nFROM (\n{query}\n) AS crono_rows ({columns})", self.dialect.count());
+                count_inserted = Some(sql.replacen(&insert, &count, 1));
+                (sql, Effect::Insert)
             }
             Action::Update(rows, settings) => {
                 let (rows, settings) = (self.affected(statement, rows), self.settings(settings));
@@ -39,14 +47,12 @@ impl Writer {
             // `TRUNCATE` would hand out the same surrogates again.
             Action::Truncate if has_surrogate => (format!("DELETE FROM {table};"), Effect::Delete),
             Action::Truncate => {
-                return StandardStatement {
-                    matched_twice,
-                    sql: self.syntax.truncate(&table),
-                    effect: Some(Effect::Delete),
-                };
+                let (sql, effect) = (self.syntax.truncate(&table), Some(Effect::Delete));
+                return StandardStatement { matched_twice, sql, effect, inserts: false, count_inserted };
             }
         };
-        StandardStatement { matched_twice, sql: sql + self.syntax.row_count(), effect: Some(effect) }
+        let (sql, inserts) = (sql + self.syntax.row_count(), effect == Effect::Insert);
+        StandardStatement { matched_twice, sql, effect: Some(effect), inserts, count_inserted }
     }
 
     fn standard_merge(

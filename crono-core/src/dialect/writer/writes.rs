@@ -1,6 +1,6 @@
 //! The separate statements that apply a load. `s` is the diff or the source, and `t` the target.
 
-use super::diff::{Work, word};
+use super::diff::Work;
 use super::{Affected, Writer};
 use crate::dialect::{indented, wrapped};
 use crate::model::{self, Change, Name, listed};
@@ -9,8 +9,8 @@ use crate::plan::{Assignment, Cleared, Filling, Operation, Plan, Write};
 /// The condition under which a row of the diff has one of these changes.
 pub fn takes_part(work: &Work, changes: &[Change]) -> String {
     match changes {
-        [only] => format!("s.{} = {}", work.change, word(*only)),
-        _ => format!("s.{} IN ({})", work.change, listed(changes.iter().copied().map(word))),
+        [only] => format!("s.{} = {}", work.change, only.mark()),
+        _ => format!("s.{} IN ({})", work.change, listed(changes.iter().map(|change| change.mark()))),
     }
 }
 

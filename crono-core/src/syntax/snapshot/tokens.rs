@@ -1,9 +1,9 @@
 //! A script's words, literals and symbols, and the lines that only sqlcmd reads.
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::Name;
+use crate::model::{Name, checked_name};
 use crate::syntax::nodes::unquoted;
-use crate::syntax::{Parsed, checked_name, scan};
+use crate::syntax::{Parsed, scan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use crono::Warehouse;
+use crono::{Warehouse, pipeline};
 use crono_core::project::Project;
 
 /// Fills staging tables, loads a star schema, changes the tables as a second day would, and loads again.
@@ -71,10 +71,10 @@ async fn run(options: Options, out: &mut impl Write) -> Result<()> {
 }
 
 async fn load(warehouse: &mut Warehouse, night: &str, out: &mut impl Write) -> Result<()> {
-    warehouse.set_as_of(night.parse()?);
-    let mut reports = Vec::new();
-    example_pipeline::nightly(warehouse, |load, report| reports.push((load.to_owned(), report))).await?;
-    writeln!(out, "{}", output::loads(warehouse, &reports).await?)?;
+    let options = pipeline::Options::new().as_of(night.parse()?);
+    let outcomes = pipeline!().run(warehouse, &options).await?.into_result()?;
+    let reports: Vec<_> = outcomes.into_iter().filter_map(|load| Some((load.name, load.report?))).collect();
+    writeln!(out, "{}", output::loads(&pipeline!().list(&options)?, &reports))?;
     for (load, report) in &reports {
         report.warnings.iter().try_for_each(|warning| writeln!(out, "warning: {load}: {warning}"))?;
     }

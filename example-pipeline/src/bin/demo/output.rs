@@ -1,25 +1,21 @@
 //! The tables that the demo prints.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use comfy_table::presets::UTF8_FULL_CONDENSED;
 use comfy_table::{CellAlignment, Table};
-use crono::__private::query;
+use crono::pipeline::LoadSummary;
 use crono::{LoadReport, Warehouse};
 
-pub async fn loads(warehouse: &mut Warehouse, reports: &[(String, LoadReport)]) -> Result<Table> {
-    // A report does not name its strategy; the control table does.
-    let log = query(warehouse, "SELECT load_name, strategy FROM crono.load_log").await?;
+pub fn loads(loads: &[LoadSummary], reports: &[(String, LoadReport)]) -> Table {
     let header = ["Load", "Strategy", "Inserted", "Updated", "Deleted", "Unchanged", "Skipped", "Rows now"];
     let mut table = table(&header, 2);
-    for (load, report) in reports {
-        let logged = log.iter().find(|row| row[0].to_string() == *load);
-        let strategy = &logged.with_context(|| format!("crono.load_log has no row for {load}"))?[1];
+    for (LoadSummary { strategy, .. }, (load, report)) in loads.iter().zip(reports) {
         let written = [report.inserted, report.updated, report.deleted].map(Some);
         let counts = written.into_iter().chain([report.unchanged, report.skipped, report.target_rows]);
         let counts = counts.map(|count| count.map(|count| count.to_string()).unwrap_or_default());
         table.add_row([load.clone(), strategy.to_string()].into_iter().chain(counts));
     }
-    Ok(table)
+    table
 }
 
 /// The versions of the product that the second day reprices.

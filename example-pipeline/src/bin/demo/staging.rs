@@ -3,12 +3,9 @@
 use anyhow::{Result, ensure};
 use crono::__private::{Value, create_table, engine, insert, query};
 use crono::Warehouse;
-use crono_core::model::{Engine, Table, TableName, listed};
+use crono::pipeline::Options;
+use crono_core::model::{Engine, Table, TableName, listed, run_table};
 use crono_core::project::Project;
-
-/// What the loads create in `dwh`. A test compares this list with the tables that a run leaves.
-const TARGETS: [&str; 7] =
-    ["DimTerritory", "DimCustomer", "DimProduct", "DimOffer", "PriceList", "FactOrders", "FactOrderLines"];
 
 /// A load would adopt a table that has its target's name, and change its rows.
 pub async fn refuse_existing_tables(warehouse: &mut Warehouse, project: &Project) -> Result<()> {
@@ -17,12 +14,18 @@ pub async fn refuse_existing_tables(warehouse: &mut Warehouse, project: &Project
     let live: Vec<_> = live.iter().map(|row| TableName::new(&row[0].to_string(), &row[1].to_string())).collect();
 
     let staging = project.catalog.tables().iter().map(|table| table.name.clone());
-    let targets = TARGETS.map(|table| TableName::new("dwh", table));
-    let log = project.config.audit.log.0.clone();
+    let loads = crono::pipeline!().list(&Options::new())?;
+    let targets =
+        live.iter().filter(|name| loads.iter().any(|load| load.target.eq_ignore_ascii_case(&name.to_string())));
+    let log = &project.config.audit.log.0;
     // Crono keeps DuckDB's foreign keys in a table of its own.
     let foreign_keys = (engine(warehouse) == Engine::DuckDb).then(|| TableName::new("crono", "foreign_keys"));
-    let existing: Vec<_> =
-        staging.chain(targets).chain([log]).chain(foreign_keys).filter(|name| live.contains(name)).collect();
+    let existing: Vec<_> = staging
+        .chain(targets.cloned())
+        .chain([log.clone(), run_table(log).name])
+        .chain(foreign_keys)
+        .filter(|name| live.contains(name))
+        .collect();
     ensure!(
         existing.is_empty(),
         "the demo changed nothing, because the database already has tables that it would create: {}\n\

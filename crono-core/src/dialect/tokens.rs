@@ -1,11 +1,13 @@
-//! Splitting a batch, since PostgreSQL gives typed rows only for one statement at a time.
+//! Telling an engine's SQL from the text and comments in it.
 
-/// The statements, each with its semicolon. Those inside quotes and comments end none.
+use crate::model::Engine;
+
+/// The statements of a batch for PostgreSQL, each with its semicolon. Those inside quotes and comments end none.
 pub fn statements(batch: &str) -> Vec<&str> {
     let (mut statements, mut start, mut at) = (Vec::new(), 0, 0);
     while at < batch.len() {
         let ends_statement = batch[at..].starts_with(';');
-        at += token_length(&batch[at..]);
+        at += token_length(&batch[at..], Engine::Postgres);
         if ends_statement || at == batch.len() {
             statements.push(batch[start..at].trim());
             start = at;
@@ -16,7 +18,7 @@ pub fn statements(batch: &str) -> Vec<&str> {
 }
 
 /// A token that is never closed takes the rest, for the server to refuse.
-fn token_length(text: &str) -> usize {
+pub fn token_length(text: &str, engine: Engine) -> usize {
     let until = |start: usize, end: &str| text[start..].find(end).map_or(text.len(), |at| start + at + end.len());
     let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii();
     match text.as_bytes() {
@@ -24,6 +26,8 @@ fn token_length(text: &str) -> usize {
         [b'"', ..] => until(1, "\""),
         [b'-', b'-', ..] => until(2, "\n"),
         [b'/', b'*', ..] => comment_length(text.as_bytes()),
+        [b'[', ..] if engine == Engine::SqlServer => until(1, "]"),
+        [b'$' | b'e' | b'E', ..] if engine == Engine::SqlServer => 1,
         [b'e' | b'E', b'\'', ..] => escaped_text_length(text.as_bytes()),
         [b'$', ..] => match text[1..].trim_start_matches(is_letter).strip_prefix('$') {
             Some(rest) => {

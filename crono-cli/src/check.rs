@@ -1,0 +1,31 @@
+//! `crono check` and `crono sql`: the build script's work, without Cargo.
+
+use crono::__private::{Exit, Output, PlacedLoads, pipeline_of, warn};
+use crono_core::model::{CompiledPipeline, counted, listed};
+
+use crate::Crate;
+use crate::failure::Failure;
+
+pub fn check(package: &Crate, output: &Output) -> Result<(), Failure> {
+    let pipeline = compile(package)?;
+    output.write(&format!(
+        "Checked {} for {}.\n",
+        counted(pipeline.loads.len() as u64, "load"),
+        listed(&pipeline.engines)
+    ));
+    Ok(())
+}
+
+pub fn sql(package: &Crate, loads: &PlacedLoads, engine: Option<&str>, output: &Output) -> Result<(), Failure> {
+    output.sql(&pipeline_of("", compile(package)?).sql(engine, &loads.options())?);
+    Ok(())
+}
+
+fn compile(package: &Crate) -> Result<CompiledPipeline, Failure> {
+    let compilation = crono_core::pipeline::compile(&package.folder()?);
+    compilation.warnings.iter().for_each(|warning| warn(&format!("warning: {warning}\n")));
+    compilation.pipeline().cloned().map_err(|errors| {
+        let errors: Vec<String> = errors.iter().map(ToString::to_string).collect();
+        Failure::Own(Exit::Failure, errors.join("\n\nerror: "))
+    })
+}

@@ -1,0 +1,106 @@
+//! `crono snapshot`.
+
+mod engines;
+mod file;
+mod objects;
+mod reading;
+mod scope;
+mod script;
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use crono::__private::{Exit, Missing, Output, connect, warn};
+use crono_core::config::Config;
+use crono_core::model::{TableName, counted, listed, run_table};
+use crono_core::pipeline::defined_tables;
+use crono_core::project::{Project, SourceFile, config_path, read_config, read_file};
+
+use crate::Crate;
+use crate::failure::Failure;
+use objects::Object;
+use scope::Scope;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// sqlserver://user:password@host/database, an ADO.NET string, postgres://... or duckdb:PATH
+    #[arg(long, env = "CRONO_URL", hide_env_values = true)]
+    url: Option<String>,
+    /// Only this schema, or DATABASE.SCHEMA [default: all, and those of crono.toml's aliases]
+    #[arg(long = "schema", value_name = "SCHEMA")]
+    schemas: Vec<String>,
+    /// Write nothing, and fail with a diff if the snapshot is out of date
+    #[arg(long)]
+    check: bool,
+    /// Keep the tables that the crate's own loads create
+    #[arg(long)]
+    targets: bool,
+    /// The file to write [default: `snapshot` of crono.toml]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    package: Crate,
+}
+
+pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
+    let folder = arguments.package.folder()?;
+    let config_path = config_path(&folder);
+    let config = read_config(&config_path).map_err(|message| Failure::Own(Exit::Usage, message))?;
+    let path = arguments.output.clone().unwrap_or_else(|| config_path.with_file_name("").join(&config.snapshot));
+    if path.is_dir() {
+        return Err(Failure::usage(format!("{} is a folder", path.display()), "name a file in it with `--output`"));
+    }
+    let scope = Scope::new(&arguments.schemas, &config)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Failure::new(Exit::Failure, error, "check this process's limits"))?;
+    let mut objects = runtime.block_on(async {
+        reading::read(&mut connect(arguments.url.as_deref(), Missing::Refuse).await?, &scope).await
+    })?;
+
+    let log = &config.audit.log.0;
+    let own = [log.clone(), run_table(log).name, TableName::new("crono", "foreign_keys")];
+    objects.retain(|object| !own.contains(&object.name));
+    let (project, old) = (compiled(&objects, &config)?, existing(&config, &path));
+    if !arguments.targets {
+        leave_out(&mut objects, &defined_tables(&folder, &project), old.as_ref());
+    }
+    let text = script::write(&objects);
+    if arguments.check {
+        return file::compare(&path, &text, output);
+    }
+    // An empty database more likely means a wrong URL, or a login that may see nothing.
+    if objects.is_empty() && old.is_some_and(|old| !old.catalog.tables().is_empty()) {
+        let cause = format!("this login sees no source table, so {} was left as it is", path.display());
+        return Err(Failure::new(Exit::Schema, cause, "check the URL's database, and the login's permissions"));
+    }
+    file::replace(&path, &text)?;
+    output.write(&format!("Wrote {} to {}.\n", counted(objects.len() as u64, "definition"), path.display()));
+    Ok(())
+}
+
+/// A snapshot that the compiler cannot read must not replace one that it can.
+fn compiled(objects: &[Object], config: &Config) -> Result<Project, Failure> {
+    let file = SourceFile { name: "the new snapshot".to_owned(), text: script::write(objects) };
+    Project::configured(config.clone(), file).map_err(|message| {
+        Failure::Own(
+            Exit::Failure,
+            format!("{message}\nNothing was written. `--schema` can leave out what is at fault."),
+        )
+    })
+}
+
+/// A table in the snapshot keeps its columns whatever its load says, which would hide a renamed one.
+/// One that the old snapshot has stays: someone else made it, and a load adopted it.
+fn leave_out(objects: &mut Vec<Object>, targets: &[TableName], old: Option<&Project>) {
+    let is_left_out = |object: &mut Object| {
+        targets.contains(&object.name) && old.is_none_or(|old| old.catalog.table(&object.name).is_none())
+    };
+    let left_out = listed(objects.extract_if(.., is_left_out).map(|object| object.name));
+    if !left_out.is_empty() {
+        warn(&format!("note: loads define these tables, so only `--targets` would add them: {left_out}"));
+    }
+}
+
+fn existing(config: &Config, path: &Path) -> Option<Project> {
+    Project::configured(config.clone(), read_file(path, Path::new(""), &mut Vec::new()).ok()?).ok()
+}

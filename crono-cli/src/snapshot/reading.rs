@@ -1,0 +1,258 @@
+//! From the catalog's rows to objects.
+
+use std::collections::HashMap;
+
+use crono::__private::{Exit, Value, engine, query, warn};
+use crono::Warehouse;
+use crono_core::model::{Engine, Fill, ForeignKey, Index, IndexKind, Name, TableName, checked_name};
+use crono_core::syntax::parse_dotted_name;
+use crono_core::syntax::snapshot::view::tables_read;
+
+use super::engines::{self, column_type, queries};
+use super::objects::{Column, Kind, Object, Type, sort_key};
+use super::scope::{Database, Scope};
+use crate::failure::Failure;
+
+type Row = Vec<Value>;
+
+/// The objects in scope, sorted.
+pub async fn read(warehouse: &mut Warehouse, scope: &Scope) -> Result<Vec<Object>, Failure> {
+    let (engine, mut objects) = (engine(warehouse), Vec::new());
+    let queries = queries(engine);
+    let collation = rows(warehouse, queries.collation.as_slice()).await?.concat().first().and_then(text).map(Name::new);
+    for database in &scope.databases {
+        if let Some(name) = &database.name {
+            let cause = format!("a snapshot of {engine} cannot take in another database, such as `{name}`");
+            let help = "leave it out with `--schema`, or set `database` in crono.toml if it is this one";
+            warehouse.execute(&engines::enter(engine, name).ok_or_else(|| Failure::usage(cause, help))?).await?;
+        }
+        let mut reader = Reader { engine, scope, database, collation: &collation, objects: HashMap::new() };
+        reader.add_columns(&rows(warehouse, queries.columns).await?);
+        reader.add_keys(&rows(warehouse, queries.keys).await?);
+        reader.add_definitions(&rows(warehouse, &[queries.definitions]).await?);
+        objects.extend(reader.finish(&rows(warehouse, queries.spellings.as_slice()).await?)?);
+    }
+    objects.sort_by_cached_key(|object| (sort_key(&object.name).0, object.kind, sort_key(&object.name)));
+    Ok(objects)
+}
+
+async fn rows(warehouse: &mut Warehouse, queries: &[&str]) -> Result<Vec<Row>, Failure> {
+    let mut rows = Vec::new();
+    for sql in queries {
+        rows.extend(query(warehouse, sql).await?);
+    }
+    Ok(rows)
+}
+
+fn text(value: &Value) -> Option<&str> {
+    if let Value::Text(text) = value { Some(text) } else { None }
+}
+
+fn number(value: &Value) -> i64 {
+    match value {
+        Value::Integer(number) => *number,
+        _ => i64::from(*value == Value::Bit(true)),
+    }
+}
+
+/// Reads one database.
+struct Reader<'a> {
+    engine: Engine,
+    scope: &'a Scope,
+    database: &'a Database,
+    collation: &'a Option<Name>,
+    objects: HashMap<TableName, Object>,
+}
+
+impl Reader<'_> {
+    /// Empty for one that no load could write. `$(` would start a sqlcmd variable.
+    fn name(&self, value: &Value) -> Option<Name> {
+        let stored = text(value).filter(|text| checked_name((*text).to_owned()).is_ok() && !text.contains("$("))?;
+        Some(engines::name(self.engine, stored))
+    }
+
+    fn table_name(&self, schema: &Value, table: &Value) -> Option<TableName> {
+        Some(TableName { database: self.database.name.clone(), schema: self.name(schema)?, table: self.name(table)? })
+    }
+
+    fn is_in_scope(&self, schema: &str) -> bool {
+        self.database.schemas.is_empty() || self.database.schemas.iter().any(|wanted| wanted.is(schema))
+    }
+
+    fn leave_out(&self, parts: &[&Value]) {
+        let parts: Vec<&str> = parts.iter().filter_map(|part| text(part)).collect();
+        if parts.first().is_some_and(|schema| self.is_in_scope(schema)) {
+            warn(&format!(
+                "warning: {:?} is left out, as a snapshot cannot hold its name or tell it from another",
+                parts.join(".")
+            ));
+        }
+    }
+
+    fn add_columns(&mut self, rows: &[Row]) {
+        let mut groups: Vec<&[Row]> = rows.chunk_by(|left, right| left.get(..3) == right.get(..3)).collect();
+        // Of two names that differ only in case, the same one always stays: that in lower case.
+        groups.sort_by_key(|rows| std::cmp::Reverse(rows[0].iter().take(3).filter_map(text).collect::<Vec<_>>()));
+        for rows in groups {
+            let [schema, table, kind, ..] = &rows[0][..] else { continue };
+            let kind = match text(kind) {
+                Some("view") => Kind::View,
+                Some("function") => Kind::Function,
+                _ => Kind::Table,
+            };
+            let Some(name) = self.table_name(schema, table).filter(|name| !self.objects.contains_key(name)) else {
+                self.leave_out(&[schema, table]);
+                continue;
+            };
+            let mut object = Object::new(name.clone(), kind);
+            for (position, row) in rows.iter().enumerate() {
+                let known = row.get(3).and_then(|name| self.name(name));
+                let name = if kind == Kind::Function { Some(parameter_name(known, position)) } else { known };
+                let name = name.filter(|name| object.columns.iter().all(|column| column.name != *name));
+                match name.and_then(|name| self.column(name, row)) {
+                    Some(column) => object.columns.push(column),
+                    None => self.leave_out(&[schema, table].into_iter().chain(row.get(3)).collect::<Vec<_>>()),
+                }
+            }
+            let is_typed = object.columns.iter().all(|column| matches!(column.ty, Type::Known(_)));
+            if !object.columns.is_empty() && (kind != Kind::Function || is_typed && object.columns.len() == rows.len())
+            {
+                self.objects.insert(name, object);
+            }
+        }
+    }
+
+    fn column(&self, name: Name, row: &Row) -> Option<Column> {
+        let [_, _, _, _, ty, size, precision, scale, collation, nullable, fill, hidden, alias_schema, alias] = &row[..]
+        else {
+            return None;
+        };
+        let known = text(ty).and_then(|name| column_type(self.engine, name, [size, precision, scale].map(number)));
+        let unknown = || Type::Unknown(self.engine.key(), self.name(ty).unwrap_or_else(|| Name::new("unknown")));
+        let is_own = |name: &Name| name.is_plain() && Some(name) != self.collation.as_ref();
+        Some(Column {
+            name,
+            ty: known.map_or_else(unknown, Type::Known),
+            alias: self.name(alias_schema).zip(self.name(alias)).filter(|_| known.is_some()),
+            nullable: number(nullable) != 0,
+            fill: match text(fill) {
+                Some("identity") => Fill::Identity,
+                Some("computed") => Fill::Computed,
+                Some(_) => Fill::Default,
+                None => Fill::Nothing,
+            },
+            is_hidden: number(hidden) != 0,
+            collation: self.name(collation).filter(|name| is_own(name) && known.is_some_and(|ty| ty.is_text())),
+        })
+    }
+
+    fn add_keys(&mut self, rows: &[Row]) {
+        for rows in rows.chunk_by(|left, right| left.get(..4) == right.get(..4)) {
+            self.add_key(rows);
+        }
+    }
+
+    /// Nothing if its table or one of its columns was left out.
+    fn add_key(&mut self, rows: &[Row]) -> Option<()> {
+        let [schema, table, _, kind, _, parent_schema, parent, _] = &rows.first()?[..] else { return None };
+        let names = |at: usize| rows.iter().map(|row| self.name(row.get(at)?)).collect::<Option<Vec<_>>>();
+        let (name, columns, parent_columns) = (self.table_name(schema, table)?, names(4)?, names(7));
+        let parent = self.table_name(parent_schema, parent);
+        let is_same = |left: &Name, right: &Name| left == right && left.keeps_case() == right.keeps_case();
+        let object = self.objects.get_mut(&name).filter(|object| {
+            let has = |name: &Name| object.columns.iter().any(|column| is_same(&column.name, name));
+            object.kind == Kind::Table && is_same(&object.name.table, &name.table) && columns.iter().all(has)
+        })?;
+        match text(kind)? {
+            "foreign" => {
+                object.foreign_keys.push(ForeignKey { columns, parent: parent?, parent_columns: parent_columns? })
+            }
+            "primary" => object.keys.push(Index { kind: IndexKind::PrimaryKey, columns }),
+            _ => object.keys.push(Index { kind: IndexKind::Unique, columns }),
+        }
+        Some(())
+    }
+
+    fn add_definitions(&mut self, rows: &[Row]) {
+        for row in rows {
+            let [schema, table, kind, Value::Text(definition)] = &row[..] else { continue };
+            let Some(name) = self.table_name(schema, table) else { continue };
+            if text(kind) == Some("synonym") {
+                // That of a linked server has four parts.
+                let Some(base) = parse_dotted_name(definition).and_then(|parts| self.meant_by(&parts, &name)) else {
+                    continue;
+                };
+                self.objects.insert(name.clone(), Object { reads: vec![base], ..Object::new(name, Kind::Synonym) });
+            } else {
+                let paths =
+                    tables_read(definition).into_iter().map(|path| [path.database, path.schema, Some(path.table)]);
+                let paths = paths.map(|parts| parts.into_iter().flatten().map(|part| part.name).collect::<Vec<_>>());
+                let reads = paths.filter_map(|parts| self.meant_by(&parts, &name)).collect();
+                self.objects.get_mut(&name).into_iter().zip([reads]).for_each(|(view, reads)| view.reads = reads);
+            }
+        }
+    }
+
+    /// A bare name is looked for in the schema of `user`, and then anywhere.
+    fn meant_by(&self, parts: &[Name], user: &TableName) -> Option<TableName> {
+        let (database, schema, table) = match parts {
+            [table] => (user.database.as_ref(), &user.schema, table),
+            [schema, table] => (user.database.as_ref(), schema, table),
+            [database, schema, table] => (Some(database).filter(|_| self.engine == Engine::SqlServer), schema, table),
+            _ => return None,
+        };
+        let database = database.filter(|&name| Some(name) != self.scope.own_name.as_ref()).cloned();
+        let name = TableName { database, schema: schema.clone(), table: table.clone() };
+        match self.objects.get(&name) {
+            Some(object) => Some(object.name.clone()),
+            None if parts.len() == 1 => {
+                self.objects.keys().filter(|other| other.table == *table).min_by_key(|name| sort_key(name)).cloned()
+            }
+            None => Some(name),
+        }
+    }
+
+    fn finish(mut self, spellings: &[Row]) -> Result<Vec<Object>, Failure> {
+        let seen = |schema: &&Name| self.objects.keys().any(|name| name.schema == **schema);
+        if let Some(schema) = self.database.schemas.iter().find(|schema| !seen(schema)) {
+            let cause = format!("this login sees nothing in a schema called `{schema}`");
+            return Err(Failure::new(
+                Exit::Schema,
+                cause,
+                "check that name, the URL's database, and the login's permissions",
+            ));
+        }
+        for row in spellings {
+            let [schema, table, column] = &row[..] else { continue };
+            let Some((name, spelled)) = self.table_name(schema, table).zip(self.name(column)) else { continue };
+            let Some(object) = self.objects.get_mut(&name) else { continue };
+            object
+                .columns
+                .iter_mut()
+                .filter(|column| column.name == spelled)
+                .for_each(|column| column.name = spelled.clone());
+            object.name = name;
+        }
+        // A view may reach a load's target through a schema that is left out.
+        let reads: HashMap<_, _> =
+            self.objects.values().map(|object| (object.name.clone(), object.reads.clone())).collect();
+        let mut objects: Vec<Object> = std::mem::take(&mut self.objects).into_values().collect();
+        objects.retain(|object| self.is_in_scope(object.name.schema.as_str()));
+        for view in objects.iter_mut().filter(|object| object.kind == Kind::View) {
+            let mut next = 0;
+            while let Some(name) = view.reads.get(next) {
+                let hidden = reads.get(name).filter(|_| !self.is_in_scope(name.schema.as_str())).into_iter().flatten();
+                view.reads.extend(hidden.filter(|name| !view.reads.contains(name)).cloned().collect::<Vec<_>>());
+                next += 1;
+            }
+        }
+        Ok(objects)
+    }
+}
+
+/// PostgreSQL's parameters need no name, and may have any.
+fn parameter_name(known: Option<Name>, position: usize) -> Name {
+    let name = known.map(|name| Name::new(name.as_str().trim_start_matches('@')));
+    let is_usable = |name: &Name| name.is_plain() && name.as_str().starts_with(|c: char| c.is_ascii_alphabetic());
+    name.filter(is_usable).unwrap_or_else(|| Name::new(format!("_{position}")))
+}

@@ -1,0 +1,144 @@
+//! Objects as the snapshot's T-SQL. The same database always gives the same text.
+
+use std::collections::BTreeSet;
+
+use crono_core::model::{Family, Fill, IndexKind, Name, TableName, listed};
+
+use super::objects::{Column, Kind, Object, Type};
+
+const HEADER: &str = "\
+-- Written by `crono snapshot`, for the compiler alone. Only names, types and keys count, so a
+-- placeholder stands for each default, formula, view's query and function's body.
+";
+
+/// `objects` are sorted, those of the database that loads connect to first.
+pub fn write(objects: &[Object]) -> String {
+    let mut statements = Vec::new();
+    for objects in objects.chunk_by(|left, right| left.name.database == right.name.database) {
+        statements.extend(objects[0].name.database.iter().map(|database| format!("USE {};", quoted(database))));
+        let columns = objects.iter().filter(|object| object.kind == Kind::Table).flat_map(|table| &table.columns);
+        let types =
+            columns.filter_map(|column| Some(format!("CREATE TYPE {} FROM {};", alias(column)?, base_type(column))));
+        statements.extend(types.collect::<BTreeSet<_>>());
+        statements.extend(objects.iter().map(|object| match object.kind {
+            Kind::Table => table(object),
+            Kind::View => view(object),
+            Kind::Synonym => format!("CREATE SYNONYM {} FOR {};", local(&object.name), reads(object)),
+            Kind::Function => function(object),
+        }));
+    }
+    statements.iter().fold(HEADER.to_owned(), |text, statement| text + "\n" + statement + "\nGO\n")
+}
+
+/// The one place where a name is quoted. Double quotes keep its case on PostgreSQL.
+fn quoted(name: &Name) -> String {
+    match name.keeps_case() {
+        true => format!("\"{}\"", name.as_str().replace('"', "\"\"")),
+        false => format!("[{}]", name.as_str().replace(']', "]]")),
+    }
+}
+
+/// Within its own database.
+fn local(name: &TableName) -> String {
+    format!("{}.{}", quoted(&name.schema), quoted(&name.table))
+}
+
+fn reads(object: &Object) -> String {
+    let database = |name: &TableName| name.database.as_ref().map(|database| quoted(database) + ".").unwrap_or_default();
+    listed(object.reads.iter().map(|name| database(name) + &local(name)).collect::<BTreeSet<_>>())
+}
+
+fn alias(column: &Column) -> Option<String> {
+    let (schema, name) = column.alias.as_ref().filter(|_| column.fill != Fill::Computed)?;
+    Some(format!("{}.{}", quoted(schema), quoted(name)))
+}
+
+fn base_type(column: &Column) -> String {
+    match &column.ty {
+        Type::Known(ty) => ty.to_string(),
+        Type::Unknown(engine, name) => format!("[{engine}].{}", quoted(name)),
+    }
+}
+
+fn collation(column: &Column) -> String {
+    column.collation.as_ref().map(|name| format!(" COLLATE {name}")).unwrap_or_default()
+}
+
+/// An expression with the column's type, which can be NULL only if the column can.
+fn placeholder(column: &Column) -> String {
+    let value = match column.ty {
+        Type::Known(ty) if !column.nullable => match ty.family() {
+            Family::Bit | Family::Integer | Family::Money | Family::Decimal | Family::Float => "0",
+            Family::Text => "''",
+            Family::Binary => "0x00",
+            Family::Date => "'2000-01-01'",
+            Family::Time => "'00:00'",
+            Family::Guid => "'00000000-0000-0000-0000-000000000000'",
+            Family::Xml | Family::Opaque => "NULL",
+        },
+        _ => "NULL",
+    };
+    let ty = match &column.ty {
+        Type::Known(ty) => ty.to_string(),
+        Type::Unknown(engine, name) => {
+            quoted(&Name::new(format!("{engine}.{name}").chars().take(60).collect::<String>()))
+        }
+    };
+    format!("CAST({value} AS {ty}){}", collation(column))
+}
+
+fn table(table: &Object) -> String {
+    // A key's query may spell a column otherwise.
+    let spelled = |name: &Name| {
+        table
+            .columns
+            .iter()
+            .find(|column| column.name == *name)
+            .map_or_else(|| quoted(name), |column| quoted(&column.name))
+    };
+    let keys: BTreeSet<String> = (table.keys.iter())
+        .map(|key| {
+            let kind = if key.kind == IndexKind::PrimaryKey { "PRIMARY KEY" } else { "UNIQUE" };
+            format!("{kind} ({})", listed(key.columns.iter().map(spelled)))
+        })
+        .collect();
+    let foreign_keys: BTreeSet<String> = (table.foreign_keys.iter())
+        .map(|key| {
+            let (columns, parent_columns) =
+                (listed(key.columns.iter().map(spelled)), listed(key.parent_columns.iter().map(quoted)));
+            format!("FOREIGN KEY ({columns}) REFERENCES {} ({parent_columns})", local(&key.parent))
+        })
+        .collect();
+    let lines: Vec<String> = table.columns.iter().map(column).chain(keys).chain(foreign_keys).collect();
+    format!("CREATE TABLE {} (\n    {}\n);", local(&table.name), lines.join(",\n    "))
+}
+
+fn column(column: &Column) -> String {
+    let (name, hidden) = (quoted(&column.name), if column.is_hidden { " HIDDEN" } else { "" });
+    let fill = match column.fill {
+        Fill::Computed if !column.is_hidden => return format!("{name} AS ({})", placeholder(column)),
+        Fill::Computed => " GENERATED ALWAYS AS ROW START",
+        Fill::Identity if !column.nullable => " IDENTITY",
+        Fill::Identity | Fill::Default => " DEFAULT (NULL)",
+        Fill::Nothing => "",
+    };
+    let (ty, null) =
+        (alias(column).unwrap_or_else(|| base_type(column)), if column.nullable { "NULL" } else { "NOT NULL" });
+    format!("{name} {ty}{}{fill}{hidden} {null}", collation(column))
+}
+
+/// Its tables tell the build script which loads must come before one that reads it.
+fn view(view: &Object) -> String {
+    let items: Vec<String> =
+        view.columns.iter().map(|column| format!("{} = {}", quoted(&column.name), placeholder(column))).collect();
+    let from =
+        if view.reads.is_empty() { String::new() } else { format!("\nWHERE EXISTS (SELECT * FROM {})", reads(view)) };
+    format!("CREATE VIEW {} AS SELECT\n    {}{from};", local(&view.name), items.join(",\n    "))
+}
+
+fn function(function: &Object) -> String {
+    let result = function.columns.first().map(base_type).unwrap_or_default();
+    let parameters =
+        listed(function.columns.iter().skip(1).map(|column| format!("@{} {}", column.name, base_type(column))));
+    format!("CREATE FUNCTION {}({parameters}) RETURNS {result} AS BEGIN RETURN NULL END;", local(&function.name))
+}

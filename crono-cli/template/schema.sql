@@ -1,0 +1,1 @@
+-- The tables that loads read. `crono snapshot` writes them here from your database.

@@ -1,0 +1,43 @@
+//! Drives the `crono` command as a user would.
+
+mod offline;
+#[path = "../../../tests/support/programs.rs"]
+mod programs;
+mod snapshots;
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use crono_core::model::Engine;
+use libtest_mimic::Arguments;
+use programs::{on_engines, without_engine};
+
+fn crono(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_crono"));
+    command.args(arguments.split_whitespace()).current_dir(folder).env_remove("CRONO_URL");
+    command
+}
+
+fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+fn write(folder: &Path, name: &str, text: &str) {
+    fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+    fs::write(folder.join(name), text).unwrap();
+}
+
+fn main() -> ExitCode {
+    let trials = [
+        without_engine("init_makes_a_crate_that_checks", offline::init_makes_a_crate_that_checks),
+        without_engine("init_overwrites_nothing", offline::init_overwrites_nothing),
+        without_engine("check_and_sql_need_no_build", offline::check_and_sql_need_no_build),
+        on_engines("a_snapshot_compiles_the_example", &Engine::ALL, snapshots::compiles_the_example),
+        on_engines("the_tutorial_works", &Engine::ALL, snapshots::the_tutorial_works),
+        on_engines("a_snapshot_has_every_kind_of_object", &Engine::ALL, snapshots::has_every_kind_of_object),
+        on_engines("a_failure_keeps_the_old_snapshot", &Engine::ALL, snapshots::a_failure_keeps_the_old_one),
+        on_engines("a_snapshot_takes_in_other_databases", &[Engine::SqlServer], snapshots::takes_in_other_databases),
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
+}

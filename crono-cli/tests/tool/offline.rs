@@ -1,0 +1,69 @@
+//! `init`, `check` and `sql`.
+
+use std::fs;
+
+use crate::programs::{assert_contains, exits};
+use crate::{checkout, crono, write};
+
+pub fn init_makes_a_crate_that_checks() {
+    let folder = tempfile::tempdir().unwrap();
+    let manifest = |name: &str| {
+        fs::read_to_string(folder.path().join(name).join("Cargo.toml")).unwrap().parse::<toml::Table>().unwrap()
+    };
+    for (engine, name) in [("sqlserver", "SQL Server"), ("postgres", "PostgreSQL"), ("duckdb", "DuckDB")] {
+        exits(0, &mut crono(folder.path(), &format!("init new/{engine} --engine {engine}")));
+        let checked = exits(0, &mut crono(&folder.path().join("new").join(engine).join("loads"), "check"));
+        assert_eq!((checked.out, checked.err), (format!("Checked 1 load for {name}.\n"), String::new()));
+        assert_eq!(manifest(&format!("new/{engine}"))["dependencies"]["crono"]["features"][1].as_str(), Some(engine));
+    }
+    exits(0, crono(folder.path(), "init").args(["My Warehouse", "--git", "file:///a \"b\"\\{name}"]));
+    assert_eq!(manifest("My Warehouse")["package"]["name"].as_str(), Some("my-warehouse"));
+    assert_eq!(
+        manifest("My Warehouse")["build-dependencies"]["crono-core"]["git"].as_str(),
+        Some("file:///a \"b\"\\{name}")
+    );
+    exits(0, crono(folder.path(), "init local --path").arg(checkout()));
+    assert_eq!(
+        manifest("local")["build-dependencies"]["crono-core"]["path"].as_str(),
+        checkout().join("crono-core").to_str()
+    );
+}
+
+pub fn init_overwrites_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "mine/schema.sql", "-- mine");
+    for (arguments, expected) in [
+        ("init mine", "schema.sql exists already"),
+        ("init 2026", "makes no name for a crate"),
+        ("init crono", "makes no name for a crate"),
+        ("init other --path mine", "no checkout of Crono"),
+        ("init other --engine oracle", "write `sqlserver`"),
+    ] {
+        assert_contains(&exits(2, &mut crono(folder.path(), arguments)).err, &[expected]);
+    }
+    assert_eq!(
+        [folder.path(), &folder.path().join("mine")].map(|folder| fs::read_dir(folder).unwrap().count()),
+        [1, 1]
+    );
+    assert_eq!(fs::read_to_string(folder.path().join("mine/schema.sql")).unwrap(), "-- mine");
+}
+
+pub fn check_and_sql_need_no_build() {
+    let sql = exits(0, &mut crono(checkout(), "sql +ship_dates --engine duckdb --dir example-pipeline")).out;
+    assert_eq!(sql.matches("-- ========").count(), 4);
+    assert_contains(&sql, &["ship_dates (duckdb)", "UPDATE \"dwh\".\"FactOrders\""]);
+
+    let folder = tempfile::tempdir().unwrap();
+    exits(0, &mut crono(folder.path(), "init a"));
+    write(folder.path(), "a/loads/fact.sql", "MERGE dwh.Fact\nSELECT #Cdoe FROM dwh.DimChannel");
+    write(
+        folder.path(),
+        "a/src/lib.rs",
+        "crono::crono_merge! { async fn other() { MERGE dwh.B SELECT #Id FROM dwh.Nope } }",
+    );
+    for command in ["check -C a", "sql -C a"] {
+        let printed = exits(1, &mut crono(folder.path(), command));
+        assert_contains(&printed.err, &["error: loads/fact.sql:2:", "did you mean `Code`?", "error: src/lib.rs:1:"]);
+    }
+    assert_contains(&exits(1, &mut crono(folder.path(), "check")).err, &["needs a crono.toml"]);
+}

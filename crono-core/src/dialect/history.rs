@@ -1,0 +1,48 @@
+//! Reading the control table and the table of runs.
+
+use super::Dialect;
+use crate::model::{Length, Name, SqlType, TableName, listed};
+
+const NAME: SqlType = SqlType::NVarChar(Length::Of(400));
+
+/// What `history` returns, in order.
+pub const HISTORY_COLUMNS: [&str; 15] = [
+    "run_id",
+    "load_name",
+    "target",
+    "strategy",
+    "status",
+    "started_at",
+    "finished_at",
+    "source_rows",
+    "inserted",
+    "updated",
+    "deleted",
+    "unchanged",
+    "skipped",
+    "target_rows",
+    "error",
+];
+
+impl dyn Dialect + '_ {
+    /// Returns the newest rows. Takes the names of this many loads, or none for all loads.
+    pub fn history(&self, control_table: &TableName, loads: usize, rows: usize) -> String {
+        let names = listed((1..=loads).map(|position| self.bound(position, NAME)));
+        let filter = if loads == 0 { String::new() } else { format!("\nWHERE load_name IN ({names})") };
+        let (columns, table) = (self.names(&HISTORY_COLUMNS.map(Name::new)), self.table(control_table));
+        self.select_first(rows, &format!("{columns}\nFROM {table}{filter}\nORDER BY started_at DESC, id DESC")) + ";"
+    }
+
+    /// Takes a run's identifier. Returns the names of the loads that succeeded in it.
+    pub fn loads_done(&self, control_table: &TableName) -> String {
+        let (table, run) = (self.table(control_table), self.bound(1, SqlType::UniqueIdentifier));
+        format!("SELECT load_name FROM {table} WHERE run_id = {run} AND status = 'ok';")
+    }
+
+    /// Takes a pipeline's name. Returns its last run's identifier and request.
+    pub fn last_run(&self, run_table: &TableName) -> String {
+        let (table, pipeline) = (self.table(run_table), self.bound(1, NAME));
+        self.select_first(1, &format!("run_id, request FROM {table} WHERE pipeline = {pipeline} ORDER BY id DESC"))
+            + ";"
+    }
+}

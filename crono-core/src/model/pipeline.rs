@@ -1,0 +1,53 @@
+//! A compiled pipeline, as `pipeline!()` embeds it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{CompiledLoad, Engine, Name, Table, TableName};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CompiledPipeline {
+    /// In an order in which they can run.
+    pub loads: Vec<PipelineLoad>,
+    /// Every table and view that a load reads or writes, as the last load leaves it.
+    pub tables: Vec<Table>,
+    pub aliases: Vec<Alias>,
+    pub engines: Vec<Engine>,
+    /// The name of the database that loads connect to, if `crono.toml` gives it.
+    pub database: Option<Name>,
+    pub control_table: TableName,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PipelineLoad {
+    pub load: CompiledLoad,
+    pub file: String,
+    pub line: u32,
+    /// Its author's comments.
+    pub documentation: String,
+    /// The positions of the loads that it directly follows, each lower than its own.
+    pub after: Vec<usize>,
+    /// The other tables and views that it reads or references, and those behind the views.
+    pub reads: Vec<TableName>,
+    pub lineage: Vec<Lineage>,
+}
+
+/// A column that a load fills, and the stored columns from which it computes the value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lineage {
+    pub column: Name,
+    pub sources: Vec<(TableName, Name)>,
+}
+
+/// One of `[aliases]`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alias {
+    pub name: Name,
+    /// The tables, views and functions that some load names through it.
+    pub objects: Vec<TableName>,
+}
+
+impl PipelineLoad {
+    pub fn target(&self) -> &TableName {
+        &self.load.target.table.name
+    }
+}

@@ -1,0 +1,85 @@
+//! What a pipeline's binary knows of it beyond each load's SQL.
+
+use super::usage::Usage;
+use super::written::{Form, WrittenLoad};
+use crate::model::{Alias, CompiledLoad, CompiledPipeline, Lineage, Name, PipelineLoad, Table, TableName};
+use crate::project::Project;
+use crate::rust::leading_comments;
+use crate::syntax::{parse_dotted_name, tokens};
+
+/// A load in its place in the order.
+pub struct Placed<'a> {
+    pub written: &'a WrittenLoad,
+    pub usage: &'a Usage,
+    pub after: Vec<usize>,
+}
+
+impl Placed<'_> {
+    pub fn described(&self, load: CompiledLoad, lineage: Vec<Lineage>) -> PipelineLoad {
+        let documentation = match &self.written.form {
+            Form::Macro { function, .. } => function.comments(),
+            Form::File(_) => leading_comments(&self.written.file.text),
+        };
+        PipelineLoad {
+            load,
+            file: self.written.file.name.clone(),
+            line: u32::try_from(self.written.line).unwrap_or(u32::MAX),
+            documentation: documentation.join("\n").trim().to_owned(),
+            after: self.after.clone(),
+            reads: self.usage.sources.clone(),
+            lineage,
+        }
+    }
+}
+
+pub fn describe(project: &Project, placed: &[Placed], mut loads: Vec<PipelineLoad>) -> CompiledPipeline {
+    let mut tables: Vec<Table> = Vec::new();
+    for name in loads.iter().flat_map(|load| load.reads.iter().chain([load.target()])) {
+        if tables.iter().all(|known| known.name != *name) {
+            let target = loads.iter().rfind(|load| load.target() == name).map(|load| &load.load.target.table);
+            tables.extend(target.or_else(|| project.table_or_view(name)).cloned());
+        }
+    }
+    // A view may read tables that the snapshot lacks.
+    for load in &mut loads {
+        load.reads = load.reads.iter().filter_map(|name| spelled(name, &tables)).collect();
+    }
+    let config = &project.config;
+    CompiledPipeline {
+        aliases: aliases(project, placed, &tables),
+        loads,
+        tables,
+        engines: config.engines.0.clone(),
+        database: config.database.as_ref().map(|database| database.0.clone()),
+        control_table: config.audit.log.0.clone(),
+    }
+}
+
+/// The name as the generated SQL has it.
+fn spelled(name: &TableName, tables: &[Table]) -> Option<TableName> {
+    tables.iter().find(|table| table.name == *name).map(|table| table.name.clone())
+}
+
+fn aliases(project: &Project, placed: &[Placed], tables: &[Table]) -> Vec<Alias> {
+    let config = &project.config;
+    let mut aliases: Vec<Alias> =
+        config.aliases.keys().map(|name| Alias { name: Name::new(name), objects: Vec::new() }).collect();
+    for Placed { written, .. } in placed {
+        let text = match &written.form {
+            Form::Macro { function, .. } => &function.text(),
+            Form::File(_) => &written.file.text,
+        };
+        for words in tokens(text).windows(3) {
+            let [word, ".", object] = words else { continue };
+            let Some(name) = word.strip_prefix("@@").map(Name::new) else { continue };
+            let named = config.alias(&name).zip(parse_dotted_name(object).and_then(|mut parts| parts.pop()));
+            let Some((location, object)) = named else { continue };
+            let object = config.table_name(location.database.as_ref(), Some(&location.schema), &object);
+            let function = || Some(project.catalog.function(&object)?.ok()?.name.clone());
+            for alias in aliases.iter_mut().filter(|alias| alias.name == name && !alias.objects.contains(&object)) {
+                alias.objects.extend(spelled(&object, tables).or_else(function));
+            }
+        }
+    }
+    aliases
+}

@@ -1,0 +1,173 @@
+//! A pipeline's command line. `docs/commands.md` describes it.
+
+pub mod arguments;
+mod exit;
+pub mod output;
+mod progress;
+mod reports;
+mod signals;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{CommandFactory, FromArgMatches};
+use serde_json::json;
+
+use crate::Warehouse;
+use crate::driver::misconfigured;
+use crate::error::{Details, Error};
+use crate::interrupt::first;
+use crate::pipeline::{Options, Pipeline, Stopper};
+use arguments::{Arguments, Command, Connection};
+pub use exit::Exit;
+use output::Output;
+use progress::Display;
+
+impl Pipeline {
+    /// Reads the program's arguments and does what they say: `run`, `plan`, `sql`, `list`, `graph`,
+    /// `history`, `verify` or `docs`. It runs its own Tokio runtime, so `main` need not be `async`.
+    pub fn cli(self) -> ExitCode {
+        let command = Arguments::command().name(self.name).version(self.version);
+        let arguments = match arguments::parse(command, Arguments::from_arg_matches) {
+            Ok(arguments) => arguments,
+            Err(exit) => return exit.into(),
+        };
+        let output = Output::new(arguments.json);
+        let program =
+            Program { pipeline: &self, connection: &arguments.connection, output: &output, stopper: Stopper::new() };
+        // On a thread of its own, since one runtime cannot start inside another.
+        let exit = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            let subscriber = tracing::dispatcher::get_default(Clone::clone);
+            let (program, command) = (&program, &arguments.command);
+            let work = move || tracing::dispatcher::with_default(&subscriber, || program.execute(command));
+            thread.spawn_scoped(scope, work).map_err(no_runtime)?.join().unwrap_or(Ok(Exit::Failure))
+        });
+        output.finish(exit).into()
+    }
+}
+
+/// That of a main thread on Linux.
+const STACK_BYTES: usize = 8 << 20;
+
+fn no_runtime(error: std::io::Error) -> Error {
+    Error::Connection { details: Details::new(format!("cannot start: {error}"), "check this process's limits") }
+}
+
+struct Program<'a> {
+    pipeline: &'a Pipeline,
+    connection: &'a Connection,
+    output: &'a Output,
+    stopper: Stopper,
+}
+
+impl Program<'_> {
+    fn execute(&self, command: &Command) -> Result<Exit, Error> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(no_runtime)?;
+        let exit = runtime.block_on(async {
+            let signal = signals::stop_on_signal(self.stopper.clone()).map_err(no_runtime)?;
+            let exit = self.dispatch(command).await.unwrap_or_else(|error| self.output.error(&error));
+            Ok(signal.get().copied().filter(|_| exit != Exit::Success).unwrap_or(exit))
+        });
+        // A name that is still being looked up must not hold the program.
+        runtime.shutdown_background();
+        exit
+    }
+
+    async fn dispatch(&self, command: &Command) -> Result<Exit, Error> {
+        let (pipeline, output) = (self.pipeline, self.output);
+        let options = command.options().stopper(self.stopper.clone());
+        match command {
+            Command::Run { .. } => return self.run(options).await,
+            Command::Plan { .. } => return self.plan(options).await,
+            Command::Sql { engine, .. } => output.sql(&pipeline.sql(engine.as_deref(), &options)?),
+            Command::List { .. } => {
+                let loads = pipeline.list(&options)?;
+                output.result(|| json!({ "loads": loads }), || reports::list(&loads, output));
+            }
+            Command::Graph { format, .. } => {
+                let graph = pipeline.graph((*format).into(), &options)?;
+                output.result(|| json!({ "graph": graph }), || graph.clone());
+            }
+            Command::History { limit, .. } => {
+                pipeline.check(&options)?;
+                let entries = pipeline.history(&mut self.connect(Missing::Refuse).await?, &options, *limit).await?;
+                output.result(|| json!({ "loads": entries }), || reports::history(&entries, output));
+            }
+            Command::Verify { .. } => {
+                pipeline.check(&options)?;
+                let found = pipeline.verify(&mut self.connect(Missing::Refuse).await?, &options).await?;
+                output.result(|| json!(found), || reports::verification(&found));
+                return Ok(Exit::of_first(&found.problems));
+            }
+            Command::Docs { output: Some(path) } => return Ok(output.save(path, &pipeline.docs()?)),
+            Command::Docs { output: None } => {
+                let html = pipeline.docs()?;
+                output.result(|| json!({ "html": html }), || html.clone());
+            }
+        }
+        Ok(Exit::Success)
+    }
+
+    async fn run(&self, options: Options) -> Result<Exit, Error> {
+        self.pipeline.check_with_arguments(&options)?;
+        let mut warehouse = self.connect(Missing::Create).await?;
+        let display = Display::new(self.output);
+        let report = self.pipeline.run(&mut warehouse, &display.attach(options)).await;
+        display.clear();
+        let report = report?;
+        self.output.result(|| json!(report), || reports::run(&report, self.output));
+        let errors = || report.loads.iter().filter_map(|load| load.error.as_ref());
+        errors().for_each(|error| self.output.explain(error));
+        let is_whole = report.loads.iter().all(|load| load.report.is_some());
+        Ok(if is_whole || errors().next().is_some() { Exit::of_first(errors()) } else { Exit::Interrupted })
+    }
+
+    async fn plan(&self, options: Options) -> Result<Exit, Error> {
+        self.pipeline.check_with_arguments(&options)?;
+        let mut warehouse = self.connect(Missing::Imagine).await?;
+        let display = Display::new(self.output);
+        let plans = self.pipeline.plan(&mut warehouse, &display.attach(options)).await;
+        display.clear();
+        let plans = plans?;
+        self.output.result(|| json!({ "loads": plans }), || reports::plan(&plans));
+        Ok(Exit::of_first(plans.iter().filter_map(|plan| plan.error.as_ref())))
+    }
+
+    async fn connect(&self, missing: Missing) -> Result<Warehouse, Error> {
+        let Connection { url, timeout, lock_timeout, retries } = self.connection;
+        let stopped = async { Err(self.stopper.0.requested().await) };
+        let mut warehouse = first(stopped, connect(url.as_deref(), missing)).await?;
+        warehouse.set_timeout(timeout.map(Duration::from_secs));
+        lock_timeout.iter().for_each(|&seconds| warehouse.set_lock_timeout(Duration::from_secs(seconds)));
+        retries.iter().for_each(|&retries| warehouse.set_retries(retries));
+        Ok(warehouse)
+    }
+}
+
+/// What a command does about a DuckDB file that does not exist.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Missing {
+    /// As DuckDB does by itself.
+    Create,
+    /// It takes an empty database in memory.
+    Imagine,
+    /// A mistyped path must not look like an empty database.
+    Refuse,
+}
+
+/// Connects to what `--url` or `CRONO_URL` gave.
+pub async fn connect(url: Option<&str>, missing: Missing) -> Result<Warehouse, Error> {
+    let url = url.filter(|url| !url.trim().is_empty()).ok_or_else(|| {
+        let help = "pass `--url`, or set CRONO_URL, to `sqlserver://user:password@host/database`, `postgres://...` or `duckdb:PATH`";
+        misconfigured("this command needs a database", help)
+    })?;
+    match crate::driver::duckdb_file(url).filter(|file| !Path::new(file).exists()) {
+        Some(file) if missing == Missing::Refuse => Err(Error::Connection {
+            details: Details::new(format!("there is no DuckDB database `{file}`"), "correct its path"),
+        }),
+        Some(_) if missing == Missing::Imagine => Warehouse::connect("duckdb::memory:").await,
+        _ => Warehouse::connect(url).await,
+    }
+}

@@ -1,0 +1,147 @@
+//! `--alias`: the pipeline with some of its tables in another schema or database.
+
+use std::borrow::Cow;
+
+use crono_core::dialect::relocation::{Moves, moved, relocate_load, relocate_table};
+use crono_core::model::{CompiledPipeline, Engine, Maintenance, Name, SqlType, TableName, checked_name};
+
+use super::options::Settings;
+use super::{choices, shown};
+use crate::Error;
+use crate::driver::misconfigured;
+
+pub fn relocated<'a>(
+    pipeline: &'a CompiledPipeline,
+    aliases: &Settings,
+    engine: Option<Engine>,
+) -> Result<Cow<'a, CompiledPipeline>, Error> {
+    let moves = moves(pipeline, aliases)?;
+    if moves.is_empty() {
+        return Ok(Cow::Borrowed(pipeline));
+    }
+    for (old, new) in &moves {
+        refuse_unfit(pipeline, &moves, old, new, engine)?;
+    }
+    let mut pipeline = pipeline.clone();
+    pipeline.tables.iter_mut().for_each(|table| relocate_table(table, &moves));
+    for load in &mut pipeline.loads {
+        relocate_load(&mut load.load, &moves);
+        load.reads.iter_mut().for_each(|name| *name = moved(name, &moves));
+    }
+    Ok(Cow::Owned(pipeline))
+}
+
+fn moves(pipeline: &CompiledPipeline, aliases: &Settings) -> Result<Vec<(TableName, TableName)>, Error> {
+    let mut moves: Vec<(TableName, TableName)> = Vec::new();
+    for (at, (name, location)) in aliases.iter().enumerate() {
+        let alias = pipeline.aliases.iter().find(|alias| is_named(&alias.name, name)).ok_or_else(|| {
+            let known = pipeline.aliases.iter().map(|alias| alias.name.as_str());
+            let help = choices(name, known, "name one of `[aliases]` in crono.toml");
+            misconfigured(format!("no alias is called {}", shown(name)), help)
+        })?;
+        if aliases.iter().skip(at + 1).any(|(later, _)| is_named(&alias.name, later)) {
+            continue;
+        }
+        let (database, schema) = match parts(location).as_deref() {
+            Some([schema]) => (None, schema.clone()),
+            Some([database, schema]) => (Some(database.clone()), schema.clone()),
+            _ => {
+                let cause = format!("the alias `{}` stands for no schema", alias.name);
+                return Err(misconfigured(cause, "write `schema` or `database.schema`, with odd names in brackets"));
+            }
+        };
+        let database = database.filter(|database| Some(database) != pipeline.database.as_ref());
+        for old in &alias.objects {
+            let new = TableName { database: database.clone(), schema: schema.clone(), table: old.table.clone() };
+            if let Some((_, other)) = moves.iter().find(|(known, other)| known == old && *other != new) {
+                let cause = format!("two aliases would move {old}, to {other} and to {new}");
+                return Err(misconfigured(cause, "give both the same place, or let the loads name it through one"));
+            }
+            moves.push((old.clone(), new));
+        }
+    }
+    Ok(moves)
+}
+
+pub fn is_named(alias: &Name, given: &str) -> bool {
+    alias.is(given.trim_start_matches('@'))
+}
+
+/// The names of `a.[b c]`. One in double quotes keeps its case on PostgreSQL.
+fn parts(mut text: &str) -> Option<Vec<Name>> {
+    let mut names = Vec::new();
+    loop {
+        let closing = [('[', "]"), ('"', "\"")].into_iter().find(|(opening, _)| text.starts_with(*opening));
+        let (name, rest) = match closing {
+            Some((_, closing)) => quoted(&text[1..], closing)?,
+            None => {
+                let (name, rest) =
+                    text.split_at(text.find(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).unwrap_or(text.len()));
+                (name.to_owned(), rest)
+            }
+        };
+        let name = checked_name(name).ok()?;
+        names.push(if text.starts_with('"') { Name::exactly(name.as_str()) } else { name });
+        if rest.is_empty() {
+            return Some(names);
+        }
+        text = rest.strip_prefix('.')?;
+    }
+}
+
+/// The text up to a closing mark that is not doubled, and what follows it.
+fn quoted<'a>(mut text: &'a str, closing: &str) -> Option<(String, &'a str)> {
+    let mut name = String::new();
+    loop {
+        let (part, rest) = text.split_once(closing)?;
+        name += part;
+        match rest.strip_prefix(closing) {
+            Some(rest) => (name, text) = (name + closing, rest),
+            None => return Some((name, rest)),
+        }
+    }
+}
+
+/// What the compiler would have refused, or written otherwise, for the new place.
+fn refuse_unfit(
+    pipeline: &CompiledPipeline,
+    moves: &Moves,
+    old: &TableName,
+    new: &TableName,
+    engine: Option<Engine>,
+) -> Result<(), Error> {
+    let loads = || pipeline.loads.iter().map(|load| &load.load);
+    let is_maintained = loads().filter(|load| load.maintenance != Maintenance::Nothing).any(|load| {
+        load.target.table.name == *old || load.target.table.foreign_keys.iter().any(|key| key.parent == *old)
+    });
+    let mut sources = loads().flat_map(|load| &load.sources).filter(|source| source.name == *old);
+    let reason = if pipeline.tables.iter().any(|other| other.name != *old && moved(&other.name, moves) == *new) {
+        "the pipeline has another table of that name"
+    } else if new.database == old.database {
+        return Ok(());
+    } else if new.database.is_some() && engine.is_some_and(|engine| !engine.dialect().reads_across_databases()) {
+        "this engine cannot name another database"
+    } else if is_maintained {
+        "a load's target, and what it references, must be in the database that it connects to"
+    } else if sources.any(|source| source.columns.iter().any(|column| column.ty == SqlType::RowVersion)) {
+        "a load reads its row version, which only the database that it was compiled for can order"
+    } else {
+        return Ok(());
+    };
+    let help = "give the alias another place, or change it in crono.toml and build again";
+    Err(misconfigured(format!("{old} cannot move to {new}: {reason}"), help))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_place_is_names_between_dots() {
+        let read = |text| parts(text).map(|names| names.iter().map(Name::to_string).collect::<Vec<_>>().join("|"));
+        assert_eq!(read(r#"año_1.[a.b]]c]."D""e""#).unwrap(), r#"año_1|a.b]c|D"e"#);
+        for wrong in ["", "a.", ".a", "a b", "[a", "[a]b", "[]", "a;b", "[a\nb]"] {
+            assert_eq!(read(wrong), None, "{wrong}");
+        }
+    }
+}

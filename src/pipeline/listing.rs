@@ -1,0 +1,116 @@
+//! `list` and `sql`, which need no connection.
+
+use std::fmt;
+
+use crono_core::dialect::printed;
+use crono_core::model::{Engine, Parameter, PipelineLoad, TableName};
+use serde::Serialize;
+
+use super::aliases::relocated;
+use super::selection::selected;
+use super::{Options, Pipeline, shown};
+use crate::Error;
+use crate::driver::misconfigured;
+use crate::run::script_for;
+
+/// A load of the pipeline.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LoadSummary {
+    /// That of its function.
+    pub name: String,
+    /// Its verb, as the control table records it.
+    pub strategy: String,
+    /// The table that it writes.
+    pub target: String,
+    /// The other tables and views that it reads or references.
+    pub reads: Vec<String>,
+    /// The loads that it directly follows.
+    pub after: Vec<String>,
+    /// In the order of its function's.
+    pub parameters: Vec<LoadParameter>,
+    /// Its comments.
+    pub documentation: String,
+    /// Where it is written, from the crate's folder.
+    pub file: String,
+    /// In that file.
+    pub line: u32,
+}
+
+/// A parameter of a load.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LoadParameter {
+    /// Without its `@`.
+    pub name: String,
+    /// As T-SQL writes it.
+    pub sql_type: String,
+    /// Whether it may be left out, and is then NULL.
+    pub optional: bool,
+}
+
+/// The SQL that a load sends, as for its first run. It prints under a comment that names the load.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LoadSql {
+    /// The load's.
+    pub name: String,
+    /// As `crono.toml` spells it.
+    pub engine: String,
+    /// Its statements, without the lock, the catalog reads and the control row.
+    pub sql: String,
+}
+
+impl Pipeline {
+    /// The selected loads, in an order in which they can run.
+    pub fn list(&self, options: &Options) -> Result<Vec<LoadSummary>, Error> {
+        let (selection, pipeline) = (self.check(options)?, relocated(self.compiled()?, &options.aliases, None)?);
+        Ok(selected(&pipeline.loads, &selection).into_iter().map(|(_, load)| summary(load, &pipeline.loads)).collect())
+    }
+
+    /// The SQL of the selected loads for `sqlserver`, `postgres` or `duckdb`. The default is the first of
+    /// `engines` in `crono.toml`.
+    pub fn sql(&self, engine: Option<&str>, options: &Options) -> Result<Vec<LoadSql>, Error> {
+        let (selection, pipeline) = (self.check(options)?, self.compiled()?);
+        let known = match engine {
+            Some(key) => Engine::ALL.into_iter().find(|engine| engine.key() == key),
+            None => pipeline.engines.first().copied(),
+        };
+        let engine = known.ok_or_else(|| {
+            let cause = format!("no engine is called {}", shown(engine.unwrap_or_default()));
+            misconfigured(cause, "write `sqlserver`, `postgres` or `duckdb`")
+        })?;
+        self.require(engine)?;
+        let pipeline = relocated(pipeline, &options.aliases, Some(engine))?;
+        let sql = |(_, PipelineLoad { load, .. }): (usize, &PipelineLoad)| {
+            let sql = printed(load, script_for(load, engine)?).trim_start().to_owned();
+            Ok(LoadSql { name: load.name.clone(), engine: engine.key().to_owned(), sql })
+        };
+        selected(&pipeline.loads, &selection).into_iter().map(sql).collect()
+    }
+}
+
+fn summary(load: &PipelineLoad, all: &[PipelineLoad]) -> LoadSummary {
+    let parameter = |Parameter { name, ty, nullable }: &Parameter| LoadParameter {
+        name: name.to_string(),
+        sql_type: ty.to_string(),
+        optional: *nullable,
+    };
+    LoadSummary {
+        name: load.load.name.clone(),
+        strategy: load.load.strategy.clone(),
+        target: load.target().to_string(),
+        reads: load.reads.iter().map(TableName::to_string).collect(),
+        after: load.after.iter().filter_map(|&at| Some(all.get(at)?.load.name.clone())).collect(),
+        parameters: load.load.parameters.iter().map(parameter).collect(),
+        documentation: load.documentation.clone(),
+        file: load.file.clone(),
+        line: load.line,
+    }
+}
+
+impl fmt::Display for LoadSql {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "-- ======== {} ({}) ========\n\n{}", self.name, self.engine, self.sql)
+    }
+}

@@ -1,0 +1,130 @@
+//! What a caller asks of a pipeline.
+
+use std::fmt;
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+
+use super::LoadOutcome;
+use crate::interrupt::Stop;
+
+/// Names and their values. Of two with one name, the later holds.
+pub(super) type Settings = Vec<(String, String)>;
+
+type Listener = dyn Fn(Progress) + Send + Sync;
+
+/// Which loads, and how. The default is all of them, four at a time.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Options {
+    pub(super) selectors: Vec<String>,
+    pub(super) jobs: Option<usize>,
+    pub(super) resume: bool,
+    pub(super) parameters: Settings,
+    pub(super) aliases: Settings,
+    pub(super) as_of: Option<DateTime<Utc>>,
+    pub(super) stopper: Stopper,
+    listener: Option<Arc<Listener>>,
+}
+
+/// What has just happened in a run.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Progress<'a> {
+    /// The run has chosen this many loads.
+    #[non_exhaustive]
+    Chosen { loads: usize },
+    /// A load has begun a step. The steps' names may change between releases.
+    #[non_exhaustive]
+    Step { load: &'a str, step: &'a str },
+    /// A load has succeeded, failed or been skipped. In a dry run it has been planned, and has no outcome.
+    #[non_exhaustive]
+    Ended { load: &'a str, outcome: Option<&'a LoadOutcome> },
+}
+
+/// Stops a run from elsewhere, as Ctrl-C does: running loads are rolled back and fail with
+/// [`Error::Interrupted`](crate::Error::Interrupted), and the others are skipped. A commit that has begun ends first.
+#[derive(Clone, Debug, Default)]
+pub struct Stopper(pub(crate) Stop);
+
+impl Stopper {
+    /// One that has not been used.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Stops every run that has this stopper or a clone of it, later ones too.
+    pub fn stop(&self) {
+        self.0.request();
+    }
+}
+
+impl Options {
+    /// The default.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a load by its name. `+name` adds the loads upstream of it too, and `name+` those downstream.
+    pub fn select(mut self, selector: impl Into<String>) -> Self {
+        self.selectors.push(selector.into());
+        self
+    }
+
+    /// How many loads run at a time, each on its own connection. On DuckDB it is always one.
+    pub fn jobs(self, jobs: usize) -> Self {
+        Self { jobs: Some(jobs), ..self }
+    }
+
+    /// Runs what the pipeline's last run left, with that run's parameters, aliases and `as_of`
+    /// unless they are given again.
+    pub fn resume(self) -> Self {
+        Self { resume: true, ..self }
+    }
+
+    /// Gives a value to every load that has this parameter, written as on the command line.
+    pub fn param(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.parameters.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Moves the tables that loads name through `@@name` to `schema` or `database.schema`.
+    pub fn alias(mut self, name: impl Into<String>, location: impl Into<String>) -> Self {
+        self.aliases.push((name.into(), location.into()));
+        self
+    }
+
+    /// Fixes the loads' clock, as [`Warehouse::set_as_of`](crate::Warehouse::set_as_of) does.
+    pub fn as_of(self, instant: DateTime<Utc>) -> Self {
+        Self { as_of: Some(instant), ..self }
+    }
+
+    /// Lets `stopper` stop the run.
+    pub fn stopper(self, stopper: Stopper) -> Self {
+        Self { stopper, ..self }
+    }
+
+    /// Tells `listener` how a run goes. Loads wait while it works.
+    pub fn on_progress(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    pub(super) fn tell(&self, progress: Progress) {
+        self.listener.iter().for_each(|listener| listener(progress));
+    }
+}
+
+/// Without the parameters' values, which may be secret.
+impl fmt::Debug for Options {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Options")
+            .field("selectors", &self.selectors)
+            .field("jobs", &self.jobs)
+            .field("resume", &self.resume)
+            .field("aliases", &self.aliases)
+            .field("as_of", &self.as_of)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,108 @@
+//! What a run did.
+
+use std::fmt;
+use std::time::Duration;
+
+use crono_core::model::PipelineLoad;
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::raised_by;
+use crate::report::milliseconds;
+use crate::{Error, LoadReport};
+
+/// What a run did with each of its loads.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+#[must_use = "some loads may have failed; `into_result` tells"]
+pub struct RunReport {
+    /// As in the control table. A resumed run keeps it.
+    pub run_id: Uuid,
+    /// In the pipeline's order.
+    pub loads: Vec<LoadOutcome>,
+    /// Serialized as `duration_ms`.
+    #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
+    pub duration: Duration,
+}
+
+/// How one load of a run ended.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct LoadOutcome {
+    /// The load's.
+    pub name: String,
+    /// The table that it writes.
+    pub target: String,
+    /// Which of the next three it has.
+    pub status: Status,
+    /// If it succeeded.
+    pub report: Option<LoadReport>,
+    /// If it failed.
+    pub error: Option<Error>,
+    /// The failed load for which it was skipped. Empty if that was because the run was stopped.
+    pub blocked_by: Option<String>,
+}
+
+/// The ways in which a load can end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// It is committed.
+    Ok,
+    /// It ended with an error.
+    Failed,
+    /// It did not start.
+    Skipped,
+}
+
+impl RunReport {
+    /// The outcomes if every load succeeded, or else the error of the first that did not.
+    pub fn into_result(mut self) -> Result<Vec<LoadOutcome>, Error> {
+        match self.loads.iter_mut().find_map(|load| load.error.take()) {
+            Some(error) => Err(error),
+            None if self.loads.iter().all(|load| load.status == Status::Ok) => Ok(self.loads),
+            None => Err(Error::Interrupted {
+                details: crate::Details::new("the run was stopped before some of its loads", "resume it"),
+            }),
+        }
+    }
+}
+
+impl LoadOutcome {
+    pub(super) fn skipped(load: &PipelineLoad, blocked_by: Option<String>) -> Self {
+        let (name, target) = (load.load.name.clone(), load.target().to_string());
+        Self { name, target, status: Status::Skipped, report: None, error: None, blocked_by }
+    }
+
+    pub(super) fn of(load: &PipelineLoad, result: Result<LoadReport, Error>) -> Self {
+        match result {
+            Ok(report) => Self { status: Status::Ok, report: Some(report), ..Self::skipped(load, None) },
+            Err(error) => {
+                Self { status: Status::Failed, error: Some(raised_by(load, error)), ..Self::skipped(load, None) }
+            }
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Ok => "ok",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+        })
+    }
+}
+
+impl fmt::Display for LoadOutcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:7} {}: ", self.status, self.name)?;
+        match (&self.report, &self.error, &self.blocked_by) {
+            (Some(report), ..) => write!(f, "{report}"),
+            (_, Some(error), _) => write!(f, "{}", error.details().cause()),
+            (.., Some(load)) => write!(f, "{load} failed"),
+            (None, None, None) => write!(f, "the run was stopped"),
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! `plan`: what each load would change, were it run on the tables as they are now.
+
+use crono_core::model::{CompiledLoad, CompiledPipeline, Maintenance, SchemaChange, Table, TableName};
+use serde::Serialize;
+
+use super::aliases::relocated;
+use super::runs::Run;
+use super::schedule::{Task, tasks};
+use super::selection::upstream;
+use super::{Options, Pipeline, Progress, raised_by};
+use crate::run::{Preview, preview};
+use crate::{Error, Sample, Warehouse, Warning};
+
+/// What a load would do.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct LoadPlan {
+    /// The load's.
+    pub name: String,
+    /// The table that it writes.
+    pub target: String,
+    /// The statements by which it would create or alter that table.
+    pub ddl: Vec<String>,
+    /// Empty if they cannot be counted yet.
+    pub changes: Option<Changes>,
+    /// Upstream loads that have yet to create or change its tables. Unless this is empty, a run may do otherwise.
+    pub depends_on: Vec<String>,
+    /// What deserves a look, such as why there are no counts.
+    pub warnings: Vec<Warning>,
+    /// Why it would fail.
+    pub error: Option<Error>,
+}
+
+/// The counts of a [`LoadReport`](crate::LoadReport), and the first few keys of each kind where a load has a key.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Changes {
+    pub inserted: u64,
+    pub updated: u64,
+    pub deleted: u64,
+    pub unchanged: Option<u64>,
+    pub skipped: Option<u64>,
+    pub inserted_keys: Vec<Sample>,
+    pub updated_keys: Vec<Sample>,
+    pub deleted_keys: Vec<Sample>,
+}
+
+impl LoadPlan {
+    fn may_change(&self) -> bool {
+        let is_quiet = self.changes.as_ref().is_some_and(|rows| [rows.inserted, rows.updated, rows.deleted] == [0; 3]);
+        !is_quiet || !self.ddl.is_empty() || !self.depends_on.is_empty()
+    }
+
+    fn take(&mut self, Preview { ddl, report, samples, warnings }: Preview) {
+        let [inserted_keys, updated_keys, deleted_keys] = samples;
+        (self.ddl, self.warnings) = (ddl, warnings);
+        self.changes = report.map(|report| Changes {
+            inserted: report.inserted,
+            updated: report.updated,
+            deleted: report.deleted,
+            unchanged: report.unchanged,
+            skipped: report.skipped,
+            inserted_keys,
+            updated_keys,
+            deleted_keys,
+        });
+    }
+}
+
+impl Pipeline {
+    /// A dry run of the selected loads, one at a time. Each takes its locks, stops before its writes and is
+    /// rolled back. Nothing persists, not even a row of the control table.
+    pub async fn plan(&self, warehouse: &mut Warehouse, options: &Options) -> Result<Vec<LoadPlan>, Error> {
+        let (run, selection) = self.choose(warehouse, options).await?;
+        let pipeline = relocated(self.compiled()?, &run.request.aliases, Some(warehouse.engine()))?;
+        let tasks = tasks(&pipeline, &selection, &run)?;
+        options.tell(Progress::Chosen { loads: tasks.len() });
+        let mut planner = Planner { warehouse, pipeline: &pipeline, run: &run, options, plans: Vec::new() };
+        for task in &tasks {
+            let plan = planner.plan(task).await.map_err(|error| raised_by(task.load, error))?;
+            options.tell(Progress::Ended { load: &plan.name, outcome: None });
+            planner.plans.push((task.position, plan));
+        }
+        Ok(planner.plans.into_iter().map(|(_, plan)| plan).collect())
+    }
+}
+
+struct Planner<'a> {
+    warehouse: &'a mut Warehouse,
+    pipeline: &'a CompiledPipeline,
+    run: &'a Run,
+    options: &'a Options,
+    plans: Vec<(usize, LoadPlan)>,
+}
+
+impl Planner<'_> {
+    async fn plan(&mut self, task: &Task<'_>) -> Result<LoadPlan, Error> {
+        let load = &task.load.load;
+        let (depends_on, awaited) = self.dependencies(task).await?;
+        let (name, target) = (load.name.clone(), task.load.target().to_string());
+        let mut plan =
+            LoadPlan { name, target, ddl: Vec::new(), changes: None, depends_on, warnings: Vec::new(), error: None };
+        let options = self.options;
+        let on_step = |step| options.tell(Progress::Step { load: &load.name, step });
+        let occasion = self.run.occasion(options, &on_step);
+        let tried = match awaited.first() {
+            Some(table) => Err(format!("{table} does not exist yet")),
+            None => match Box::pin(preview(self.warehouse, load, &task.arguments, &occasion)).await {
+                Ok(preview) => Ok(Ok(preview)),
+                Err(error @ (Error::Connection { .. } | Error::Interrupted { .. })) => return Err(error),
+                Err(error @ (Error::LockTimeout { .. } | Error::Timeout { .. })) => Ok(Err(error)),
+                Err(error) if plan.depends_on.is_empty() => Ok(Err(error)),
+                Err(error) => Err(format!("as the tables are now, it would fail: {}", error.details().cause())),
+            },
+        };
+        match tried {
+            Ok(Ok(preview)) => plan.take(preview),
+            Ok(Err(error)) => plan.error = Some(raised_by(task.load, error)),
+            Err(reason) => {
+                plan.warnings.push(Warning(reason));
+                if !awaited.contains(task.load.target()) {
+                    plan.ddl = self.creation(load).await?;
+                }
+            }
+        }
+        // Each dry run finds the schema missing, and only the first load will.
+        let schema = self.ddl(load, &SchemaChange::CreateSchema(task.load.target().schema.clone()));
+        plan.ddl
+            .retain(|sql| !schema.contains(sql) || self.plans.iter().all(|(_, earlier)| !earlier.ddl.contains(sql)));
+        Ok(plan)
+    }
+
+    /// The upstream loads that will change what this one reads or writes, and the tables that they have yet to create.
+    async fn dependencies(&mut self, task: &Task<'_>) -> Result<(Vec<String>, Vec<TableName>), Error> {
+        let (mut loads, mut awaited) = (Vec::new(), Vec::new());
+        for position in upstream(&self.pipeline.loads, task.position).into_iter().filter(|&at| at != task.position) {
+            let earlier = &self.pipeline.loads[position];
+            let table = earlier.target();
+            if table != task.load.target() && !task.load.reads.contains(table) {
+                continue;
+            }
+            let creates = earlier.load.maintenance == Maintenance::CreateAndAlter && !awaited.contains(table);
+            let is_awaited = creates && !self.exists(&earlier.load.target.table).await?;
+            awaited.extend(is_awaited.then(|| table.clone()));
+            if is_awaited || self.plans.iter().any(|(at, plan)| *at == position && plan.may_change()) {
+                loads.push(earlier.load.name.clone());
+            }
+        }
+        Ok((loads, awaited))
+    }
+
+    /// The DDL of a load that cannot be tried, if its target is missing.
+    async fn creation(&mut self, load: &CompiledLoad) -> Result<Vec<String>, Error> {
+        let table = &load.target.table;
+        if load.maintenance != Maintenance::CreateAndAlter || self.exists(table).await? {
+            return Ok(Vec::new());
+        }
+        let mut call = self.options.stopper.0.call(self.warehouse);
+        let found =
+            call.interrupt.clone().guard(async { call.connect().await?.has_schema(&table.name.schema).await }).await;
+        let schema = (!call.conclude(found).await?).then(|| SchemaChange::CreateSchema(table.name.schema.clone()));
+        Ok(schema
+            .into_iter()
+            .chain([SchemaChange::CreateTable(table.clone())])
+            .flat_map(|change| self.ddl(load, &change))
+            .collect())
+    }
+
+    fn ddl(&self, load: &CompiledLoad, change: &SchemaChange) -> Vec<String> {
+        self.warehouse.engine().dialect().schema_change(&load.target.table, load.target.history(), change)
+    }
+
+    async fn exists(&mut self, table: &Table) -> Result<bool, Error> {
+        let mut call = self.options.stopper.0.call(self.warehouse);
+        let found = call.interrupt.clone().guard(async { call.connect().await?.describe(table).await }).await;
+        Ok(call.conclude(found).await?.is_some())
+    }
+}

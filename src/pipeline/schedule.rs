@@ -1,0 +1,156 @@
+//! `run`: each load as soon as those that it follows have succeeded.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use crono_core::model::{CompiledPipeline, Engine, PipelineLoad};
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use tracing::{Instrument, info_span};
+
+use super::aliases::relocated;
+use super::arguments::{arguments, refuse_unknown};
+use super::runs::Run;
+use super::selection::{Selection, predecessors, select, selected};
+use super::{LoadOutcome, Options, Pipeline, Progress, RunReport, Status};
+use crate::driver::misconfigured;
+use crate::run::{self, Occasion};
+use crate::value::Value;
+use crate::{Error, Warehouse};
+
+const JOBS: usize = 4;
+
+/// A load that is ready to start.
+pub struct Task<'a> {
+    pub position: usize,
+    pub load: &'a PipelineLoad,
+    pub arguments: Vec<Value>,
+}
+
+impl Pipeline {
+    /// Runs the selected loads. One that fails changes nothing, and skips only those downstream of it.
+    ///
+    /// An error means that no load has started; the report has those of the loads. Dropping the future
+    /// rolls back the loads that are running.
+    pub async fn run(&self, warehouse: &mut Warehouse, options: &Options) -> Result<RunReport, Error> {
+        let started = Instant::now();
+        let (run, selection) = self.choose(warehouse, options).await?;
+        let pipeline = relocated(self.compiled()?, &run.request.aliases, Some(warehouse.engine()))?;
+        let tasks = tasks(&pipeline, &selection, &run)?;
+        let mut loads = Vec::new();
+        options.tell(Progress::Chosen { loads: tasks.len() });
+        if !tasks.is_empty() {
+            run.record(warehouse, &options.stopper.0, self.name, &pipeline.control_table).await?;
+            let schedule = Schedule { run: &run, options, follows: predecessors(&pipeline.loads, &selection) };
+            let span = info_span!("run", pipeline = self.name, run_id = %run.id);
+            loads = schedule.work_through(warehouse, tasks).instrument(span).await;
+        }
+        Ok(RunReport { run_id: run.id, loads, duration: started.elapsed() })
+    }
+
+    /// Finds the mistakes in the options that need no connection to be seen.
+    pub(crate) fn check(&self, options: &Options) -> Result<Selection, Error> {
+        let pipeline = self.compiled()?;
+        if options.jobs == Some(0) {
+            return Err(misconfigured("a run cannot have 0 jobs", "ask for 1 or more"));
+        }
+        refuse_unknown(&pipeline.loads, &options.parameters)?;
+        relocated(pipeline, &options.aliases, None)?;
+        select(&pipeline.loads, &options.selectors)
+    }
+
+    /// Likewise, for a command that needs the loads' arguments.
+    #[cfg(feature = "cli")]
+    pub(crate) fn check_with_arguments(&self, options: &Options) -> Result<(), Error> {
+        let selection = self.check(options)?;
+        let loads = selected(&self.compiled()?.loads, &selection).into_iter().filter(|_| !options.resume);
+        loads.into_iter().try_for_each(|(_, load)| arguments(load, &options.parameters).map(drop))
+    }
+
+    /// The run that the options mean, and the loads that it has yet to do.
+    pub(super) async fn choose(&self, warehouse: &mut Warehouse, options: &Options) -> Result<(Run, Selection), Error> {
+        let (pipeline, mut selection) = (self.compiled()?, self.check(options)?);
+        self.require(warehouse.engine())?;
+        let name = |position: usize| &pipeline.loads[position].load.name;
+        if !options.resume {
+            let names = selection.iter().map(|&position| name(position).clone()).collect();
+            return Ok((Run::new(names, options, warehouse.as_of), selection));
+        }
+        let run = Run::last(warehouse, self.name, pipeline, options).await?;
+        selection.retain(|&at| run.request.loads.contains(name(at)) && !run.done.contains(name(at)));
+        Ok((run, selection))
+    }
+
+    pub(super) fn require(&self, engine: Engine) -> Result<(), Error> {
+        if self.compiled()?.engines.contains(&engine) {
+            Ok(())
+        } else {
+            Err(run::not_compiled("this pipeline", engine))
+        }
+    }
+}
+
+pub fn tasks<'a>(pipeline: &'a CompiledPipeline, selection: &Selection, run: &Run) -> Result<Vec<Task<'a>>, Error> {
+    let task = |(position, load)| Ok(Task { position, load, arguments: arguments(load, &run.request.parameters)? });
+    selected(&pipeline.loads, selection).into_iter().map(task).collect()
+}
+
+impl Run {
+    pub fn occasion<'a>(&self, options: &Options, on_step: &'a (dyn Fn(&'static str) + Sync)) -> Occasion<'a> {
+        Occasion { run_id: self.id, as_of: self.request.as_of, stop: options.stopper.0.clone(), on_step }
+    }
+}
+
+struct Schedule<'a> {
+    run: &'a Run,
+    options: &'a Options,
+    follows: Vec<Selection>,
+}
+
+impl Schedule<'_> {
+    async fn work_through(&self, warehouse: &mut Warehouse, mut waiting: Vec<Task<'_>>) -> Vec<LoadOutcome> {
+        // Loads take turns on DuckDB, and waiting for one would count against the next one's time-outs.
+        let jobs = if warehouse.engine() == Engine::DuckDb { 1 } else { self.options.jobs.unwrap_or(JOBS) };
+        let mut siblings: Vec<Warehouse> = (1..jobs.min(waiting.len())).map(|_| warehouse.sibling()).collect();
+        let mut idle: Vec<&mut Warehouse> = siblings.iter_mut().chain([warehouse]).collect();
+        let (mut running, mut ended) = (FuturesUnordered::new(), BTreeMap::new());
+        loop {
+            for task in std::mem::take(&mut waiting) {
+                let follows = &self.follows[task.position];
+                let blocked_by = follows.iter().find_map(|earlier| ended.get(earlier).and_then(blame));
+                if self.options.stopper.0.is_requested() {
+                    self.end(&mut ended, task.position, LoadOutcome::skipped(task.load, None));
+                } else if blocked_by.is_some() {
+                    self.end(&mut ended, task.position, LoadOutcome::skipped(task.load, blocked_by));
+                } else if follows.iter().all(|earlier| ended.contains_key(earlier))
+                    && let Some(warehouse) = idle.pop()
+                {
+                    running.push(self.load(warehouse, task));
+                } else {
+                    waiting.push(task);
+                }
+            }
+            let Some((warehouse, position, outcome)) = running.next().await else { break };
+            idle.push(warehouse);
+            self.end(&mut ended, position, outcome);
+        }
+        ended.into_values().collect()
+    }
+
+    async fn load<'w>(&self, warehouse: &'w mut Warehouse, task: Task<'_>) -> (&'w mut Warehouse, usize, LoadOutcome) {
+        let load = &task.load.load;
+        let on_step = |step| self.options.tell(Progress::Step { load: &load.name, step });
+        let occasion = self.run.occasion(self.options, &on_step);
+        let result = Box::pin(run::run(warehouse, load, &task.arguments, &occasion)).await;
+        (warehouse, task.position, LoadOutcome::of(task.load, result))
+    }
+
+    fn end(&self, ended: &mut BTreeMap<usize, LoadOutcome>, position: usize, outcome: LoadOutcome) {
+        self.options.tell(Progress::Ended { load: &outcome.name, outcome: Some(&outcome) });
+        ended.insert(position, outcome);
+    }
+}
+
+/// The failed load that keeps this one's dependants from running.
+fn blame(outcome: &LoadOutcome) -> Option<String> {
+    if outcome.status == Status::Failed { Some(outcome.name.clone()) } else { outcome.blocked_by.clone() }
+}

@@ -1,0 +1,46 @@
+//! `verify`: the live database against what the program was built for.
+
+use serde::Serialize;
+
+use super::aliases::relocated;
+use super::selection::selected;
+use super::{Options, Pipeline, raised_by};
+use crate::run::verify;
+use crate::{Error, Warehouse};
+
+/// How the database differs from what the loads expect.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+#[must_use = "it may have problems"]
+pub struct Verification {
+    /// What would stop a load, each under the first load that it would stop.
+    pub problems: Vec<Error>,
+    /// What the next run will create or alter by itself, in words that may change between releases.
+    pub pending: Vec<String>,
+}
+
+impl Pipeline {
+    /// Checks that the selected loads' sources can be read and have not drifted, and that their
+    /// targets can take them. It takes no lock and writes nothing.
+    pub async fn verify(&self, warehouse: &mut Warehouse, options: &Options) -> Result<Verification, Error> {
+        let (selection, engine) = (self.check(options)?, warehouse.engine());
+        self.require(engine)?;
+        let pipeline = relocated(self.compiled()?, &options.aliases, Some(engine))?;
+        let (mut verification, mut awaited) = (Verification::default(), Vec::new());
+        for (_, load) in selected(&pipeline.loads, &selection) {
+            let mut call = options.stopper.0.call(warehouse);
+            let interrupt = call.interrupt.clone();
+            let found = interrupt.guard(async { verify(call.connect().await?, &load.load, &mut awaited).await }).await;
+            let findings = call.conclude(found).await.map_err(|error| raised_by(load, error))?;
+            for problem in findings.problems {
+                if verification.problems.iter().all(|known| known.details().cause() != problem.details().cause()) {
+                    verification.problems.push(raised_by(load, problem));
+                }
+            }
+            for change in findings.pending {
+                verification.pending.extend((!verification.pending.contains(&change)).then_some(change));
+            }
+        }
+        Ok(verification)
+    }
+}

@@ -1,0 +1,116 @@
+//! A dry run: a load up to its writes, in a transaction that is rolled back.
+
+use crono_core::model::{Action, Change, CompiledLoad, Effect, StandardStatement, Transfer};
+use tracing::Instrument;
+
+use super::checks::Keyed;
+use super::constraints::add_constraints;
+use super::occasion::Occasion;
+use super::script_for;
+use super::sequence::Run;
+use super::upkeep::Upkeep;
+use crate::value::Value;
+use crate::{Error, LoadReport, Sample, Warehouse, Warning};
+
+#[derive(Default)]
+pub struct Preview {
+    pub ddl: Vec<String>,
+    /// Empty where counting would leave a trace.
+    pub report: Option<LoadReport>,
+    /// For each of [`Effect::ALL`].
+    pub samples: [Vec<Sample>; 3],
+    pub warnings: Vec<Warning>,
+}
+
+pub async fn preview(
+    warehouse: &mut Warehouse,
+    load: &CompiledLoad,
+    arguments: &[Value],
+    occasion: &Occasion<'_>,
+) -> Result<Preview, Error> {
+    let script = script_for(load, warehouse.engine())?;
+    let mut call = occasion.stop.call(warehouse);
+    let interrupt = call.interrupt.clone();
+    let outcome = loop {
+        let attempt = async { Run { session: call.begin().await?, load, script, arguments, occasion }.preview().await };
+        let error = match interrupt.guard(attempt.instrument(occasion.span(load))).await {
+            Ok(preview) => break Ok(preview),
+            Err(error) => error,
+        };
+        if let Err(error) = call.recover(error).await {
+            break Err(error);
+        }
+    };
+    call.roll_back().await;
+    call.finish();
+    outcome
+}
+
+impl Run<'_> {
+    async fn preview(mut self) -> Result<Preview, Error> {
+        let (mut upkeep, clock) = self.start().await?;
+        let mut preview = Preview::default();
+        match &self.script.action {
+            Action::Load(transfer) => {
+                let (_, mut report) = self.compare(transfer, &upkeep, &clock).await?;
+                preview.warnings.append(&mut report.warnings);
+                let counts = [report.inserted, report.updated, report.deleted];
+                for ((samples, effect), count) in preview.samples.iter_mut().zip(Effect::ALL).zip(counts) {
+                    if count > 0 {
+                        *samples = self.first_keys(transfer, effect).await?;
+                    }
+                }
+                preview.report = Some(report);
+            }
+            Action::Standard(statement) => {
+                preview.report = self.preview_standard(statement, &upkeep).await?;
+                let reason = "it is not counted, since trying it would use up values of the table's identity";
+                preview.warnings.extend(preview.report.is_none().then(|| Warning(reason.to_owned())));
+            }
+        }
+        match add_constraints(self.session, self.load, &mut upkeep).await {
+            // A real run checks the rows after its writes, which may mend them.
+            Err(error @ (Error::NullValue { .. } | Error::DuplicateKey { .. } | Error::ForeignKey { .. })) => {
+                let cause = error.details().cause();
+                preview.warnings.push(Warning(format!("the load will fail unless its writes mend this: {cause}")));
+            }
+            added => added?,
+        }
+        self.run_all(&self.script.clean_up).await?;
+        Ok(Preview { ddl: upkeep.ddl.0, ..preview })
+    }
+
+    async fn first_keys(&mut self, transfer: &Transfer, effect: Effect) -> Result<Vec<Sample>, Error> {
+        let (load, dialect) = (self.load, self.session.engine().dialect());
+        let changes: &[Change] = match effect {
+            Effect::Insert => &[Change::New],
+            Effect::Update => &[Change::Changed, Change::Rewritten],
+            Effect::Delete => &[Change::Absent],
+        };
+        let diff = self.script.work_tables.iter().find_map(|table| Some((&table.name, table.change_column.as_ref()?)));
+        let sql = match diff {
+            _ if load.key.is_empty() => return Ok(Vec::new()),
+            Some((table, column)) => dialect.first_keys(table, &load.key, Some((column, changes))),
+            None if effect == Effect::Insert => dialect.first_keys(&transfer.source_table, &load.key, None),
+            None => match &transfer.cleared_keys {
+                Some(sql) => sql.clone(),
+                None => return Ok(Vec::new()),
+            },
+        };
+        let keys = Keyed { table: "", description: "", key: &load.key }.offenders(self.session, &sql).await?;
+        Ok(keys.map(|(_, samples)| samples).unwrap_or_default())
+    }
+
+    /// It has no diff, so it runs. A rollback would not give back the identity values of its new rows.
+    async fn preview_standard(
+        &mut self,
+        statement: &StandardStatement,
+        upkeep: &Upkeep,
+    ) -> Result<Option<LoadReport>, Error> {
+        match &statement.count_inserted {
+            Some(sql) => Ok(Some(LoadReport { inserted: self.count(sql).await?, ..LoadReport::default() })),
+            None if statement.inserts && upkeep.table.identity().is_some() => Ok(None),
+            None => self.standard(statement).await.map(Some),
+        }
+    }
+}

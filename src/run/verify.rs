@@ -1,0 +1,82 @@
+//! What a load would find wrong with the live database. Nothing is locked or written.
+
+use std::slice;
+
+use crono_core::model::{Alteration, CompiledLoad, Maintenance, TableName};
+
+use super::drift::{drift, refuse_drift, refuse_rounding};
+use super::evolution::{self, missing_indexes};
+use super::refusals::refuse_any_change;
+use super::upkeep::missing_target;
+use crate::Error;
+use crate::driver::Session;
+
+#[derive(Default)]
+pub struct Findings {
+    pub problems: Vec<Error>,
+    /// What the next run will do to the target's definition.
+    pub pending: Vec<String>,
+}
+
+impl Findings {
+    /// Keeps a fault of the schema, and passes on one that stops all checking.
+    fn note(&mut self, checked: Result<(), Error>) -> Result<(), Error> {
+        match checked {
+            Err(problem @ (Error::SchemaDrift { .. } | Error::SchemaConflict { .. })) => self.problems.push(problem),
+            other => other?,
+        }
+        Ok(())
+    }
+}
+
+/// `awaited` are the tables that do not exist yet, and that earlier loads create. It gains this one's.
+pub async fn verify(
+    session: &mut dyn Session,
+    load: &CompiledLoad,
+    awaited: &mut Vec<TableName>,
+) -> Result<Findings, Error> {
+    let mut findings = Findings::default();
+    for source in load.sources.iter().filter(|source| !awaited.contains(&source.name)) {
+        findings.note(match session.batch(&session.engine().dialect().no_row(&source.name)).await {
+            Ok(_) => refuse_drift(session, slice::from_ref(source)).await,
+            Err(Error::Database { details }) => {
+                let error = drift(&[format!("{} cannot be read: {}", source.name, details.cause())]);
+                Err(error
+                    .with_help("create the table, let this login read it, or run `crono snapshot` and build again"))
+            }
+            Err(error) => Err(error),
+        })?;
+    }
+    findings.note(refuse_rounding(session, &load.loaded_sources).await)?;
+    let target = &load.target.table.name;
+    if target.database.is_none() && !awaited.contains(target) {
+        let checked = check_target(session, load, awaited).await.map(|pending| findings.pending = pending);
+        findings.note(checked)?;
+    }
+    Ok(findings)
+}
+
+async fn check_target(
+    session: &mut dyn Session,
+    load: &CompiledLoad,
+    awaited: &mut Vec<TableName>,
+) -> Result<Vec<String>, Error> {
+    let name = &load.target.table.name;
+    let live = match (session.describe(&load.target.table).await?, load.maintenance) {
+        (None, Maintenance::CreateAndAlter) => {
+            awaited.push(name.clone());
+            return Ok(vec![format!("create {name}")]);
+        }
+        (None, _) => return Err(missing_target(load)),
+        (Some(_), Maintenance::Nothing) => return Ok(Vec::new()),
+        (Some(live), _) => live,
+    };
+    let evolution = evolution::plan(load, &live, session)?;
+    if load.maintenance == Maintenance::NoAlter {
+        return refuse_any_change(load, &evolution).map(|()| Vec::new());
+    }
+    let indexes = missing_indexes(load, &live, session.engine().dialect()).into_iter().map(Alteration::AddIndex);
+    let added = evolution.added_columns.iter().map(|column| format!("add the column {} {}", column.name, column.ty));
+    let altered = evolution.alterations.iter().cloned().chain(indexes).map(|alteration| alteration.task());
+    Ok(added.chain(altered).map(|task| format!("{task} in {name}")).collect())
+}

@@ -1,0 +1,87 @@
+//! What a pipeline tells with no connection.
+
+use std::fs;
+
+use crono::__private::{embedded_pipeline, pipeline_of};
+use crono::pipeline::{GraphFormat, Options, Pipeline};
+
+use crate::{Crate, DIMENSION, FACT, assert_mentions};
+
+const ODD: &str =
+    "-- <script>alert(1)</script> & `<b>`\nMERGE dwh.[<i>\"x\\] SELECT #SaleID, Name [</td>] FROM dwh.Fact";
+
+fn pipeline() -> Pipeline {
+    let other = "MERGE dwh.Other SELECT #SaleID FROM src.Sale";
+    let files =
+        [("loads/dim.sql", DIMENSION), ("loads/fact.sql", FACT), ("loads/odd.sql", ODD), ("loads/other.sql", other)];
+    pipeline_of("a-crate", Crate::new(&files).pipeline())
+}
+
+#[test]
+fn selectors_add_what_is_upstream_and_downstream() {
+    let pipeline = pipeline();
+    for (selectors, expected) in [
+        ("", "dim fact odd other"),
+        ("+fact", "dim fact"),
+        ("fact+", "fact odd"),
+        ("+fact+", "dim fact odd"),
+        ("other odd odd", "odd other"),
+    ] {
+        let options = selectors.split_whitespace().fold(Options::new(), Options::select);
+        let names: Vec<String> = pipeline.list(&options).unwrap().into_iter().map(|load| load.name).collect();
+        assert_eq!(names.join(" "), expected);
+    }
+    for wrong in ["", "+", "++fact", "postgres://etl:s3cret@host"] {
+        let error = pipeline.list(&Options::new().select(wrong)).unwrap_err().to_string();
+        assert!(error.starts_with("no load is called") && !error.contains("s3cret"), "{error}");
+    }
+}
+
+#[test]
+fn a_graph_keeps_names_as_text() {
+    let (pipeline, options) = (pipeline(), Options::new().select("dim").select("odd"));
+    let graph = |format| pipeline.graph(format, &options).unwrap();
+    assert_eq!(graph(GraphFormat::Text), "dim\nodd <- dim\n");
+    assert_eq!(
+        graph(GraphFormat::Mermaid),
+        "flowchart LR\n    n0[\"dim<br>dwh.Dim\"]\n    n2[\"odd<br>dwh.#60;i#62;#34;x#92;\"]\n    n0 --> n2\n"
+    );
+    assert_mentions(&graph(GraphFormat::Dot), &[r#"n2 [label="odd\ndwh.<i>\"x\\"];"#, "n0 -> n2;"]);
+}
+
+#[test]
+fn the_page_is_whole_and_keeps_names_as_text() {
+    let page = pipeline().docs().unwrap();
+    for markup in ["<script", "<i>", "<td></td></td>", "<b></code>", "http", " src="] {
+        assert!(!page.contains(markup), "{markup}");
+    }
+    assert_mentions(
+        &page,
+        &["&#60;script&#62;", "<td>&#60;/td&#62;</td>", "<code>money</code>", ">src.Sale.Amount</a>"],
+    );
+    for link in page.split("href=\"#").skip(1).map(|rest| rest.split('"').next().unwrap()) {
+        assert!(page.contains(&format!("id=\"{link}\"")), "{link}");
+    }
+    assert!(pipeline_of("empty", Crate::new(&[]).pipeline()).docs().unwrap().contains("0 loads"));
+}
+
+#[test]
+fn sql_is_for_one_of_the_engines_that_were_compiled() {
+    let package =
+        Crate::new(&[("crono.toml", "loads = 'loads'\nengines = ['postgres']"), ("loads/dim.sql", DIMENSION)]);
+    let pipeline = pipeline_of("a-crate", package.pipeline());
+    let sql = |engine| pipeline.sql(engine, &Options::new()).map(|loads| loads[0].to_string());
+    assert_mentions(&sql(None).unwrap(), &["dim (postgres)", "FROM \"src\".\"customer\""]);
+    assert_mentions(&sql(Some("duckdb")).unwrap_err().to_string(), &["add \"duckdb\" to `engines`"]);
+    assert_mentions(&sql(Some("oracle")).unwrap_err().to_string(), &["no engine is called `oracle`"]);
+}
+
+#[test]
+fn a_pipeline_that_lacks_a_broken_load_refuses_to_work() {
+    let broken = "crono::crono_merge! { async fn broken() { MERGE dwh.X SELECT #Nope FROM src.Sale } }";
+    let package = Crate::new(&[("src/main.rs", broken), ("loads/dim.sql", DIMENSION)]);
+    assert_eq!(package.build("error"), [""; 0]);
+    let pipeline =
+        embedded_pipeline("a-crate", "1", &fs::read_to_string(package.path("out/crono-pipeline.json")).unwrap());
+    assert_mentions(&pipeline.list(&Options::new()).unwrap_err().to_string(), &["built while a load had an error"]);
+}
