@@ -5,6 +5,41 @@ use crate::interrupt::{Interrupt, Stop};
 use crate::retry::Retries;
 use crate::{Error, Warehouse};
 
+// These two are macros because the compiler cannot show that an async closure's future is `Send`.
+
+/// Does work that begins no transaction on a call's session, once, and finishes the call.
+macro_rules! on_session {
+    ($call:expr, |$session:ident| $work:expr) => {{
+        let mut call = $call;
+        let interrupt = call.interrupt.clone();
+        let work = async {
+            let $session = call.connect().await?;
+            $work
+        };
+        let result = interrupt.guard(work).await;
+        call.conclude(result).await
+    }};
+}
+
+/// Does work that begins a transaction, with retries. Rolls back what it has not committed, and finishes the call.
+macro_rules! with_retries {
+    ($call:ident, $work:expr) => {{
+        let interrupt = $call.interrupt.clone();
+        let outcome = loop {
+            let error = match interrupt.guard($work).await {
+                Ok(value) => break Ok(value),
+                Err(error) => error,
+            };
+            if let Err(error) = $call.recover(error).await {
+                break Err(error);
+            }
+        };
+        $call.roll_back().await;
+        $call.finish();
+        outcome
+    }};
+}
+
 /// Dropped before `finish`, it stops whatever its session is doing, and closes it.
 pub struct Call<'a> {
     pub warehouse: &'a mut Warehouse,

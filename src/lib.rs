@@ -17,10 +17,12 @@
 #![cfg_attr(not(any(feature = "sqlserver", feature = "postgres", feature = "duckdb")), allow(dead_code))]
 #![warn(missing_docs)]
 
+#[macro_use]
+mod call;
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
-mod call;
 #[cfg(feature = "cli")]
 mod cli;
 // Its traits are public only through `__private`.

@@ -78,8 +78,12 @@ pub fn misfit(value: &Value, ty: SqlType) -> Option<String> {
             let (precision, kept) = ty.digits()?;
             let length = digits.unsigned_abs().checked_ilog10().map_or(0, |log| log + 1);
             let fits = *scale <= kept && length <= u32::from(precision - kept + scale);
-            return (!fits)
-                .then(|| format!("pass at most {} whole digits, and round with `round_dp({kept})`", precision - kept));
+            return (!fits).then(|| {
+                format!(
+                    "pass at most {} whole digits and {kept} decimals, as `round_dp({kept})` leaves",
+                    precision - kept
+                )
+            });
         }
         Value::Date(date) if !in_range(*date) => "pass a date in the years 1 to 9999",
         Value::Time(time) if is_leap_second(*time) => "pass a time that is not a leap second",

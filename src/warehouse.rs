@@ -96,9 +96,7 @@ impl Warehouse {
 
     async fn open(connector: Arc<dyn Connector>, limits: Limits) -> Result<Self, Error> {
         let mut warehouse = Self::unconnected(connector, limits);
-        let mut call = Call::new(&mut warehouse);
-        let result = call.interrupt.clone().guard(call.connect()).await.map(drop);
-        call.conclude(result).await?;
+        on_session!(Call::new(&mut warehouse), |_session| Ok(()))?;
         Ok(warehouse)
     }
 
@@ -113,9 +111,7 @@ impl Warehouse {
     pub async fn execute(&mut self, sql: &str) -> Result<(), Error> {
         // The batch may drop a control table, or move to another database.
         self.control_tables.clear();
-        let mut call = Call::new(self);
-        let result = call.interrupt.clone().guard(async { call.connect().await?.execute(sql).await }).await;
-        call.conclude(result).await
+        on_session!(Call::new(self), |session| session.execute(sql).await)
     }
 
     /// Fixes the clock of later loads, for replays and tests: their audit times, their history
@@ -153,9 +149,7 @@ impl Warehouse {
         &mut self,
         work: impl AsyncFnOnce(&mut dyn Session) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut call = Call::new(self);
-        let result = call.interrupt.clone().guard(async { work(call.connect().await?).await }).await;
-        call.conclude(result).await
+        on_session!(Call::new(self), |session| work(session).await)
     }
 
     pub(crate) fn idle_session(&mut self) -> &mut Option<Box<dyn Session>> {

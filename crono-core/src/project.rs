@@ -76,6 +76,12 @@ impl Project {
         columns.as_ref().ok().map(|(table, _)| table)
     }
 
+    /// With the views that can be read, as tables.
+    pub fn tables_and_views(&self) -> Vec<&Table> {
+        let views = self.catalog.views().iter().filter_map(|view| self.table_or_view(&view.name));
+        self.catalog.tables().iter().chain(views).collect()
+    }
+
     fn with_snapshot(config: Config, scripts: &[Script]) -> Result<Self, String> {
         let read = on_large_stack("the snapshot", || {
             let mut project = Self { catalog: Catalog::from_snapshot(scripts, &config)?, config };

@@ -20,7 +20,7 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub(super) fn of(error: &Error) -> Self {
+    fn of(error: &Error) -> Self {
         match error {
             Error::DuplicateKey { .. }
             | Error::NullKey { .. }

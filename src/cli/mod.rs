@@ -65,14 +65,14 @@ struct Program<'a> {
 impl Program<'_> {
     fn execute(&self, command: &Command) -> Result<Exit, Error> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(no_runtime)?;
-        let exit = runtime.block_on(async {
-            let signal = signals::stop_on_signal(self.stopper.clone()).map_err(no_runtime)?;
-            let exit = self.dispatch(command).await.unwrap_or_else(|error| self.output.error(&error));
-            Ok(signal.get().copied().filter(|_| exit != Exit::Success).unwrap_or(exit))
-        });
+        let has_transactions = matches!(command, Command::Run { .. } | Command::Plan { .. });
+        let signal =
+            has_transactions.then(|| signals::stop_on_signal(self.stopper.clone())).transpose().map_err(no_runtime)?;
+        let exit = runtime.block_on(self.dispatch(command)).unwrap_or_else(|error| self.output.error(&error));
         // A name that is still being looked up must not hold the program.
         runtime.shutdown_background();
-        exit
+        let signal = signal.and_then(|signal| signal.get().copied());
+        Ok(signal.filter(|_| !matches!(exit, Exit::Success | Exit::CommitUnknown)).unwrap_or(exit))
     }
 
     async fn dispatch(&self, command: &Command) -> Result<Exit, Error> {
@@ -99,7 +99,7 @@ impl Program<'_> {
                 pipeline.check(&options)?;
                 let found = pipeline.verify(&mut self.connect(Missing::Refuse).await?, &options).await?;
                 output.result(|| json!(found), || reports::verification(&found));
-                return Ok(Exit::of_first(&found.problems));
+                return Ok(output.errors(&found.problems));
             }
             Command::Docs { output: Some(path) } => return Ok(output.save(path, &pipeline.docs()?)),
             Command::Docs { output: None } => {
@@ -118,10 +118,9 @@ impl Program<'_> {
         display.clear();
         let report = report?;
         self.output.result(|| json!(report), || reports::run(&report, self.output));
-        let errors = || report.loads.iter().filter_map(|load| load.error.as_ref());
-        errors().for_each(|error| self.output.explain(error));
+        let exit = self.output.errors(report.loads.iter().filter_map(|load| load.error.as_ref()));
         let is_whole = report.loads.iter().all(|load| load.report.is_some());
-        Ok(if is_whole || errors().next().is_some() { Exit::of_first(errors()) } else { Exit::Interrupted })
+        Ok(if exit == Exit::Success && !is_whole { Exit::Interrupted } else { exit })
     }
 
     async fn plan(&self, options: Options) -> Result<Exit, Error> {
@@ -132,7 +131,7 @@ impl Program<'_> {
         display.clear();
         let plans = plans?;
         self.output.result(|| json!({ "loads": plans }), || reports::plan(&plans));
-        Ok(Exit::of_first(plans.iter().filter_map(|plan| plan.error.as_ref())))
+        Ok(self.output.errors(plans.iter().filter_map(|plan| plan.error.as_ref())))
     }
 
     async fn connect(&self, missing: Missing) -> Result<Warehouse, Error> {

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use comfy_table::presets::UTF8_FULL_CONDENSED;
+use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, Table};
 use serde_json::{Value, json};
 
@@ -66,12 +66,12 @@ impl Output {
     /// For an error that ends the command.
     pub fn error(&self, error: &Error) -> Exit {
         self.result(|| json!({ "error": error }), String::new);
-        self.explain(error);
-        Exit::of(error)
+        self.errors([error])
     }
 
-    pub(super) fn explain(&self, error: &Error) {
-        warn(&format!("error: {error}"));
+    /// For those of the loads, after the command's result.
+    pub(super) fn errors<'a>(&self, errors: impl IntoIterator<Item = &'a Error>) -> Exit {
+        Exit::of_first(errors.into_iter().inspect(|error| warn(&format!("error: {error}"))))
     }
 
     /// The command's exit code. A reader such as `head` may have seen enough, but a full disk is a failure.
@@ -95,11 +95,12 @@ impl Output {
                 .collect();
         }
         let mut table = Table::new();
-        table.load_style(UTF8_FULL_CONDENSED).set_header(header).add_rows(rows);
-        for column in table.column_iter_mut().take(numbers.end).skip(numbers.start) {
-            column.set_cell_alignment(CellAlignment::Right);
+        table.load_style(NOTHING).set_header(header).add_rows(rows);
+        for (position, column) in table.column_iter_mut().enumerate() {
+            let alignment = if numbers.contains(&position) { CellAlignment::Right } else { CellAlignment::Left };
+            column.set_padding((0, 2)).set_cell_alignment(alignment);
         }
-        format!("{table}\n")
+        table.trim_fmt() + "\n"
     }
 }
 

@@ -50,7 +50,7 @@ pub fn run(report: &RunReport, output: &Output) -> String {
         });
         [load.name.clone(), load.status.to_string()].into_iter().chain(counts).collect()
     };
-    let header = ["Load", "Status", "Inserted", "Updated", "Deleted", "Unchanged", "Rows now", "Time"];
+    let header = ["Load", "Status", "Inserted", "Updated", "Deleted", "Unchanged", "Rows", "Time"];
     let mut text = output.table(&header, 2..8, report.loads.iter().map(row).collect());
     for LoadOutcome { name, report, blocked_by, .. } in &report.loads {
         let changes = report.iter().flat_map(|report| &report.schema_changes).map(ToString::to_string);
@@ -65,7 +65,7 @@ pub fn plan(plans: &[LoadPlan]) -> String {
     let mut text = String::new();
     for plan in plans {
         let mut notes: Vec<String> = plan.changes.iter().flat_map(changes).collect();
-        notes.extend(plan.error.iter().map(|error| format!("would fail: {error}")));
+        notes.extend(plan.error.iter().map(|error| format!("would fail: {}", error.details().cause())));
         if !plan.depends_on.is_empty() {
             let counts = if plan.changes.is_some() { "these counts may change" } else { "not counted" };
             notes.push(format!("{counts}: it depends on {}, which must run first", listed(&plan.depends_on)));
@@ -109,27 +109,24 @@ pub fn list(loads: &[LoadSummary], output: &Output) -> String {
 /// On a terminal the errors follow the table, which they would make too wide.
 pub fn history(entries: &[HistoryEntry], output: &Output) -> String {
     let started = |entry: &HistoryEntry| entry.started_at.format("%Y-%m-%d %H:%M:%S").to_string();
-    let has_errors = output.form != Form::Terminal;
+    let is_wide = output.form != Form::Terminal;
     let row = |entry: &HistoryEntry| {
-        let run = entry.run_id.to_string().chars().take(8).collect();
-        let start = [started(entry), run, entry.name.clone(), entry.status.to_string(), time(entry.duration)];
+        let start = [started(entry), entry.name.clone(), entry.status.to_string(), time(entry.duration)];
         let counts = [entry.inserted, entry.updated, entry.deleted].map(number);
-        start.into_iter().chain(counts).chain(has_errors.then(|| entry.error.clone().unwrap_or_default())).collect()
+        let rest = [entry.run_id.to_string(), entry.error.clone().unwrap_or_default()];
+        start.into_iter().chain(counts).chain(rest.into_iter().filter(|_| is_wide)).collect()
     };
-    let mut header = vec!["Started (UTC)", "Run", "Load", "Status", "Time", "Inserted", "Updated", "Deleted"];
-    header.extend(has_errors.then_some("Error"));
-    let mut text = output.table(&header, 4..8, entries.iter().map(row).collect());
-    for (entry, error) in
-        entries.iter().filter(|_| !has_errors).filter_map(|entry| Some((entry, entry.error.as_ref()?)))
-    {
+    let mut header = vec!["Started (UTC)", "Load", "Status", "Time", "Inserted", "Updated", "Deleted"];
+    header.extend(["Run", "Error"].into_iter().filter(|_| is_wide));
+    let mut text = output.table(&header, 3..7, entries.iter().map(row).collect());
+    for (entry, error) in entries.iter().filter(|_| !is_wide).filter_map(|entry| Some((entry, entry.error.as_ref()?))) {
         text += &printable(&format!("\n{} {}\n{}", started(entry), entry.name, indented(error)));
     }
     text
 }
 
 pub fn verification(Verification { problems, pending }: &Verification) -> String {
-    let mut text: String = pending.iter().map(|change| format!("The next run will {change}.\n")).collect();
-    text.extend(problems.iter().map(|problem| format!("problem: {problem}\n")));
+    let text: String = pending.iter().map(|change| format!("The next run will {change}.\n")).collect();
     let verdict = match problems.len() {
         0 => "The database fits the loads".to_owned(),
         count => format!("The database does not fit the loads: {}", counted(count as u64, "problem")),

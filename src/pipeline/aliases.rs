@@ -42,6 +42,10 @@ fn moves(pipeline: &CompiledPipeline, aliases: &Settings) -> Result<Vec<(TableNa
         if aliases.iter().skip(at + 1).any(|(later, _)| is_named(&alias.name, later)) {
             continue;
         }
+        if alias.objects.is_empty() {
+            let cause = format!("no load names a table through `@@{}`, so nothing would move", alias.name);
+            return Err(misconfigured(cause, "leave that alias out, or write it in the loads"));
+        }
         let (database, schema) = match parts(location).as_deref() {
             Some([schema]) => (None, schema.clone()),
             Some([database, schema]) => (Some(database.clone()), schema.clone()),

@@ -89,7 +89,7 @@ pub fn instant(text: &str) -> Option<DateTime<FixedOffset>> {
     let day = date(day)?;
     match time.parse::<NaiveTime>() {
         Ok(time) => Some(NaiveDateTime::new(day, time).and_utc().fixed_offset()),
-        Err(_) => text.parse().ok(),
+        Err(_) => text.parse().or_else(|_| DateTime::parse_from_str(&format!("{day} {time}"), "%F %R%#z")).ok(),
     }
 }
 
@@ -150,6 +150,7 @@ mod tests {
             ("2026-01-31 13:45", "2026-01-31 13:45:00"),
             ("2026-01-31T13:45:00.25Z", "2026-01-31 13:45:00.250"),
             ("2026-01-31T13:45:00+01:00", "2026-01-31 12:45:00"),
+            ("2026-01-31T13:45+01:00", "2026-01-31 12:45:00"),
         ] {
             assert_eq!(read(text, "datetime2").unwrap(), expected);
         }

@@ -67,17 +67,10 @@ pub async fn read_if_there(
     sql: &str,
     values: &[Value],
 ) -> Result<Rows, Error> {
-    let mut call = stop.call(warehouse);
-    let interrupt = call.interrupt.clone();
-    let read = interrupt.guard(async {
-        let session = call.connect().await?;
-        match session.describe(&Table::new(table.clone(), Vec::new())).await? {
-            Some(_) => session.query(sql, values).await,
-            None => Ok(Rows::new()),
-        }
-    });
-    let rows = read.await;
-    call.conclude(rows).await
+    on_session!(stop.call(warehouse), |session| match session.describe(&Table::new(table.clone(), Vec::new())).await? {
+        Some(_) => session.query(sql, values).await,
+        None => Ok(Rows::new()),
+    })
 }
 
 fn entry(row: &[Value]) -> Option<HistoryEntry> {

@@ -109,8 +109,7 @@ impl Planner<'_> {
             None => match Box::pin(preview(self.warehouse, load, &task.arguments, &occasion)).await {
                 Ok(preview) => Ok(Ok(preview)),
                 Err(error @ (Error::Connection { .. } | Error::Interrupted { .. })) => return Err(error),
-                Err(error @ (Error::LockTimeout { .. } | Error::Timeout { .. })) => Ok(Err(error)),
-                Err(error) if plan.depends_on.is_empty() => Ok(Err(error)),
+                Err(error) if !self.upstream_may_mend(&error, &plan.depends_on) => Ok(Err(error)),
                 Err(error) => Err(format!("as the tables are now, it would fail: {}", error.details().cause())),
             },
         };
@@ -129,6 +128,17 @@ impl Planner<'_> {
         plan.ddl
             .retain(|sql| !schema.contains(sql) || self.plans.iter().all(|(_, earlier)| !earlier.ddl.contains(sql)));
         Ok(plan)
+    }
+
+    fn upstream_may_mend(&self, error: &Error, depends_on: &[String]) -> bool {
+        let mut upstream = self.plans.iter().map(|(_, plan)| plan).filter(|plan| depends_on.contains(&plan.name));
+        match error {
+            Error::LockTimeout { .. } | Error::Timeout { .. } => false,
+            Error::SchemaDrift { .. } | Error::SchemaConflict { .. } => {
+                upstream.any(|plan| !plan.ddl.is_empty() || plan.changes.is_none())
+            }
+            _ => !depends_on.is_empty(),
+        }
     }
 
     /// The upstream loads that will change what this one reads or writes, and the tables that they have yet to create.
@@ -156,10 +166,9 @@ impl Planner<'_> {
         if load.maintenance != Maintenance::CreateAndAlter || self.exists(table).await? {
             return Ok(Vec::new());
         }
-        let mut call = self.options.stopper.0.call(self.warehouse);
-        let found =
-            call.interrupt.clone().guard(async { call.connect().await?.has_schema(&table.name.schema).await }).await;
-        let schema = (!call.conclude(found).await?).then(|| SchemaChange::CreateSchema(table.name.schema.clone()));
+        let call = self.options.stopper.0.call(self.warehouse);
+        let has_schema = on_session!(call, |session| session.has_schema(&table.name.schema).await)?;
+        let schema = (!has_schema).then(|| SchemaChange::CreateSchema(table.name.schema.clone()));
         Ok(schema
             .into_iter()
             .chain([SchemaChange::CreateTable(table.clone())])
@@ -172,8 +181,7 @@ impl Planner<'_> {
     }
 
     async fn exists(&mut self, table: &Table) -> Result<bool, Error> {
-        let mut call = self.options.stopper.0.call(self.warehouse);
-        let found = call.interrupt.clone().guard(async { call.connect().await?.describe(table).await }).await;
-        Ok(call.conclude(found).await?.is_some())
+        let call = self.options.stopper.0.call(self.warehouse);
+        on_session!(call, |session| Ok(session.describe(table).await?.is_some()))
     }
 }

@@ -56,13 +56,25 @@ impl Run {
             let cause = format!("the request of the last run in {runs} cannot be read: {error}");
             misconfigured(cause, "run the loads that are left by their names")
         })?;
-        // The program may have been rebuilt since.
-        request.aliases.retain(|(name, _)| pipeline.aliases.iter().any(|alias| is_named(&alias.name, name)));
         request.aliases.extend_from_slice(&options.aliases);
         request.parameters.extend_from_slice(&options.parameters);
         request.as_of = options.as_of.or(request.as_of);
         let done = read_if_there(warehouse, stop, log, &dialect.loads_done(log), &[Value::Guid(id)]).await?;
-        Ok(Self { id, request, done: done.iter().flatten().map(Value::to_string).collect() })
+        let run = Self { id, request, done: done.iter().flatten().map(Value::to_string).collect() };
+        run.refuse_other_program(pipeline).map(|()| run)
+    }
+
+    /// A program that was rebuilt since may lack what the run needs.
+    fn refuse_other_program(&self, pipeline: &CompiledPipeline) -> Result<(), Error> {
+        let mut left = self.request.loads.iter().filter(|name| !self.done.contains(name));
+        let load = left.find(|name| pipeline.loads.iter().all(|load| load.load.name != **name));
+        let mut aliases = self.request.aliases.iter().map(|(name, _)| name);
+        let alias = aliases.find(|name| pipeline.aliases.iter().all(|alias| !is_named(&alias.name, name)));
+        let lacking = load.map(|name| format!("load `{name}`")).or(alias.map(|name| format!("alias `{name}`")));
+        lacking.map_or(Ok(()), |lacking| {
+            let cause = format!("the last run cannot be resumed, as this program no longer has its {lacking}");
+            Err(misconfigured(cause, "see in `history` which loads succeeded, and run the others by name"))
+        })
     }
 
     pub async fn record(
@@ -74,24 +86,15 @@ impl Run {
     ) -> Result<(), Error> {
         let (table, request) = (run_table(log), serde_json::to_string(&self.request).map_err(super::unreadable)?);
         let mut call = stop.call(warehouse);
-        let interrupt = call.interrupt.clone();
-        let outcome = loop {
-            // A second row for a commit that got no answer does no harm.
-            let attempt = interrupt.guard(async {
-                create_if_missing(&mut call, &table).await?;
-                let session = call.begin().await?;
-                let now = Value::DateTime(session.now().await?);
-                let row = [Value::Guid(self.id), Value::Text(name.to_owned()), now, Value::Text(request.clone())];
-                insert(session, &table, &row).await?;
-                call.commit().await
-            });
-            let Err(error) = attempt.await else { break Ok(()) };
-            call.warehouse.control_tables.clear();
-            if let Err(error) = call.recover(error).await {
-                break Err(error.within(&format!("the run cannot be recorded in {}", table.name)));
-            }
-        };
-        call.finish();
-        outcome
+        // A second row, after a commit that got no answer, does no harm.
+        let recorded = with_retries!(call, async {
+            create_if_missing(&mut call, &table).await?;
+            let session = call.begin().await?;
+            let now = Value::DateTime(session.now().await?);
+            let row = [Value::Guid(self.id), Value::Text(name.to_owned()), now, Value::Text(request.clone())];
+            insert(session, &table, &row).await?;
+            call.commit().await
+        });
+        recorded.map_err(|error| error.within(&format!("the run cannot be recorded in {}", table.name)))
     }
 }

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use crono_core::model::{CompiledPipeline, Engine, PipelineLoad};
+use crono_core::model::{CompiledPipeline, Engine, PipelineLoad, SqlType};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use tracing::{Instrument, info_span};
 
 use super::aliases::relocated;
 use super::arguments::{arguments, refuse_unknown};
 use super::runs::Run;
-use super::selection::{Selection, predecessors, select, selected};
+use super::selection::{Selection, predecessors, select, selected, upstream};
 use super::{LoadOutcome, Options, Pipeline, Progress, RunReport, Status};
 use crate::driver::misconfigured;
+use crate::parameter::misfit;
 use crate::run::{self, Occasion};
 use crate::value::Value;
 use crate::{Error, Warehouse};
@@ -53,6 +54,11 @@ impl Pipeline {
         if options.jobs == Some(0) {
             return Err(misconfigured("a run cannot have 0 jobs", "ask for 1 or more"));
         }
+        if let Some(help) =
+            options.as_of.and_then(|instant| misfit(&Value::DateTime(instant.naive_utc()), SqlType::INSTANT))
+        {
+            return Err(misconfigured("no engine can hold that `as_of`", help));
+        }
         refuse_unknown(&pipeline.loads, &options.parameters)?;
         relocated(pipeline, &options.aliases, None)?;
         select(&pipeline.loads, &options.selectors)
@@ -76,7 +82,16 @@ impl Pipeline {
             return Ok((Run::new(names, options, warehouse.as_of), selection));
         }
         let run = Run::last(warehouse, self.name, pipeline, options).await?;
-        selection.retain(|&at| run.request.loads.contains(name(at)) && !run.done.contains(name(at)));
+        let is_left = |at: usize| run.request.loads.contains(name(at)) && !run.done.contains(name(at));
+        selection.retain(|&at| is_left(at));
+        // A load that succeeds counts as done, even if it read what another had yet to load.
+        let mut needs = selection
+            .iter()
+            .flat_map(|&at| upstream(&pipeline.loads, at).into_iter().map(move |earlier| (at, earlier)));
+        if let Some((at, earlier)) = needs.find(|(_, earlier)| is_left(*earlier) && !selection.contains(earlier)) {
+            let cause = format!("`{}` follows `{}`, which the last run also left", name(at), name(earlier));
+            return Err(misconfigured(cause, format!("select `+{}`, or resume the whole run", name(at))));
+        }
         Ok((run, selection))
     }
 
@@ -96,7 +111,13 @@ pub fn tasks<'a>(pipeline: &'a CompiledPipeline, selection: &Selection, run: &Ru
 
 impl Run {
     pub fn occasion<'a>(&self, options: &Options, on_step: &'a (dyn Fn(&'static str) + Sync)) -> Occasion<'a> {
-        Occasion { run_id: self.id, as_of: self.request.as_of, stop: options.stopper.0.clone(), on_step }
+        Occasion {
+            run_id: self.id,
+            is_recorded: true,
+            as_of: self.request.as_of,
+            stop: options.stopper.0.clone(),
+            on_step,
+        }
     }
 }
 

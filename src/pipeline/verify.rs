@@ -28,10 +28,9 @@ impl Pipeline {
         let pipeline = relocated(self.compiled()?, &options.aliases, Some(engine))?;
         let (mut verification, mut awaited) = (Verification::default(), Vec::new());
         for (_, load) in selected(&pipeline.loads, &selection) {
-            let mut call = options.stopper.0.call(warehouse);
-            let interrupt = call.interrupt.clone();
-            let found = interrupt.guard(async { verify(call.connect().await?, &load.load, &mut awaited).await }).await;
-            let findings = call.conclude(found).await.map_err(|error| raised_by(load, error))?;
+            let call = options.stopper.0.call(warehouse);
+            let found = on_session!(call, |session| verify(session, &load.load, &mut awaited).await);
+            let findings = found.map_err(|error| raised_by(load, error))?;
             for problem in findings.problems {
                 if verification.problems.iter().all(|known| known.details().cause() != problem.details().cause()) {
                     verification.problems.push(raised_by(load, problem));

@@ -36,6 +36,12 @@ pub struct Entry<'a> {
 }
 
 impl Entry<'_> {
+    /// Certain only under the target's lock. A run that was taken for dead may still be going.
+    pub async fn is_loaded_meanwhile(&self, session: &mut dyn Session) -> Result<bool, Error> {
+        let sql = session.engine().dialect().loaded_meanwhile(&self.load.control_table);
+        Ok(!session.query(&sql, &[Value::Guid(self.run_id), Value::Text(self.load.name.clone())]).await?.is_empty())
+    }
+
     pub async fn write(&self, session: &mut dyn Session, outcome: Result<&LoadReport, &Error>) -> Result<(), Error> {
         let (load, now) = (self.load, session.now().await?);
         let text = |text: &str| Value::Text(text.to_owned());

@@ -1,9 +1,13 @@
 //! Comparing what a load relies on in its sources with the live catalog.
 
-use crono_core::model::{Column, Family, Index, OpaqueType, SqlType, Table, listed};
+use crono_core::model::{Column, Engine, Family, Index, OpaqueType, SqlType, Table, listed};
 
 use crate::driver::Session;
 use crate::error::{Details, Error};
+
+/// A refresh alone would write the same type again.
+const UNSIZED_NUMERIC: &str =
+    " (for a `numeric` with no size, first give `[postgres].[numeric]` more decimals in the snapshot)";
 
 pub async fn refuse_drift(session: &mut dyn Session, sources: &[Table]) -> Result<(), Error> {
     let mut findings = Vec::new();
@@ -17,7 +21,12 @@ pub async fn refuse_drift(session: &mut dyn Session, sources: &[Table]) -> Resul
             match live.iter().find(|column| column.name == *name) {
                 None => findings.push(format!("{}.{name} no longer exists", source.name)),
                 Some(column) if !is_harmless(session.stored_type(*ty), column.ty) => {
-                    findings.push(format!("{}.{name} is {}, not {ty}", source.name, column.ty));
+                    let is_measured = matches!(
+                        (session.engine(), column.ty),
+                        (Engine::Postgres, SqlType::Decimal { precision: 38, .. })
+                    );
+                    let remedy = if is_measured { UNSIZED_NUMERIC } else { "" };
+                    findings.push(format!("{}.{name} is {}, not {ty}{remedy}", source.name, column.ty));
                 }
                 // Views and copies call most columns nullable, so only a NULL itself counts.
                 Some(column) if column.nullable && !nullable => {

@@ -123,7 +123,14 @@ impl Job<'_> {
         step!(occasion, "begin", self.begin())
             .inspect_err(|error| self.can_log = !matches!(error, Error::Configuration { .. }))?;
         let session = self.call.session().await?;
-        let report = Run { session, load, script: self.script, arguments: self.arguments, occasion }.attempt().await?;
+        let mut run = Run { session, load, script: self.script, arguments: self.arguments, occasion };
+        run.lock().await?;
+        if occasion.is_recorded && self.entry.is_loaded_meanwhile(run.session).await? {
+            self.logs_after_commit = false;
+            let warning = Warning("another attempt of this run has loaded it, so it was not repeated".to_owned());
+            return Ok(LoadReport { warnings: vec![warning], ..LoadReport::default() });
+        }
+        let report = run.attempt().await?;
         if !self.logs_after_commit {
             let session = self.call.session().await?;
             step!(occasion, "log", self.entry.write(session, Ok(&report)))?;

@@ -10,6 +10,8 @@ use crate::interrupt::Stop;
 
 pub struct Occasion<'a> {
     pub run_id: Uuid,
+    /// Whether the run has a row in the table of runs, so that another process may be resuming it.
+    pub is_recorded: bool,
     pub as_of: Option<DateTime<Utc>>,
     pub stop: Stop,
     /// Hears the name of each step as it starts.
@@ -19,7 +21,13 @@ pub struct Occasion<'a> {
 impl Occasion<'_> {
     /// That of a load that is called by itself.
     pub fn of(warehouse: &Warehouse) -> Self {
-        Self { run_id: warehouse.run_id, as_of: warehouse.as_of, stop: Stop::default(), on_step: &|_| {} }
+        Self {
+            run_id: warehouse.run_id,
+            is_recorded: false,
+            as_of: warehouse.as_of,
+            stop: Stop::default(),
+            on_step: &|_| {},
+        }
     }
 
     pub fn span(&self, load: &CompiledLoad) -> Span {

@@ -30,24 +30,15 @@ pub async fn preview(
 ) -> Result<Preview, Error> {
     let script = script_for(load, warehouse.engine())?;
     let mut call = occasion.stop.call(warehouse);
-    let interrupt = call.interrupt.clone();
-    let outcome = loop {
+    with_retries!(call, {
         let attempt = async { Run { session: call.begin().await?, load, script, arguments, occasion }.preview().await };
-        let error = match interrupt.guard(attempt.instrument(occasion.span(load))).await {
-            Ok(preview) => break Ok(preview),
-            Err(error) => error,
-        };
-        if let Err(error) = call.recover(error).await {
-            break Err(error);
-        }
-    };
-    call.roll_back().await;
-    call.finish();
-    outcome
+        attempt.instrument(occasion.span(load))
+    })
 }
 
 impl Run<'_> {
     async fn preview(mut self) -> Result<Preview, Error> {
+        self.lock().await?;
         let (mut upkeep, clock) = self.start().await?;
         let mut preview = Preview::default();
         match &self.script.action {

@@ -18,20 +18,7 @@ pub async fn fetch(warehouse: &mut Warehouse, query: &CompiledQuery, arguments: 
     check_arguments(&query.parameters, arguments)?;
     let as_of = warehouse.as_of;
     let mut call = Call::new(warehouse);
-    let interrupt = call.interrupt.clone();
-    let outcome = loop {
-        match interrupt.guard(async { read(call.begin().await?, script, arguments, as_of).await }).await {
-            Ok(rows) => break Ok(rows),
-            Err(error) => {
-                if let Err(error) = call.recover(error).await {
-                    break Err(error);
-                }
-            }
-        }
-    };
-    call.roll_back().await;
-    call.finish();
-    outcome
+    with_retries!(call, async { read(call.begin().await?, script, arguments, as_of).await })
 }
 
 async fn read(

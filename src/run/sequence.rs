@@ -23,7 +23,15 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Everything between the transaction's start and the control row.
+    /// Comes first in the transaction.
+    pub async fn lock(&mut self) -> Result<(), Error> {
+        check_arguments(&self.load.parameters, self.arguments)?;
+        // Lower case, since lock names are compared exactly and table names are not.
+        let name = format!("crono:table:{}", self.load.target.table.name).to_lowercase();
+        step!(self.occasion, "lock", self.session.lock(&name))
+    }
+
+    /// Everything between the lock and the control row.
     pub async fn attempt(mut self) -> Result<LoadReport, Error> {
         let (load, script, occasion) = (self.load, self.script, self.occasion);
         let (mut upkeep, clock) = self.start().await?;
@@ -47,10 +55,6 @@ impl Run<'_> {
     /// Everything before the source is read.
     pub(super) async fn start(&mut self) -> Result<(Upkeep, Clock), Error> {
         let (load, occasion) = (self.load, self.occasion);
-        check_arguments(&load.parameters, self.arguments)?;
-        // Lower case, since lock names are compared exactly and table names are not.
-        let lock = format!("crono:table:{}", load.target.table.name).to_lowercase();
-        step!(occasion, "lock", self.session.lock(&lock))?;
         let clock = Clock::new(self.session.now().await?, occasion.as_of)?;
         step!(occasion, "drift", async {
             refuse_drift(self.session, &load.sources).await?;

@@ -4,6 +4,7 @@ use std::slice;
 
 use crono_core::model::{Alteration, CompiledLoad, Maintenance, TableName};
 
+use super::constraints::require_parent;
 use super::drift::{drift, refuse_drift, refuse_rounding};
 use super::evolution::{self, missing_indexes};
 use super::refusals::refuse_any_change;
@@ -48,6 +49,10 @@ pub async fn verify(
         })?;
     }
     findings.note(refuse_rounding(session, &load.loaded_sources).await)?;
+    let keys = load.target.table.foreign_keys.iter().filter(|_| load.maintenance == Maintenance::CreateAndAlter);
+    for key in keys.filter(|key| !awaited.contains(&key.parent)) {
+        findings.note(require_parent(session, &load.target.table, key).await)?;
+    }
     let target = &load.target.table.name;
     if target.database.is_none() && !awaited.contains(target) {
         let checked = check_target(session, load, awaited).await.map(|pending| findings.pending = pending);

@@ -35,6 +35,14 @@ fn named_queries_unions_subqueries_and_variables_are_followed() {
 }
 
 #[test]
+fn what_is_taken_away_is_no_origin() {
+    check(
+        "MERGE dwh.T SELECT #Id FROM (SELECT SaleID Id FROM src.Sale EXCEPT SELECT CustomerID FROM src.Customer) d",
+        "Id <- Sale.SaleID",
+    );
+}
+
+#[test]
 fn a_recursion_ends() {
     check(
         "WITH r AS (SELECT SaleID A, CustomerID B FROM src.Sale UNION ALL SELECT B, A FROM r WHERE A < 0)

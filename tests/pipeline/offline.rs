@@ -2,8 +2,10 @@
 
 use std::fs;
 
-use crono::__private::{embedded_pipeline, pipeline_of};
+use crono::__private::{embedded_pipeline, pipeline_of, query, test_warehouse};
 use crono::pipeline::{GraphFormat, Options, Pipeline};
+use crono_core::model::Action;
+use crono_core::project::Project;
 
 use crate::{Crate, DIMENSION, FACT, assert_mentions};
 
@@ -84,4 +86,37 @@ fn a_pipeline_that_lacks_a_broken_load_refuses_to_work() {
     let pipeline =
         embedded_pipeline("a-crate", "1", &fs::read_to_string(package.path("out/crono-pipeline.json")).unwrap());
     assert_mentions(&pipeline.list(&Options::new()).unwrap_err().to_string(), &["built while a load had an error"]);
+}
+
+#[tokio::test]
+#[cfg_attr(not(feature = "duckdb"), ignore = "needs the `duckdb` feature")]
+async fn a_test_can_fill_every_kind_of_source() {
+    let snapshot = "
+        CREATE TABLE Erp.dbo.Item (Id int IDENTITY PRIMARY KEY, Price money NOT NULL DEFAULT 0, Twice AS Price * 2,
+            Version rowversion, Place geography, Odd Unknown, Kind int REFERENCES dbo.Kind (Id));
+        GO
+        CREATE VIEW src.Priced AS SELECT Id, Price FROM Erp.dbo.Item";
+    let tables = serde_json::to_string(&Project::from_text("", snapshot).unwrap().tables_and_views()).unwrap();
+    let warehouse = &mut test_warehouse(&tables).await.unwrap();
+    warehouse
+        .execute("INSERT INTO Erp.dbo.Item (Twice, Kind) VALUES (4, 9); INSERT INTO src.Priced VALUES (1, 2)")
+        .await
+        .unwrap();
+    let rows = query(warehouse, "SELECT Twice, p.Price FROM Erp.dbo.Item JOIN src.Priced p USING (Id)").await.unwrap();
+    assert_eq!(rows.concat().iter().map(ToString::to_string).collect::<Vec<_>>(), ["4", "2"]);
+}
+
+/// SQL Server refuses such an order in a derived table, though its parser does not.
+#[test]
+fn the_count_of_an_insert_has_no_idle_order() {
+    for (top, keeps_order) in [("", false), ("TOP (2)", true)] {
+        let insert =
+            format!("INSERT src.Customer (CustomerID, Name) SELECT {top} SaleID, 'x' FROM src.Sale ORDER BY Amount");
+        let Action::Standard(statement) =
+            Crate::new(&[("loads/a.sql", &insert)]).loads().remove(0).scripts.remove(0).action
+        else {
+            panic!()
+        };
+        assert_eq!(statement.count_inserted.unwrap().contains("ORDER BY"), keeps_order);
+    }
 }

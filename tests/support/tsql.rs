@@ -64,8 +64,7 @@ fn surroundings(project: &Project, loads: &[CompiledLoad], load: Option<&Compile
     let targets = loads.iter().rev().map(|load| &load.target.table);
     let mut tables: Vec<&Table> = Vec::new();
     // To the binder, a view is as good as a table with its columns.
-    let views = project.catalog.views().iter().filter_map(|view| project.table_or_view(&view.name));
-    for table in target.into_iter().chain(&control).chain(targets).chain(project.catalog.tables()).chain(views) {
+    for table in target.into_iter().chain(&control).chain(targets).chain(project.tables_and_views()) {
         if tables.iter().all(|known| known.name != table.name) {
             tables.push(table);
         }
@@ -140,7 +139,12 @@ fn control_rows(load: &CompiledLoad) -> Vec<String> {
         Engine::SqlServer.dialect().insert_rows(&table.name, &columns, &is_null)
     };
     let (dialect, runs) = (Engine::SqlServer.dialect(), run_table(&table.name));
-    let reads = [dialect.history(&table.name, 2, 20), dialect.loads_done(&table.name), dialect.last_run(&runs.name)];
+    let reads = [
+        dialect.history(&table.name, 2, 20),
+        dialect.loads_done(&table.name),
+        dialect.last_run(&runs.name),
+        dialect.loaded_meanwhile(&table.name),
+    ];
     let create = dialect.schema_change(&runs, None, &SchemaChange::CreateTable(runs.clone()));
     [vec![insert(false), insert(true)], create, reads.into()].concat()
 }

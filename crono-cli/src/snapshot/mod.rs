@@ -6,6 +6,7 @@ mod objects;
 mod reading;
 mod scope;
 mod script;
+mod types;
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +19,7 @@ use crono_core::project::{Project, SourceFile, config_path, read_config, read_fi
 
 use crate::Crate;
 use crate::failure::Failure;
-use objects::Object;
+use objects::{Kind, Object, Type};
 use scope::Scope;
 
 #[derive(Args)]
@@ -50,6 +51,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
     if path.is_dir() {
         return Err(Failure::usage(format!("{} is a folder", path.display()), "name a file in it with `--output`"));
     }
+    let old = existing(&config, &path)?;
     let scope = Scope::new(&arguments.schemas, &config)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Failure::new(Exit::Failure, error, "check this process's limits"))?;
@@ -60,16 +62,24 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
     let log = &config.audit.log.0;
     let own = [log.clone(), run_table(log).name, TableName::new("crono", "foreign_keys")];
     objects.retain(|object| !own.contains(&object.name));
-    let (project, old) = (compiled(&objects, &config)?, existing(&config, &path));
+    types::resolve(&mut objects, old.as_ref());
+    // A function is of no use unless all its types are known.
+    objects
+        .retain(|it| it.kind != Kind::Function || it.columns.iter().all(|column| matches!(column.ty, Type::Known(_))));
+    let project = compiled(&objects, &config)?;
     if !arguments.targets {
-        leave_out(&mut objects, &defined_tables(&folder, &project), old.as_ref());
+        let targets = defined_tables(&folder, &project).map_err(|problem| {
+            let cause = format!("{problem}, so the loads' own tables cannot be told from the sources");
+            Failure::new(Exit::Failure, cause, "correct that first; `crono check` shows the mistake")
+        })?;
+        leave_out(&mut objects, &targets, old.as_ref());
     }
     let text = script::write(&objects);
     if arguments.check {
         return file::compare(&path, &text, output);
     }
     // An empty database more likely means a wrong URL, or a login that may see nothing.
-    if objects.is_empty() && old.is_some_and(|old| !old.catalog.tables().is_empty()) {
+    if objects.is_empty() && path.exists() && old.is_none_or(|old| !old.catalog.tables().is_empty()) {
         let cause = format!("this login sees no source table, so {} was left as it is", path.display());
         return Err(Failure::new(Exit::Schema, cause, "check the URL's database, and the login's permissions"));
     }
@@ -101,6 +111,15 @@ fn leave_out(objects: &mut Vec<Object>, targets: &[TableName], old: Option<&Proj
     }
 }
 
-fn existing(config: &Config, path: &Path) -> Option<Project> {
-    Project::configured(config.clone(), read_file(path, Path::new(""), &mut Vec::new()).ok()?).ok()
+/// The snapshot that is to be replaced, if there is one that can be read.
+fn existing(config: &Config, path: &Path) -> Result<Option<Project>, Failure> {
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let file = read_file(path, Path::new(""), &mut Vec::new()).map_err(|message| Failure::Own(Exit::Usage, message))?;
+    let warning = format!(
+        "warning: {} cannot be read as a snapshot, so the adopted targets and the types that it had are not kept",
+        path.display()
+    );
+    Ok(Project::configured(config.clone(), file).inspect_err(|_| warn(&warning)).ok())
 }

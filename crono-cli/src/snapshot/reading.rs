@@ -1,14 +1,14 @@
 //! From the catalog's rows to objects.
 
+mod dependencies;
+
 use std::collections::HashMap;
 
 use crono::__private::{Exit, Value, engine, query, warn};
 use crono::Warehouse;
 use crono_core::model::{Engine, Fill, ForeignKey, Index, IndexKind, Name, TableName, checked_name};
-use crono_core::syntax::parse_dotted_name;
-use crono_core::syntax::snapshot::view::tables_read;
 
-use super::engines::{self, column_type, queries};
+use super::engines::{self, column_type};
 use super::objects::{Column, Kind, Object, Type, sort_key};
 use super::scope::{Database, Scope};
 use crate::failure::Failure;
@@ -18,19 +18,22 @@ type Row = Vec<Value>;
 /// The objects in scope, sorted.
 pub async fn read(warehouse: &mut Warehouse, scope: &Scope) -> Result<Vec<Object>, Failure> {
     let (engine, mut objects) = (engine(warehouse), Vec::new());
-    let queries = queries(engine);
-    let collation = rows(warehouse, queries.collation.as_slice()).await?.concat().first().and_then(text).map(Name::new);
+    let queries = engine.inventory();
+    let facts = rows(warehouse, queries.database).await?.concat();
+    let [own_name, collation] = [0, 1].map(|at| facts.get(at).and_then(text).map(Name::new));
     for database in &scope.databases {
         if let Some(name) = &database.name {
             let cause = format!("a snapshot of {engine} cannot take in another database, such as `{name}`");
             let help = "leave it out with `--schema`, or set `database` in crono.toml if it is this one";
             warehouse.execute(&engines::enter(engine, name).ok_or_else(|| Failure::usage(cause, help))?).await?;
         }
-        let mut reader = Reader { engine, scope, database, collation: &collation, objects: HashMap::new() };
+        let mut reader =
+            Reader { engine, own_name: &own_name, database, collation: &collation, objects: HashMap::new() };
         reader.add_columns(&rows(warehouse, queries.columns).await?);
         reader.add_keys(&rows(warehouse, queries.keys).await?);
-        reader.add_definitions(&rows(warehouse, &[queries.definitions]).await?);
-        objects.extend(reader.finish(&rows(warehouse, queries.spellings.as_slice()).await?)?);
+        reader.add_dependencies(&rows(warehouse, queries.dependencies).await?);
+        reader.add_definitions(&rows(warehouse, queries.definitions).await?);
+        objects.extend(reader.finish(&rows(warehouse, queries.spellings).await?)?);
     }
     objects.sort_by_cached_key(|object| (sort_key(&object.name).0, object.kind, sort_key(&object.name)));
     Ok(objects)
@@ -58,7 +61,8 @@ fn number(value: &Value) -> i64 {
 /// Reads one database.
 struct Reader<'a> {
     engine: Engine,
-    scope: &'a Scope,
+    /// That of the database that loads connect to.
+    own_name: &'a Option<Name>,
     database: &'a Database,
     collation: &'a Option<Name>,
     objects: HashMap<TableName, Object>,
@@ -114,9 +118,7 @@ impl Reader<'_> {
                     None => self.leave_out(&[schema, table].into_iter().chain(row.get(3)).collect::<Vec<_>>()),
                 }
             }
-            let is_typed = object.columns.iter().all(|column| matches!(column.ty, Type::Known(_)));
-            if !object.columns.is_empty() && (kind != Kind::Function || is_typed && object.columns.len() == rows.len())
-            {
+            if !object.columns.is_empty() && (kind != Kind::Function || object.columns.len() == rows.len()) {
                 self.objects.insert(name, object);
             }
         }
@@ -173,45 +175,6 @@ impl Reader<'_> {
         Some(())
     }
 
-    fn add_definitions(&mut self, rows: &[Row]) {
-        for row in rows {
-            let [schema, table, kind, Value::Text(definition)] = &row[..] else { continue };
-            let Some(name) = self.table_name(schema, table) else { continue };
-            if text(kind) == Some("synonym") {
-                // That of a linked server has four parts.
-                let Some(base) = parse_dotted_name(definition).and_then(|parts| self.meant_by(&parts, &name)) else {
-                    continue;
-                };
-                self.objects.insert(name.clone(), Object { reads: vec![base], ..Object::new(name, Kind::Synonym) });
-            } else {
-                let paths =
-                    tables_read(definition).into_iter().map(|path| [path.database, path.schema, Some(path.table)]);
-                let paths = paths.map(|parts| parts.into_iter().flatten().map(|part| part.name).collect::<Vec<_>>());
-                let reads = paths.filter_map(|parts| self.meant_by(&parts, &name)).collect();
-                self.objects.get_mut(&name).into_iter().zip([reads]).for_each(|(view, reads)| view.reads = reads);
-            }
-        }
-    }
-
-    /// A bare name is looked for in the schema of `user`, and then anywhere.
-    fn meant_by(&self, parts: &[Name], user: &TableName) -> Option<TableName> {
-        let (database, schema, table) = match parts {
-            [table] => (user.database.as_ref(), &user.schema, table),
-            [schema, table] => (user.database.as_ref(), schema, table),
-            [database, schema, table] => (Some(database).filter(|_| self.engine == Engine::SqlServer), schema, table),
-            _ => return None,
-        };
-        let database = database.filter(|&name| Some(name) != self.scope.own_name.as_ref()).cloned();
-        let name = TableName { database, schema: schema.clone(), table: table.clone() };
-        match self.objects.get(&name) {
-            Some(object) => Some(object.name.clone()),
-            None if parts.len() == 1 => {
-                self.objects.keys().filter(|other| other.table == *table).min_by_key(|name| sort_key(name)).cloned()
-            }
-            None => Some(name),
-        }
-    }
-
     fn finish(mut self, spellings: &[Row]) -> Result<Vec<Object>, Failure> {
         let seen = |schema: &&Name| self.objects.keys().any(|name| name.schema == **schema);
         if let Some(schema) = self.database.schemas.iter().find(|schema| !seen(schema)) {
@@ -233,19 +196,9 @@ impl Reader<'_> {
                 .for_each(|column| column.name = spelled.clone());
             object.name = name;
         }
-        // A view may reach a load's target through a schema that is left out.
-        let reads: HashMap<_, _> =
-            self.objects.values().map(|object| (object.name.clone(), object.reads.clone())).collect();
+        self.read_through_hidden_views();
         let mut objects: Vec<Object> = std::mem::take(&mut self.objects).into_values().collect();
         objects.retain(|object| self.is_in_scope(object.name.schema.as_str()));
-        for view in objects.iter_mut().filter(|object| object.kind == Kind::View) {
-            let mut next = 0;
-            while let Some(name) = view.reads.get(next) {
-                let hidden = reads.get(name).filter(|_| !self.is_in_scope(name.schema.as_str())).into_iter().flatten();
-                view.reads.extend(hidden.filter(|name| !view.reads.contains(name)).cloned().collect::<Vec<_>>());
-                next += 1;
-            }
-        }
         Ok(objects)
     }
 }

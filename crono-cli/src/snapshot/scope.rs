@@ -8,8 +8,6 @@ use crate::failure::Failure;
 pub struct Scope {
     /// The one that the URL names comes first, and has no name.
     pub databases: Vec<Database>,
-    /// What `crono.toml` calls that one.
-    pub own_name: Option<Name>,
 }
 
 pub struct Database {
@@ -40,6 +38,6 @@ impl Scope {
             }
         }
         databases.sort_by_key(|database| database.name.as_ref().map(|name| name.as_str().to_lowercase()));
-        Ok(Self { databases, own_name })
+        Ok(Self { databases })
     }
 }

@@ -16,7 +16,7 @@ pub fn write(objects: &[Object]) -> String {
     let mut statements = Vec::new();
     for objects in objects.chunk_by(|left, right| left.name.database == right.name.database) {
         statements.extend(objects[0].name.database.iter().map(|database| format!("USE {};", quoted(database))));
-        let columns = objects.iter().filter(|object| object.kind == Kind::Table).flat_map(|table| &table.columns);
+        let columns = objects.iter().flat_map(|object| &object.columns);
         let types =
             columns.filter_map(|column| Some(format!("CREATE TYPE {} FROM {};", alias(column)?, base_type(column))));
         statements.extend(types.collect::<BTreeSet<_>>());
@@ -49,7 +49,7 @@ fn reads(object: &Object) -> String {
 }
 
 fn alias(column: &Column) -> Option<String> {
-    let (schema, name) = column.alias.as_ref().filter(|_| column.fill != Fill::Computed)?;
+    let (schema, name) = column.alias.as_ref()?;
     Some(format!("{}.{}", quoted(schema), quoted(name)))
 }
 
@@ -141,4 +141,40 @@ fn function(function: &Object) -> String {
     let parameters =
         listed(function.columns.iter().skip(1).map(|column| format!("@{} {}", column.name, base_type(column))));
     format!("CREATE FUNCTION {}({parameters}) RETURNS {result} AS BEGIN RETURN NULL END;", local(&function.name))
+}
+
+#[cfg(test)]
+mod tests {
+    use crono_core::model::SqlType;
+    use crono_core::project::Project;
+
+    use super::*;
+
+    #[test]
+    fn every_type_is_read_back_from_a_table_a_formula_and_a_view() {
+        for (kind, fill) in [(Kind::Table, Fill::Nothing), (Kind::Table, Fill::Computed), (Kind::View, Fill::Nothing)] {
+            let types = SqlType::NAMES.iter().map(|name| SqlType::named(name, &[], 9).unwrap());
+            let written: Vec<(SqlType, bool)> = types.flat_map(|ty| [(ty, true), (ty, false)]).collect();
+            let column = |(at, &(ty, nullable)): (usize, &(SqlType, bool))| Column {
+                name: Name::new(format!("c]\"{at}")),
+                ty: Type::Known(ty),
+                alias: None,
+                nullable,
+                fill,
+                is_hidden: false,
+                collation: None,
+            };
+            let name = TableName::new("s", "T");
+            let object =
+                Object { columns: written.iter().enumerate().map(column).collect(), ..Object::new(name.clone(), kind) };
+            let project = Project::from_text("", &write(&[object])).unwrap();
+            let read = &project.table_or_view(&name).unwrap().columns;
+            let is_placeholder = kind == Kind::View || fill == Fill::Computed;
+            let expected = written.iter().map(|&(ty, nullable)| {
+                (ty, nullable || is_placeholder && matches!(ty.family(), Family::Xml | Family::Opaque))
+            });
+            let wrong: Vec<_> = expected.zip(read).filter(|(it, column)| *it != (column.ty, column.nullable)).collect();
+            assert!(wrong.is_empty() && read.len() == written.len(), "{fill:?}: {wrong:?}");
+        }
+    }
 }

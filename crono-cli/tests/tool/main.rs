@@ -36,6 +36,8 @@ fn main() -> ExitCode {
         on_engines("a_snapshot_compiles_the_example", &Engine::ALL, snapshots::compiles_the_example),
         on_engines("the_tutorial_works", &Engine::ALL, snapshots::the_tutorial_works),
         on_engines("a_snapshot_has_every_kind_of_object", &Engine::ALL, snapshots::has_every_kind_of_object),
+        on_engines("a_snapshot_finds_the_tables_of_views", &Engine::ALL, snapshots::finds_the_tables_of_views),
+        on_engines("a_snapshot_keeps_a_users_types", &[Engine::Postgres], snapshots::keeps_the_types_that_a_user_gives),
         on_engines("a_failure_keeps_the_old_snapshot", &Engine::ALL, snapshots::a_failure_keeps_the_old_one),
         on_engines("a_snapshot_takes_in_other_databases", &[Engine::SqlServer], snapshots::takes_in_other_databases),
     ];

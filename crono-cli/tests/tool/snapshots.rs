@@ -92,6 +92,7 @@ fn objects(engine: Engine) -> Vec<&'static str> {
             "CREATE DOMAIN s.code AS varchar(8) NOT NULL",
             "CREATE TABLE s.Item (Id serial PRIMARY KEY, Code s.code UNIQUE, Price numeric(19,4) NOT NULL DEFAULT 0,
                 Twice numeric(19,4) GENERATED ALWAYS AS (Price * 2) STORED, Odd jsonb, Loose numeric, Long varchar(9000))",
+            "CREATE DOMAIN s.\"Mixed\" AS int; CREATE DOMAIN s.mixed AS text; CREATE TABLE s.both (a s.\"Mixed\", b s.mixed)",
             "CREATE FUNCTION s.plus(a integer, integer) RETURNS bigint RETURN a + $2",
             "CREATE TABLE s.\"ITEM\" (other int PRIMARY KEY); CREATE TABLE s.\"line\nbreak\" (a int)",
         ],
@@ -164,10 +165,51 @@ pub fn has_every_kind_of_object(site: &Site) {
     assert_contains(&exits(1, &mut crono(&site.path(""), "check")).err, &["loads/odd.sql:1"]);
 }
 
+pub fn finds_the_tables_of_views(site: &Site) {
+    let (schema, own) = (site.engine.inventory().default_schema, site.engine == Engine::SqlServer);
+    let database = if own { site.rows("SELECT DB_NAME()").concat() + "." } else { String::new() };
+    let lists = if own { "" } else { "WHERE ARRAY[Id] = ARRAY[(ARRAY[Id])[1]]" };
+    site.execute(&[
+        "CREATE SCHEMA a",
+        &format!("CREATE TABLE {schema}.Item (Id int); CREATE TABLE a.Item (Id int); CREATE TABLE a.Source (Id int)"),
+        "CREATE SCHEMA r",
+        &format!("CREATE VIEW r.Bare AS SELECT Id FROM Item {lists}"),
+        &format!("CREATE VIEW r.Item AS SELECT Id FROM {database}{schema}.Item"),
+        "ALTER TABLE a.Source ADD Other int",
+    ]);
+    write(&site.path(""), "crono.toml", &format!("loads = 'loads'\nengines = ['{}']", site.engine.key()));
+    write(&site.path(""), "loads/a.sql", "MERGE dwh.A SELECT #Id FROM r.Item");
+    write(&site.path(""), "loads/z.sql", &format!("MERGE {schema}.Item SELECT #Id FROM a.Source"));
+    exits(0, &mut snapshot(site, ""));
+    let compilation = crono_core::pipeline::compile(&site.path(""));
+    let loads = compilation.pipeline().unwrap().loads.iter().map(|load| &load.load.name);
+    assert_eq!(listed(loads), "z, a", "{}", written(site));
+    if site.engine == Engine::Postgres {
+        assert_eq!(written(site).matches("FROM [public].[item]").count(), 2);
+    }
+}
+
+pub fn keeps_the_types_that_a_user_gives(site: &Site) {
+    site.execute(&["CREATE TYPE mood AS ENUM ('calm'); CREATE TABLE t (id int, m mood, n numeric);
+        INSERT INTO t VALUES (1, 'calm', 0.123456789012); CREATE VIEW v AS SELECT * FROM t"]);
+    write(&site.path(""), "crono.toml", "loads = 'loads'\nengines = ['postgres']");
+    write(&site.path(""), "loads/a.sql", "MERGE dwh.A SELECT #id, m, n FROM public.v");
+    exits(0, &mut snapshot(site, ""));
+    let edited = written(site).replace("FROM decimal(38,10)", "FROM decimal(38,12)");
+    write(&site.path(""), "schema.sql", &(edited + "CREATE TYPE postgres.mood FROM nvarchar(10)"));
+    exits(0, &mut snapshot(site, ""));
+    run_the_loads(site);
+    assert_eq!(site.rows("SELECT m, n FROM dwh.A"), ["calm|0.123456789012"]);
+    exits(0, &mut snapshot(site, "--check"));
+}
+
 pub fn a_failure_keeps_the_old_one(site: &Site) {
     let old = "CREATE TABLE s.Mine (Id int)";
     write(&site.path(""), "schema.sql", old);
     site.execute(&["CREATE SCHEMA s"]);
+    fs::write(site.path("binary"), b"\0\x01").unwrap();
+    write(&site.path(""), "typo/crono.toml", "loads = 'loads'");
+    write(&site.path(""), "typo/loads/a.sql", "MERG dwh.A SELECT 1 #Id");
     let files = || fs::read_dir(site.path("")).unwrap().count();
     let before = files();
     for (code, arguments, expected) in [
@@ -175,6 +217,8 @@ pub fn a_failure_keeps_the_old_one(site: &Site) {
         (5, "--schema stagign", "a schema called `stagign`"),
         (2, "--schema a.b.c", "is no name"),
         (2, "--output .", "is a folder"),
+        (2, "--output binary", "is not text"),
+        (1, "--dir typo", "the load at loads/a.sql:1 cannot be read"),
         (2, "--url nonsense", "names no engine"),
         (1, "--output nowhere/schema.sql", "cannot write"),
         (5, "--check --output nowhere.sql", "cannot read"),

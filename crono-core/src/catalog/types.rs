@@ -3,11 +3,16 @@
 use super::reading::Place;
 use super::{Catalog, Gap};
 use crate::diagnostic::{Diagnostic, nearest};
-use crate::model::{SqlType, TypeError};
+use crate::model::{SqlType, TableName, TypeError};
 use crate::syntax::TablePath;
 use crate::syntax::snapshot::TypeName;
 
 impl Catalog {
+    /// The base type of one that `CREATE TYPE` defines.
+    pub fn alias_type(&self, name: &TableName) -> Option<SqlType> {
+        self.types.get(name).map(|&(ty, _)| ty)
+    }
+
     pub(super) fn add_type(
         &mut self,
         path: &TablePath,
@@ -32,8 +37,7 @@ impl Catalog {
         let (schema, name) = (schema.as_ref().map(|schema| &schema.name), &ty.name.name);
         let is_built_in = SqlType::named(name.as_str(), &ty.size, 1) != Err(TypeError::UnknownName);
         // An alias type takes no size, so an unknown name with one is misspelled.
-        let has_size = !ty.size.is_empty() && !name.is("vector");
-        if has_size || is_built_in && schema.is_none_or(|schema| schema.is("sys")) {
+        if !ty.size.is_empty() || is_built_in && schema.is_none_or(|schema| schema.is("sys")) {
             return ty.resolve(1).map(|ty| Ok((ty, true)));
         }
         let full_name = place.config.table_name(place.database, schema, name);

@@ -1,7 +1,7 @@
 //! Reading the control table and the table of runs.
 
 use super::Dialect;
-use crate::model::{Length, Name, SqlType, TableName, listed};
+use crate::model::{Length, Name, SqlType, TableName, listed, run_table};
 
 const NAME: SqlType = SqlType::NVarChar(Length::Of(400));
 
@@ -37,6 +37,17 @@ impl dyn Dialect + '_ {
     pub fn loads_done(&self, control_table: &TableName) -> String {
         let (table, run) = (self.table(control_table), self.bound(1, SqlType::UniqueIdentifier));
         format!("SELECT load_name FROM {table} WHERE run_id = {run} AND status = 'ok';")
+    }
+
+    /// Takes a run's identifier and a load's name. Returns a row if another attempt of the run has
+    /// loaded it. For a run that was never resumed, the engine need not read the control table.
+    pub fn loaded_meanwhile(&self, control_table: &TableName) -> String {
+        let (log, runs) = (self.table(control_table), self.table(&run_table(control_table).name));
+        let (run, load) = (self.bound(1, SqlType::UniqueIdentifier), self.bound(2, NAME));
+        format!(
+            "SELECT 1 FROM {log}\nWHERE (SELECT count(*) FROM {runs} WHERE run_id = {run}) > 1\n    \
+             AND run_id = {run} AND load_name = {load} AND status = 'ok';"
+        )
     }
 
     /// Takes a pipeline's name. Returns its last run's identifier and request.

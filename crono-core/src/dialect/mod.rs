@@ -7,6 +7,7 @@ mod common;
 pub mod duckdb;
 mod evolution;
 mod history;
+mod inventory;
 mod listing;
 pub mod postgres;
 pub mod relocation;
@@ -17,6 +18,7 @@ pub mod tokens;
 mod writer;
 
 pub use history::HISTORY_COLUMNS;
+pub use inventory::Inventory;
 pub use listing::{listing, printed};
 pub use statements::SAMPLES;
 #[cfg(feature = "compiler")]

@@ -55,13 +55,25 @@ pub fn compile(folder: &Path) -> Compilation {
     Compilation { inputs, ..compilation.unwrap_or_else(|errors| Compilation { errors, ..Compilation::default() }) }
 }
 
-/// The tables that the crate's loads define, as far as their text can be read.
-pub fn defined_tables(folder: &Path, project: &Project) -> Vec<TableName> {
-    let mut loads = modules::find_loads(folder, &mut Vec::new()).loads;
-    if let Some((name, base)) = project.config.loads.as_ref().zip(config_path(folder).parent()) {
-        loads.extend(files::find_loads(folder, &base.join(name), &mut Vec::new()).0);
+/// The tables that the crate's loads define, or what hides some. The loads need not compile.
+pub fn defined_tables(folder: &Path, project: &Project) -> Result<Vec<TableName>, String> {
+    let found = modules::find_loads(folder, &mut Vec::new());
+    let (mut loads, mut errors) = (found.loads, Vec::from_iter(found.unreadable));
+    let files = project.config.loads.as_ref().map(|name| config_path(folder).with_file_name("").join(name));
+    if let Some(files) = files.filter(|files| files.exists()) {
+        let (in_files, unread) = files::find_loads(
+            folder,
+            &files,
+            &mut vec![config_path(folder).with_file_name("").join(&project.config.snapshot)],
+        );
+        loads.extend(in_files);
+        errors.extend(unread);
     }
-    usage::resolve(project, &loads).0
+    match loads.iter().find(|load| load.outline.is_none()) {
+        Some(load) => Err(format!("the target of the load at {} cannot be read", load.place())),
+        None if errors.is_empty() => Ok(usage::resolve(project, &loads).0),
+        None => Err("a file of the crate cannot be read".to_owned()),
+    }
 }
 
 fn find_and_check(folder: &Path, inputs: &mut Vec<PathBuf>) -> Result<Compilation, Vec<Message>> {

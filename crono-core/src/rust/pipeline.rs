@@ -4,7 +4,6 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
 use super::body::tracking;
-use crate::model::Table;
 use crate::pipeline::Handover;
 use crate::project::Project;
 
@@ -25,9 +24,7 @@ pub fn expand_test_warehouse(input: TokenStream) -> TokenStream {
     expression("test_warehouse", input, || {
         let opened = Project::of_current_crate();
         let (tracking, project) = (tracking(&opened.files), opened.project?);
-        let views = project.catalog.views().iter().filter_map(|view| project.table_or_view(&view.name));
-        let tables: Vec<&Table> = project.catalog.tables().iter().chain(views).collect();
-        let json = serde_json::to_string(&tables).map_err(|error| error.to_string())?;
+        let json = serde_json::to_string(&project.tables_and_views()).map_err(|error| error.to_string())?;
         Ok(quote!({ #tracking ::crono::__private::test_warehouse(#json) }))
     })
 }

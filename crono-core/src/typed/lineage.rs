@@ -7,6 +7,7 @@ use super::{
     ValueKind,
 };
 use crate::model::{Lineage, Name, TableName};
+use crate::syntax::SetOperator;
 
 /// `loaded` names the items of a load's query. Joins and filters pick rows, and do not count.
 pub fn lineage(body: &Body, loaded: &[Name]) -> Vec<Lineage> {
@@ -22,7 +23,7 @@ pub fn lineage(body: &Body, loaded: &[Name]) -> Vec<Lineage> {
         Action::Merge { source, branches, .. } => {
             let kind = SourceKind::Table(standard.target.name.clone(), Vec::new());
             let target = Source { kind, alias: standard.alias.clone() };
-            let mut scope = Scope { sources: vec![&target], ..Scope::default() };
+            let mut scope = Scope { sources: vec![&target] };
             scope.add(source);
             for branch in branches {
                 match &branch.action {
@@ -121,7 +122,13 @@ impl Trace<'_> {
     }
 
     fn item(&mut self, query: &Query, position: usize, scope: &Scope) {
-        query.selects().into_iter().for_each(|select| self.select_item(select, position, scope));
+        match query {
+            Query::Select(select) => self.select_item(select, position, scope),
+            Query::Set(operator, operands) => {
+                let giving = if *operator == SetOperator::Except { 1 } else { operands.len() };
+                operands.iter().take(giving).for_each(|operand| self.item(operand, position, scope));
+            }
+        }
     }
 
     fn select_item(&mut self, select: &Select, position: usize, scope: &Scope) {

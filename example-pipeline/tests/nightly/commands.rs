@@ -119,7 +119,7 @@ pub fn refusals_and_resuming(site: &Site) {
     assert_contains(&exits(0, &mut nightly(site, "run --resume")).out, &["No load is left"]);
 
     site.execute(&["ALTER TABLE staging.Product DROP COLUMN SellEndDate"]);
-    assert_contains(&exits(5, &mut nightly(site, "verify")).out, &["staging.Product.SellEndDate no longer exists"]);
+    assert_contains(&exits(5, &mut nightly(site, "verify")).err, &["staging.Product.SellEndDate no longer exists"]);
     assert_eq!(
         field(&parsed(exits(5, &mut nightly(site, "run price_list --json"))), "/error/kind"),
         json!(["schema_drift"])

@@ -72,7 +72,7 @@ async fn an_alias_can_lead_to_another_database(db: &mut Database) {
 }
 
 async fn an_unfit_place_is_refused(db: &mut Database) {
-    db.config = "[aliases]\nerp = 'src'\ncrm = 'src'\nmart = 'dwh'".to_owned();
+    db.config = "[aliases]\nerp = 'src'\ncrm = 'src'\nidle = 'src'\nmart = 'dwh'".to_owned();
     db.declare("CREATE TABLE src.Item (Id int NOT NULL)");
     let pipeline =
         db.pipeline(&[("item", "MERGE @@mart.Item SELECT #a.Id FROM @@erp.Item a JOIN @@crm.Item b USING Id")]);
@@ -80,6 +80,7 @@ async fn an_unfit_place_is_refused(db: &mut Database) {
         (Options::new().alias("erp", "dwh"), "another table of that name"),
         (Options::new().alias("erp", "a").alias("crm", "b"), "two aliases would move src.Item"),
         (Options::new().alias("mart", "other.dwh"), "must be in the database"),
+        (Options::new().alias("idle", "trial"), "nothing would move"),
         (Options::new().alias("erp", "x; DROP TABLE y"), "stands for no schema"),
     ] {
         let error = pipeline.run(&mut db.warehouse, &options).await.unwrap_err();

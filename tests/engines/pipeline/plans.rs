@@ -13,6 +13,7 @@ cases![
     a_plan_shows_alterations_and_undoes_them,
     standard_statements_are_counted_without_using_up_an_identity,
     verify_names_every_problem_and_writes_nothing,
+    verify_finds_a_missing_parent,
 ];
 
 async fn plan(db: &mut Database, pipeline: &Pipeline, options: Options) -> Vec<LoadPlan> {
@@ -97,6 +98,11 @@ async fn a_plan_tells_a_refusal_from_a_wait_for_upstream(db: &mut Database) {
     assert!(plans[1].error.is_none() && plans[1].changes.is_none() && plans[1].depends_on == ["dim"], "{plans:?}");
     assert!(plans[1].warnings[0].to_string().contains("CHECK SNOWFLAKE"));
     assert_eq!(db.rows("SELECT count(*) FROM crono.load_log").await, ["2"]);
+
+    // No new row upstream mends a source's columns.
+    db.execute("ALTER TABLE src.Sale DROP COLUMN Amount").await;
+    let plans = plan(db, &pipeline, Options::new()).await;
+    assert!(matches!(plans[1].error, Some(Error::SchemaDrift { .. })), "{plans:?}");
 }
 
 async fn a_plan_shows_alterations_and_undoes_them(db: &mut Database) {
@@ -166,4 +172,12 @@ async fn verify_names_every_problem_and_writes_nothing(db: &mut Database) {
     for (problem, (load, cause)) in problems.iter().zip(expected) {
         assert!(problem.details().load() == Some(load) && problem.details().cause().contains(cause), "{problem}");
     }
+}
+
+async fn verify_finds_a_missing_parent(db: &mut Database) {
+    shop(db).await;
+    db.declare("CREATE TABLE src.Gone (Id int PRIMARY KEY)");
+    let pipeline = db.pipeline(&[("dim", "MERGE dwh.Dim SELECT #Id REFERENCES src.Gone FROM src.Customer")]);
+    let problems = pipeline.verify(&mut db.warehouse, &Options::new()).await.unwrap().problems;
+    assert!(problems[0].details().cause().contains("src.Gone"), "{problems:?}");
 }

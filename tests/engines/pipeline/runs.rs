@@ -6,6 +6,7 @@ use crono::Error;
 use crono::chrono::{TimeZone, Utc};
 use crono::pipeline::{Options, Progress, Status, Stopper};
 use crono_core::model::Engine;
+use tokio::sync::Notify;
 use tracing::span::{Attributes, Id};
 use tracing_subscriber::layer::{Context, SubscriberExt};
 use tracing_subscriber::{Layer, Registry};
@@ -16,6 +17,9 @@ use crate::harness::Database;
 cases![
     a_failure_skips_only_its_dependants_and_resume_runs_what_is_left,
     a_resumed_run_keeps_its_selection_and_its_settings,
+    two_attempts_of_one_run_load_nothing_twice,
+    a_resume_that_would_leave_a_table_stale_is_refused,
+    a_stored_request_is_read_as_it_was_written,
     a_mistake_in_the_options_runs_nothing,
     jobs_overlap_but_never_with_a_dependency,
     a_stopped_run_rolls_back_and_can_be_resumed,
@@ -76,6 +80,63 @@ async fn a_resumed_run_keeps_its_selection_and_its_settings(db: &mut Database) {
     assert_eq!(db.rows("SELECT DISTINCT Tag, FechaAlta FROM dwh.Tagged").await, ["7|2026-01-02"]);
 }
 
+async fn two_attempts_of_one_run_load_nothing_twice(db: &mut Database) {
+    shop_with_notes(db).await;
+    let (pipeline, mut other) = (db.pipeline(&[NOTE]), db.warehouse.try_clone().await.unwrap());
+    let reached = Arc::new(Notify::new());
+    let notifier = reached.clone();
+    let options = noted("once").on_progress(move |progress| {
+        if let Progress::Step { step: "begin", .. } = progress {
+            notifier.notify_one();
+        }
+    });
+    // The first attempt stands still before its transaction, while a second does the load.
+    let mut first = Box::pin(pipeline.run(&mut other, &options));
+    tokio::select! { biased; () = reached.notified() => {}, _ = &mut first => panic!("it did not wait") }
+    assert_eq!(statuses(&run(db, &pipeline, Options::new().resume()).await), "note ok");
+
+    let report = first.await.unwrap().into_result().unwrap().remove(0).report.unwrap();
+    assert!(report.inserted == 0 && report.warnings[0].to_string().contains("another attempt"), "{report}");
+    assert_eq!(db.rows("SELECT Line FROM src.Note").await, ["once"]);
+    assert_eq!(db.rows("SELECT status FROM crono.load_log").await, ["ok"]);
+}
+
+async fn a_resume_that_would_leave_a_table_stale_is_refused(db: &mut Database) {
+    db.config = "[aliases]\nmart = 'dwh'".to_owned();
+    shop(db).await;
+    db.execute("INSERT INTO src.Customer VALUES (1, 'again')").await;
+    let dim = DIM.1.replace("dwh.", "@@mart.");
+    let pipeline = db.pipeline(&[("dim", &dim), FACT]);
+    assert_eq!(statuses(&run(db, &pipeline, Options::new().alias("mart", "trial")).await), "dim failed, fact skipped");
+
+    let renamed = db.pipeline(&[("customers", &dim), FACT]);
+    db.config.clear();
+    for (pipeline, options, expected) in [
+        (&pipeline, Options::new().select("fact"), "select `+fact`"),
+        (&renamed, Options::new(), "no longer has its load `dim`"),
+        (&db.pipeline(&[DIM, FACT]), Options::new(), "no longer has its alias `mart`"),
+    ] {
+        let error = pipeline.run(&mut db.warehouse, &options.resume()).await.unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}
+
+/// Users' tables hold this text, so it must never change. A later release may add keys.
+async fn a_stored_request_is_read_as_it_was_written(db: &mut Database) {
+    const REQUEST: &str = r#"{"loads":["note"],"parameters":[["note_text","x"]],"aliases":[["erp","src"]],"as_of":"2026-01-02T00:00:00Z"}"#;
+    db.config = "[aliases]\nerp = 'src'".to_owned();
+    shop_with_notes(db).await;
+    let pipeline = db.pipeline(&[("dim", &DIM.1.replace("src.", "@@erp.")), NOTE]);
+    let options =
+        noted("x").select("note").alias("erp", "src").as_of(Utc.with_ymd_and_hms(2026, 1, 2, 0, 0, 0).unwrap());
+    run(db, &pipeline, options).await.into_result().unwrap();
+    assert_eq!(db.rows("SELECT pipeline, request FROM crono.load_log_runs").await, [format!("test|{REQUEST}")]);
+
+    let later = REQUEST.replace(r#"["note"]"#, r#"["note","dim"],"added":1"#);
+    db.execute(&format!("UPDATE crono.load_log_runs SET request = '{later}'")).await;
+    assert_eq!(statuses(&run(db, &pipeline, Options::new().resume()).await), "dim ok");
+}
+
 async fn a_mistake_in_the_options_runs_nothing(db: &mut Database) {
     shop_with_notes(db).await;
     let pipeline = db.pipeline(&[DIM, NOTE]);
@@ -85,6 +146,7 @@ async fn a_mistake_in_the_options_runs_nothing(db: &mut Database) {
         (noted("").param("note_txet", 1), "did you mean `NoteText`?"),
         (noted("").select("dims+"), "did you mean `dim`?"),
         (noted("").jobs(0), "0 jobs"),
+        (noted("").as_of(Utc.with_ymd_and_hms(0, 1, 1, 0, 0, 0).unwrap()), "years 1 to 9999"),
         (noted("").alias("erp", "x"), "no alias is called `erp`"),
         (noted("").resume(), "has no run of `test` to resume"),
     ] {

@@ -158,3 +158,18 @@ fn script_cut_anywhere_is_read_or_gives_a_line() {
         }
     }
 }
+
+#[test]
+fn a_vector_is_a_type_that_only_its_users_miss() {
+    let project =
+        Project::from_text("", "CREATE TABLE T (K int, A VECTOR(3, float16) NULL, B [sys].[vector](3))").unwrap();
+    assert_eq!(project.catalog.notes(&project.catalog.tables()[0].name).unwrap().gaps.len(), 2);
+}
+
+#[test]
+fn files_are_included_only_so_deep() {
+    let texts: Vec<_> = (0..200).map(|number| (format!("{number}.sql"), format!(":r {}.sql", number + 1))).collect();
+    let mut files: Vec<(&str, &[u8])> = texts.iter().map(|(name, text)| (name.as_str(), text.as_bytes())).collect();
+    files.push(("schema.sql", b":r 0.sql"));
+    assert_mentions(&open(&folder(&files)).unwrap_err(), &["`:r` is nested more than"]);
+}

@@ -6,6 +6,7 @@ mod changes;
 mod conversions;
 #[cfg(feature = "compiler")]
 mod expressions;
+pub(super) mod inventory;
 mod live_types;
 #[cfg(feature = "compiler")]
 mod macros;

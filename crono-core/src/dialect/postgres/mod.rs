@@ -9,6 +9,7 @@ mod conversions;
 mod expressions;
 #[cfg(feature = "compiler")]
 mod helpers;
+pub(super) mod inventory;
 mod live_types;
 mod names;
 #[cfg(feature = "compiler")]

@@ -6,6 +6,7 @@ mod changes;
 pub mod dependents;
 #[cfg(feature = "compiler")]
 mod expressions;
+pub(super) mod inventory;
 mod live_types;
 #[cfg(feature = "compiler")]
 mod queries;

@@ -26,11 +26,14 @@ impl Writer {
                 (self.finish(&format!("INSERT INTO {hinted} {rows};")), Effect::Insert)
             }
             Action::InsertQuery(columns, query) => {
+                // T-SQL allows no idle `ORDER BY` in a derived table.
+                let unordered = Some(query.clone().unordered()).filter(|unordered| unordered != query);
                 let (columns, query) = (self.dialect.names(columns), self.inserted(query));
+                let rows = unordered.map_or_else(|| query.clone(), |unordered| self.inserted(&unordered));
                 let insert = format!("INSERT INTO {hinted} ({columns})\n{query}");
                 let sql = self.finish_query(&insert);
                 // The count needs the same variables and named queries around it.
-                let count = format!("SELECT {}(*)\nFROM (\n{query}\n) AS crono_rows ({columns})", self.dialect.count());
+                let count = format!("SELECT {}(*)\nFROM (\n{rows}\n) AS crono_rows ({columns})", self.dialect.count());
                 count_inserted = Some(sql.replacen(&insert, &count, 1));
                 (sql, Effect::Insert)
             }

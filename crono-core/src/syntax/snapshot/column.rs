@@ -91,8 +91,10 @@ pub fn nullability(parts: &mut Children<'_>) -> Option<bool> {
 
 pub fn type_name(node: Node<'_>) -> Parsed<TypeName> {
     let mut parts = Children::of(node);
-    if let Some(span) = parts.span_of(Rule::typed_xml) {
-        let name = Identifier { name: Name::new("xml"), span };
+    // What these have in parentheses is no size.
+    let mut special = [(Rule::typed_xml, "xml"), (Rule::vector, "vector")].into_iter();
+    if let Some((span, name)) = special.find_map(|(rule, name)| Some((parts.span_of(rule)?, name))) {
+        let name = Identifier { name: Name::new(name), span };
         return Ok(TypeName { schema: None, ty: DataType { name, size: Vec::new(), span } });
     }
     let schema = parts.optional(Rule::type_schema, |node| Children::of(node).required(Rule::any_name, identifier))?;

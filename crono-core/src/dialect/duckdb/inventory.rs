@@ -1,9 +1,16 @@
-//! DuckDB's catalog. It keeps no alias type's name, and its macros have no types.
+//! DuckDB's whole catalog, for a snapshot. It keeps no alias type's name, and its macros have no types.
 
-use super::Queries;
+use crate::dialect::Inventory;
 
-pub const QUERIES: Queries =
-    Queries { columns: &[COLUMNS], keys: &[KEYS], definitions: DEFINITIONS, spellings: None, collation: None };
+pub const INVENTORY: Inventory = Inventory {
+    columns: &[COLUMNS],
+    keys: &[KEYS],
+    definitions: &[DEFINITIONS],
+    dependencies: &[],
+    spellings: &[],
+    database: &[],
+    default_schema: "main",
+};
 
 const COLUMNS: &str = "\
 SELECT c.schema_name, c.table_name, CASE WHEN v.view_oid IS NULL THEN 'table' ELSE 'view' END, c.column_name, c.data_type,

@@ -1,13 +1,15 @@
-//! PostgreSQL's catalog. Extensions' objects and partitions are left out.
+//! PostgreSQL's whole catalog, for a snapshot. Extensions' objects and partitions are left out.
 
-use super::Queries;
+use crate::dialect::Inventory;
 
-pub const QUERIES: Queries = Queries {
+pub const INVENTORY: Inventory = Inventory {
     columns: &[COLUMNS, FUNCTIONS],
     keys: &[KEYS, FOREIGN_KEYS],
-    definitions: DEFINITIONS,
-    spellings: None,
-    collation: None,
+    definitions: &[],
+    dependencies: &[DEPENDENCIES],
+    spellings: &[],
+    database: &[],
+    default_schema: "public",
 };
 
 const COLUMNS: &str = "\
@@ -65,8 +67,13 @@ JOIN pg_catalog.pg_attribute AS b ON b.attrelid = p.oid AND b.attnum = k.parent
 WHERE f.contype = 'f' AND f.conparentid = 0
 ORDER BY f.oid, k.place;";
 
-const DEFINITIONS: &str = "\
-SELECT n.nspname, c.relname, 'view', pg_catalog.pg_get_viewdef(c.oid)
-FROM pg_catalog.pg_class AS c
-JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace
-WHERE c.relkind IN ('v', 'm') AND n.nspname !~ '^(pg_|information_schema$)';";
+/// A partition counts as its whole table.
+const DEPENDENCIES: &str = "\
+SELECT DISTINCT n.nspname, v.relname, m.nspname, t.relname
+FROM pg_catalog.pg_rewrite AS r
+JOIN pg_catalog.pg_class AS v ON v.oid = r.ev_class
+JOIN pg_catalog.pg_namespace AS n ON n.oid = v.relnamespace
+JOIN pg_catalog.pg_depend AS d ON d.classid = r.tableoid AND d.objid = r.oid AND d.refclassid = v.tableoid
+JOIN pg_catalog.pg_class AS t ON t.oid = coalesce(CAST(pg_catalog.pg_partition_root(d.refobjid) AS oid), d.refobjid)
+JOIN pg_catalog.pg_namespace AS m ON m.oid = t.relnamespace
+WHERE r.ev_type = '1' AND t.oid <> v.oid AND t.relkind IN ('r', 'p', 'f', 'v', 'm');";

@@ -1,19 +1,21 @@
-//! SQL Server's catalog.
+//! SQL Server's whole catalog, for a snapshot.
 
-use super::Queries;
+use crate::dialect::Inventory;
 
-pub const QUERIES: Queries = Queries {
+pub const INVENTORY: Inventory = Inventory {
     columns: &[COLUMNS, FUNCTIONS],
     keys: &[KEYS, FOREIGN_KEYS],
-    definitions: DEFINITIONS,
-    spellings: Some("SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM INFORMATION_SCHEMA.COLUMNS;"),
-    collation: Some("SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128));"),
+    definitions: &[DEFINITIONS],
+    dependencies: &[],
+    spellings: &["SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM INFORMATION_SCHEMA.COLUMNS;"],
+    database: &["SELECT DB_NAME(), CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128));"],
+    default_schema: "dbo",
 };
 
-/// A CLR type such as `geography` has no base type.
+/// A CLR type such as `geography` has no base type, and that of `vector` is not what its values are.
 const COLUMNS: &str = "\
 SELECT s.name, o.name, CASE o.type WHEN 'V' THEN 'view' ELSE 'table' END, c.name,
-    CASE WHEN t.is_assembly_type = 1 THEN t.name ELSE TYPE_NAME(c.system_type_id) END,
+    CASE WHEN t.is_assembly_type = 1 OR t.name IN ('vector', 'json') THEN t.name ELSE TYPE_NAME(c.system_type_id) END,
     c.max_length, c.precision, c.scale, c.collation_name, c.is_nullable,
     CASE WHEN c.is_identity = 1 THEN 'identity'
         WHEN c.is_computed = 1 OR c.generated_always_type <> 0 THEN 'computed'
