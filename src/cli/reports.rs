@@ -96,14 +96,20 @@ fn changes(changes: &Changes) -> Vec<String> {
 }
 
 pub fn list(loads: &[LoadSummary], output: &Output) -> String {
+    let is_wide = output.form != Form::Terminal;
     let row = |load: &LoadSummary| {
         let parameters = load.parameters.iter().map(|parameter| {
             format!("{} {}{}", parameter.name, parameter.sql_type, if parameter.optional { " NULL" } else { "" })
         });
-        let place = format!("{}:{}", load.file, load.line);
-        vec![load.name.clone(), load.strategy.clone(), load.target.clone(), listed(parameters), place]
+        let place = is_wide.then(|| format!("{}:{}", load.file, load.line));
+        [load.name.clone(), load.strategy.clone(), load.target.clone(), listed(parameters)]
+            .into_iter()
+            .chain(place)
+            .collect()
     };
-    output.table(&["Load", "Strategy", "Target", "Parameters", "Written at"], 0..0, loads.iter().map(row).collect())
+    let mut header = vec!["Load", "Strategy", "Target", "Parameters"];
+    header.extend(is_wide.then_some("Written at"));
+    output.table(&header, 0..0, loads.iter().map(row).collect())
 }
 
 /// On a terminal the errors follow the table, which they would make too wide.

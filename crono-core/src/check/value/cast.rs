@@ -32,7 +32,8 @@ impl Checker<'_> {
     /// A row version is only ever stored or cast as its eight bytes.
     pub(in crate::check) fn cast_type(&mut self, written: &DataType) -> Option<SqlType> {
         let ty = self.accept(written.resolve(CAST_LENGTH))?;
-        Some(if ty == SqlType::RowVersion { SqlType::Binary(8) } else { ty })
+        // A view's row version must stay one, or a watermark on it would miss open transactions' rows.
+        Some(if ty == SqlType::RowVersion && self.definition.is_none() { SqlType::Binary(8) } else { ty })
     }
 
     /// A conversion that has a style, or that `tries`.
