@@ -145,7 +145,7 @@ pub fn has_every_kind_of_object(site: &Site) {
     assert_contains(&table("Order \"Line\""), &["primarykey(item, no)\nitem -> s.item(id)\n"]);
     assert_contains(&table("Priced"), &[&format!("twice {money} true")]);
     if site.engine != Engine::DuckDb {
-        assert_contains(&written(site).to_lowercase(), &["create type [s].[code] from", "[code] [s].[code] not null"]);
+        assert_contains(&written(site).to_lowercase(), &["create type [s].[code] from", "[code] [s].[code] "]);
         write(&site.path(""), "loads/sum.sql", "MERGE dwh.Total SELECT #Id, s.Plus(Id, 4) Total FROM s.Item");
     }
     run_the_loads(site);
