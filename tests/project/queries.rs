@@ -263,3 +263,14 @@ fn text_as_editors_save_it_compiles_like_clean_text() {
         assert_eq!(compiled(&text), compiled(clean), "{text:?}");
     }
 }
+
+/// A typed row's fields must not change when the snapshot is taken from PostgreSQL.
+#[test]
+fn an_item_keeps_its_capitals_where_the_snapshot_has_none() {
+    let project = Project::from_text("", "CREATE TABLE t (listprice int, UnitCost int, año int)").unwrap();
+    let text = "SELECT ListPrice, unitcost, AÑO FROM t";
+    let query =
+        Compiler::new(&project).compile_query(Definition { name: "query", text, parameters: &[] }).query.unwrap();
+    let names: Vec<&str> = query.columns.iter().map(|column| column.name.as_str()).collect();
+    assert_eq!(names, ["ListPrice", "UnitCost", "año"]);
+}

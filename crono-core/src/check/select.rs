@@ -180,14 +180,18 @@ impl Checker<'_> {
 }
 
 /// An item's alias, or else the name of the column that it is, as its source spells it.
+/// A source with no capitals may have lost them to its engine, so there the item's own stay.
 fn item_name(item: &ValueItem, value: Option<&Value>) -> Option<Identifier> {
     item.alias.clone().or_else(|| {
         let ExpressionKind::Column { name, .. } = &item.value.kind else { return None };
         let spelling = value.and_then(|value| {
             value.find(&|part| matches!(&part.kind, ValueKind::Column(column) if column.name == name.name))
         });
+        let folded = name.name.as_str().to_ascii_lowercase();
         Some(match spelling.map(|column| &column.kind) {
-            Some(ValueKind::Column(column)) => Identifier { name: column.name.clone(), span: name.span },
+            Some(ValueKind::Column(column)) if column.name.as_str() != folded => {
+                Identifier { name: column.name.clone(), span: name.span }
+            }
             _ => name.clone(),
         })
     })
