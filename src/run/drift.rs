@@ -6,11 +6,11 @@ use crate::driver::Session;
 use crate::error::{Details, Error};
 
 /// A refresh alone would write the same type again.
-const UNSIZED_NUMERIC: &str =
-    " (for a `numeric` with no size, first give `[postgres].[numeric]` more decimals in the snapshot)";
+const UNSIZED_NUMERIC: &str = "refresh the snapshot with `crono snapshot`, and build again; \
+    for a `numeric` with no size, first give `[postgres].[numeric]` enough decimals there";
 
 pub async fn refuse_drift(session: &mut dyn Session, sources: &[Table]) -> Result<(), Error> {
-    let mut findings = Vec::new();
+    let (mut findings, mut is_measured) = (Vec::new(), false);
     for source in sources {
         let live = session.columns(source).await?;
         // A synonym has no columns of its own, and the engine itself names a table that is missing.
@@ -21,12 +21,9 @@ pub async fn refuse_drift(session: &mut dyn Session, sources: &[Table]) -> Resul
             match live.iter().find(|column| column.name == *name) {
                 None => findings.push(format!("{}.{name} no longer exists", source.name)),
                 Some(column) if !is_harmless(session.stored_type(*ty), column.ty) => {
-                    let is_measured = matches!(
-                        (session.engine(), column.ty),
-                        (Engine::Postgres, SqlType::Decimal { precision: 38, .. })
-                    );
-                    let remedy = if is_measured { UNSIZED_NUMERIC } else { "" };
-                    findings.push(format!("{}.{name} is {}, not {ty}{remedy}", source.name, column.ty));
+                    is_measured |= session.engine() == Engine::Postgres
+                        && matches!(column.ty, SqlType::Decimal { precision: 38, .. });
+                    findings.push(format!("{}.{name} is {}, not {ty}", source.name, column.ty));
                 }
                 // Views and copies call most columns nullable, so only a NULL itself counts.
                 Some(column) if column.nullable && !nullable => {
@@ -41,7 +38,11 @@ pub async fn refuse_drift(session: &mut dyn Session, sources: &[Table]) -> Resul
             findings.extend(session.describe(source).await?.and_then(|live| other_key_of_versions(&live, key)));
         }
     }
-    if findings.is_empty() { Ok(()) } else { Err(drift(&findings)) }
+    match findings[..] {
+        [] => Ok(()),
+        _ if is_measured => Err(drift(&findings).with_help(UNSIZED_NUMERIC)),
+        _ => Err(drift(&findings)),
+    }
 }
 
 /// A target never narrows, so it may be wider than its loads now say. The engine refuses a value that

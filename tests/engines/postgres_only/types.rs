@@ -20,6 +20,7 @@ async fn a_numeric_with_no_size_is_never_rounded(db: &mut Database) {
     {
         let error = db.refusal(&load).await;
         assert!(matches!(error, Error::SchemaDrift { .. }) && error.details().cause().ends_with(cause), "{error}");
+        assert!(error.details().help().contains("`[postgres].[numeric]`"), "{error}");
     }
     assert_eq!(db.rows("SELECT Price FROM dwh.T").await, ["1.5"]);
 }
