@@ -36,7 +36,7 @@ bundled = ["crono/duckdb-bundled"]
 "#;
 
 fn engine(key: &str) -> Result<Engine, &'static str> {
-    Engine::ALL.into_iter().find(|engine| engine.key() == key).ok_or("write `sqlserver`, `postgres` or `duckdb`")
+    Engine::from_key(key).ok_or("write `sqlserver`, `postgres` or `duckdb`")
 }
 
 pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {

@@ -73,7 +73,7 @@ impl Pipeline {
     pub fn sql(&self, engine: Option<&str>, options: &Options) -> Result<Vec<LoadSql>, Error> {
         let (selection, pipeline) = (self.check(options)?, self.compiled()?);
         let known = match engine {
-            Some(key) => Engine::ALL.into_iter().find(|engine| engine.key() == key),
+            Some(key) => Engine::from_key(key),
             None => pipeline.engines.first().copied(),
         };
         let engine = known.ok_or_else(|| {

@@ -104,25 +104,21 @@ impl Planner<'_> {
         let options = self.options;
         let on_step = |step| options.tell(Progress::Step { load: &load.name, step });
         let occasion = self.run.occasion(options, &on_step);
-        let tried = match awaited.first() {
-            Some(table) => Err(format!("{table} does not exist yet")),
-            None => match Box::pin(preview(self.warehouse, load, &task.arguments, &occasion)).await {
-                Ok(preview) => Ok(Ok(preview)),
+        let mut obstacle = awaited.first().map(|table| format!("{table} does not exist yet"));
+        if obstacle.is_none() {
+            match Box::pin(preview(self.warehouse, load, &task.arguments, &occasion)).await {
+                Ok(preview) => plan.take(preview),
                 Err(error @ (Error::Connection { .. } | Error::Interrupted { .. })) => return Err(error),
-                Err(error) if !self.upstream_may_mend(&error, &plan.depends_on) => Ok(Err(error)),
-                Err(error) => Err(format!("as the tables are now, it would fail: {}", error.details().cause())),
-            },
-        };
-        match tried {
-            Ok(Ok(preview)) => plan.take(preview),
-            Ok(Err(error)) => plan.error = Some(raised_by(task.load, error)),
-            Err(reason) => {
-                plan.warnings.push(Warning(reason));
-                if !awaited.contains(task.load.target()) {
-                    plan.ddl = self.creation(load).await?;
+                Err(error) if self.upstream_may_mend(&error, &plan.depends_on) => {
+                    obstacle = Some(format!("as the tables are now, it would fail: {}", error.details().cause()));
                 }
+                Err(error) => plan.error = Some(raised_by(task.load, error)),
             }
         }
+        if obstacle.is_some() && !awaited.contains(task.load.target()) {
+            plan.ddl = self.creation(load).await?;
+        }
+        plan.warnings.extend(obstacle.map(Warning));
         // Each dry run finds the schema missing, and only the first load will.
         let schema = self.ddl(load, &SchemaChange::CreateSchema(task.load.target().schema.clone()));
         plan.ddl

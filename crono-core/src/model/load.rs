@@ -17,6 +17,10 @@ pub enum Engine {
 impl Engine {
     pub const ALL: [Self; 3] = [Self::SqlServer, Self::DuckDb, Self::Postgres];
 
+    pub fn from_key(key: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|engine| engine.key() == key)
+    }
+
     /// As `crono.toml` and Cargo's features spell it.
     pub fn key(self) -> &'static str {
         match self {

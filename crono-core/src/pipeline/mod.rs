@@ -59,13 +59,9 @@ pub fn compile(folder: &Path) -> Compilation {
 pub fn defined_tables(folder: &Path, project: &Project) -> Result<Vec<TableName>, String> {
     let found = modules::find_loads(folder, &mut Vec::new());
     let (mut loads, mut errors) = (found.loads, Vec::from_iter(found.unreadable));
-    let files = project.config.loads.as_ref().map(|name| config_path(folder).with_file_name("").join(name));
-    if let Some(files) = files.filter(|files| files.exists()) {
-        let (in_files, unread) = files::find_loads(
-            folder,
-            &files,
-            &mut vec![config_path(folder).with_file_name("").join(&project.config.snapshot)],
-        );
+    let base = config_path(folder).with_file_name("");
+    if let Some(files) = project.config.loads.as_ref().map(|name| base.join(name)).filter(|files| files.exists()) {
+        let (in_files, unread) = files::find_loads(folder, &files, &mut vec![base.join(&project.config.snapshot)]);
         loads.extend(in_files);
         errors.extend(unread);
     }
