@@ -56,3 +56,60 @@ CREATE TABLE staging.SalesOrderDetail (
     LineTotal numeric(38,6) NOT NULL,
     PRIMARY KEY (SalesOrderID, SalesOrderDetailID)
 );
+
+-- The CSV files from which the demo fills those tables. A file may have more columns.
+
+CREATE TABLE landing.CountryRegion (
+    CountryRegionCode nvarchar(3) NOT NULL,
+    Name nvarchar(50) NOT NULL
+);
+
+CREATE TABLE landing.SalesTerritory (
+    TerritoryID int NOT NULL,
+    Name nvarchar(50) NOT NULL,
+    CountryRegionCode nvarchar(3) NOT NULL
+);
+
+CREATE TABLE landing.Person (
+    BusinessEntityID int NOT NULL,
+    FirstName nvarchar(50) NOT NULL,
+    LastName nvarchar(50) NOT NULL
+);
+
+CREATE TABLE landing.Customer (
+    CustomerID int NOT NULL,
+    PersonID int NULL,
+    AccountNumber varchar(10) NOT NULL
+);
+
+CREATE TABLE landing.Product (
+    ProductID int NOT NULL,
+    Name nvarchar(50) NOT NULL,
+    ListPrice money NOT NULL,
+    SellEndDate datetime NULL
+);
+
+CREATE TABLE landing.SpecialOffer (
+    SpecialOfferID int NOT NULL,
+    Description nvarchar(255) NOT NULL,
+    DiscountPct smallmoney NOT NULL
+);
+
+CREATE TABLE landing.SalesOrderHeader (
+    SalesOrderID int NOT NULL,
+    OrderDate datetime NOT NULL,
+    ShipDate datetime NULL,
+    OnlineOrderFlag bit NOT NULL,
+    CustomerID int NOT NULL,
+    TerritoryID int NULL,
+    SubTotal money NOT NULL
+);
+
+CREATE TABLE landing.SalesOrderDetail (
+    SalesOrderID int NOT NULL,
+    SalesOrderDetailID int NOT NULL,
+    ProductID int NOT NULL,
+    SpecialOfferID int NOT NULL,
+    OrderQty smallint NOT NULL,
+    LineTotal numeric(38,6) NOT NULL
+);

@@ -58,6 +58,9 @@ pub enum Error {
     /// The load would leave a row that references a missing one.
     #[non_exhaustive]
     ForeignKey { details: Box<Details> },
+    /// A value of a source cannot be stored as it is, or a file is malformed or can be read in two ways.
+    #[non_exhaustive]
+    SourceData { details: Box<Details> },
     /// A column or key that the load relies on is not as the snapshot says.
     #[non_exhaustive]
     SchemaDrift { details: Box<Details> },
@@ -70,7 +73,7 @@ pub enum Error {
     /// The connection string or a pipeline's option is wrong, or the program was not built for its engine.
     #[non_exhaustive]
     Configuration { details: Box<Details> },
-    /// The engine could not be reached, refused the login, or broke the connection.
+    /// The engine, a source or its file could not be reached, refused the login, or broke the connection.
     #[non_exhaustive]
     Connection { details: Box<Details> },
     /// Another transaction held a lock for longer than [`set_lock_timeout`](crate::Warehouse::set_lock_timeout) allows.
@@ -131,6 +134,7 @@ macro_rules! details_of {
             | Error::Watermark { details }
             | Error::Clock { details }
             | Error::ForeignKey { details }
+            | Error::SourceData { details }
             | Error::SchemaDrift { details }
             | Error::SchemaConflict { details }
             | Error::Parameter { details }

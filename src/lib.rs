@@ -35,7 +35,9 @@ pub mod pipeline;
 mod report;
 mod retry;
 mod row;
+#[macro_use]
 mod run;
+mod source;
 mod testing;
 mod value;
 mod warehouse;
@@ -113,7 +115,8 @@ pub use crono_macros::pipeline;
 /// tables, empty. It needs the feature `duckdb` or `duckdb-bundled`.
 ///
 /// A view is a table there, and a column with a default or a formula is a nullable one, for the test
-/// to fill. There are no foreign keys.
+/// to fill. There are no foreign keys. A source's tables are there too, and are read from there unless
+/// [`Warehouse::set_source`] names another place.
 ///
 /// ```no_run
 /// # async fn test() -> Result<(), crono::Error> {
@@ -123,7 +126,7 @@ pub use crono_macros::pipeline;
 /// ```
 pub use crono_macros::test_warehouse;
 pub use error::{Details, Error, Sample};
-pub use report::{LoadReport, SchemaChange, Warning};
+pub use report::{Copied, LoadReport, SchemaChange, Warning};
 #[cfg(feature = "sqlserver")]
 pub use tiberius;
 pub use warehouse::Warehouse;

@@ -13,11 +13,12 @@ pub use crate::cli::{
 };
 #[cfg(feature = "sqlserver")]
 pub use crate::driver::sqlserver::IntoConfig;
-pub use crate::driver::{Closing, Connector, Ddl, Session};
+pub use crate::driver::{Batches, Capacity, Closing, Connector, Ddl, Outlet, Session};
 use crate::error::{Details, Origin};
 pub use crate::parameter::Parameter;
 pub use crate::pipeline::{embedded_pipeline, pipeline_of};
 pub use crate::row::{Cells, Field};
+pub use crate::source::{SourceAt, open_source};
 pub use crate::testing::test_warehouse;
 pub use crate::value::Value;
 use crate::{Error, LoadReport, Warehouse, run};
@@ -131,15 +132,4 @@ pub async fn create_table(warehouse: &mut Warehouse, table: &Table) -> Result<()
         Ok(())
     };
     warehouse.with_session(create).await
-}
-
-/// Inserts rows that have a value for each column that the table does not fill itself. The engine
-/// converts text to the columns' types.
-pub async fn insert(warehouse: &mut Warehouse, table: &Table, rows: &[Vec<Value>]) -> Result<(), Error> {
-    // SQL Server takes 2,100 values and 1,000 rows in a statement.
-    const VALUES_AT_ONCE: usize = 1000;
-    for rows in rows.chunks((VALUES_AT_ONCE / table.columns.len().max(1)).max(1)) {
-        warehouse.with_session(async |session| crate::driver::insert(session, table, &rows.concat()).await).await?;
-    }
-    Ok(())
 }

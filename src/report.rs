@@ -1,8 +1,9 @@
 //! What a load did.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use crono_core::model::{Import, counted};
 use serde::{Serialize, Serializer};
 
 /// What a load did. `source_rows` is the sum of `inserted`, `updated`, `unchanged` and `skipped`.
@@ -25,6 +26,8 @@ pub struct LoadReport {
     pub skipped: Option<u64>,
     /// All rows of the table afterwards. Empty with `count_target = false`.
     pub target_rows: Option<u64>,
+    /// The tables that it copied from its sources.
+    pub copied: Vec<Copied>,
     /// What the load created, added or altered.
     pub schema_changes: Vec<SchemaChange>,
     /// What did not stop the load, but deserves a look.
@@ -32,6 +35,36 @@ pub struct LoadReport {
     /// From the call to the commit. Serialized as `duration_ms`.
     #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
     pub duration: Duration,
+}
+
+/// The rows of a source's table that have travelled.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Copied {
+    /// Its name under `[sources]`.
+    pub source: String,
+    /// As the snapshot names it.
+    pub table: String,
+    /// Those that a filter left at the source do not count.
+    pub rows: u64,
+    /// Serialized as `duration_ms`.
+    #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
+    pub duration: Duration,
+}
+
+impl Copied {
+    pub(crate) fn of(import: &Import, rows: u64, started: Instant) -> Self {
+        let (source, table) = (import.provider.name.to_string(), import.table.name.to_string());
+        Self { source, table, rows, duration: started.elapsed() }
+    }
+}
+
+impl fmt::Display for Copied {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { source, table, rows, duration } = self;
+        let rate = u128::from(*rows) * 1_000_000 / duration.as_micros().max(1);
+        write!(f, "copied {} of {table} from {source} ({rate} rows/s)", counted(*rows, "row"))
+    }
 }
 
 /// A change that a load made to the database's structure. Print it to see what.
@@ -58,6 +91,7 @@ impl fmt::Display for LoadReport {
             write!(f, "; {rows} in the table")?;
         }
         write!(f, " ({} ms)", self.duration.as_millis())?;
+        self.copied.iter().try_for_each(|copied| write!(f, "\n  {copied}"))?;
         self.schema_changes.iter().try_for_each(|change| write!(f, "\n  {change}"))?;
         self.warnings.iter().try_for_each(|warning| write!(f, "\n  warning: {warning}"))
     }

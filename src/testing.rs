@@ -21,6 +21,7 @@ pub async fn test_warehouse(tables: &str) -> Result<Warehouse, Error> {
     }
     let mut warehouse = Warehouse::connect("duckdb::memory:").await?;
     warehouse.execute(&statements.join("\n")).await?;
+    warehouse.locations.stand_in = Some(warehouse.connector.clone());
     Ok(warehouse)
 }
 

@@ -1,5 +1,6 @@
 //! The handle through which loads reach a database.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -10,7 +11,8 @@ use uuid::Uuid;
 
 use crate::Error;
 use crate::call::Call;
-use crate::driver::{self, Connector, Session};
+use crate::driver::{self, Access, Connector, Session};
+use crate::source::Locations;
 
 /// A database that loads run on, one at a time.
 ///
@@ -25,6 +27,7 @@ pub struct Warehouse {
     /// The control tables that are known to exist.
     pub(crate) control_tables: Vec<TableName>,
     pub(crate) limits: Limits,
+    pub(crate) locations: Locations,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +56,7 @@ impl Warehouse {
     /// TLS is required and verified unless a setting says otherwise, such as
     /// `trust_server_certificate=true` or `sslmode=require`.
     pub async fn connect(url: &str) -> Result<Self, Error> {
-        Self::open(driver::connector(url).await?, Limits::DEFAULT).await
+        Self::through(driver::connector(url, Access::Write).await?).await
     }
 
     /// Connects to SQL Server with a configuration of your own, such as one with an Entra token.
@@ -81,17 +84,29 @@ impl Warehouse {
         Configure: Fn() -> Pending + Send + Sync + 'static,
         Pending: Future<Output: driver::sqlserver::IntoConfig> + Send + 'static,
     {
-        Self::open(Arc::new(driver::sqlserver::Server::configured_by(configure)), Limits::DEFAULT).await
+        Self::through(Arc::new(driver::sqlserver::Server::configured_by(configure))).await
+    }
+
+    pub(crate) async fn through(connector: Arc<dyn Connector>) -> Result<Self, Error> {
+        Self::open(connector, Limits::DEFAULT).await
     }
 
     fn unconnected(connector: Arc<dyn Connector>, limits: Limits) -> Self {
         let (session, run_id) = (Mutex::default(), Uuid::new_v4());
-        Self { connector, session, as_of: None, run_id, control_tables: Vec::new(), limits }
+        Self {
+            connector,
+            session,
+            as_of: None,
+            run_id,
+            control_tables: Vec::new(),
+            limits,
+            locations: Locations::default(),
+        }
     }
 
     /// One more for the same database, which connects once it is used.
     pub(crate) fn sibling(&self) -> Self {
-        Self::unconnected(self.connector.clone(), self.limits)
+        Self { locations: self.locations.clone(), ..Self::unconnected(self.connector.clone(), self.limits) }
     }
 
     async fn open(connector: Arc<dyn Connector>, limits: Limits) -> Result<Self, Error> {
@@ -101,9 +116,14 @@ impl Warehouse {
     }
 
     /// Another connection to the same database, for a job that runs beside this one. It shares this
-    /// warehouse's `run_id` in the control table, and starts with its `as_of`, time-outs and retries.
+    /// warehouse's `run_id` in the control table, and starts with its `as_of`, sources, time-outs and retries.
     pub async fn try_clone(&self) -> Result<Self, Error> {
-        Ok(Self { as_of: self.as_of, run_id: self.run_id, ..Self::open(self.connector.clone(), self.limits).await? })
+        Ok(Self {
+            as_of: self.as_of,
+            run_id: self.run_id,
+            locations: self.locations.clone(),
+            ..Self::open(self.connector.clone(), self.limits).await?
+        })
     }
 
     /// Runs one batch of the engine's own SQL, and discards any rows. The batch is never retried,
@@ -118,6 +138,13 @@ impl Warehouse {
     /// periods, and functions such as `today()`. The control table keeps the real time.
     pub fn set_as_of(&mut self, instant: DateTime<Utc>) {
         self.as_of = Some(instant);
+    }
+
+    /// Says where one of `[sources]` in `crono.toml` is: a connection string as for [`connect`](Self::connect), or
+    /// the folder of its CSV files. Without this, the environment variable `CRONO_SOURCE_<NAME>` says so.
+    /// A load connects to a source when it needs it, and only reads there.
+    pub fn set_source(&mut self, name: &str, location: impl AsRef<OsStr>) {
+        self.locations.set(name, location.as_ref().to_owned());
     }
 
     /// Limits each later load, query and `execute`, with its waits and retries. Past the limit, the

@@ -66,6 +66,12 @@ fn the_configuration_example_is_valid() {
 }
 
 #[test]
+fn the_sources_example_is_valid() {
+    let page = fs::read_to_string(root().join("docs/sources.md")).unwrap();
+    assert_eq!(Config::parse(blocks(&page, "toml")[0]).unwrap().providers().count(), 2);
+}
+
+#[test]
 fn the_readme_shows_a_real_error() {
     let readme = fs::read_to_string(root().join("README.md")).unwrap();
     let example = blocks(&readme, "rust")[0];

@@ -1,5 +1,7 @@
 //! `crono.toml`.
 
+mod sources;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -22,6 +24,7 @@ pub struct Config {
     pub apply: Apply,
     pub aliases: BTreeMap<String, Location>,
     pub audit: Audit,
+    pub sources: BTreeMap<String, sources::Source>,
 }
 
 /// How a load writes its diff to its target.
@@ -65,7 +68,7 @@ impl Config {
             let message = format!("two aliases named `{name}` differ only in case");
             return Err(Diagnostic::error(last_mention(text, name.as_str()), message).help("rename or remove one"));
         }
-        Ok(config)
+        config.check_sources(text).map(|()| config)
     }
 
     pub fn alias(&self, name: &Name) -> Option<&Location> {
@@ -133,6 +136,7 @@ impl Default for Config {
             apply: Apply::Statements,
             aliases: BTreeMap::new(),
             audit: Audit::default(),
+            sources: BTreeMap::new(),
         }
     }
 }
@@ -198,7 +202,7 @@ impl TryFrom<String> for Location {
         match crate::syntax::parse_dotted_name(&text).as_deref() {
             Some([schema]) => Ok(Self { database: None, schema: schema.clone() }),
             Some([database, schema]) => Ok(Self { database: Some(database.clone()), schema: schema.clone() }),
-            _ => Err("an alias stands for \"schema\" or \"database.schema\"; put odd names in brackets"),
+            _ => Err("write \"schema\" or \"database.schema\"; put odd names in brackets"),
         }
     }
 }

@@ -33,3 +33,21 @@ async fn a_territory_with_no_country_is_refused() -> Result<(), Error> {
     assert!(matches!(outcome, Err(Error::Snowflake { lost: 1, .. })), "{outcome:?}");
     Ok(())
 }
+
+crono::crono_query! {
+    async fn countries() -> Vec<Country> {
+        SELECT Name FROM landing.CountryRegion ORDER BY Name
+    }
+}
+
+#[tokio::test]
+#[cfg_attr(not(feature = "duckdb"), ignore = "needs the `duckdb` feature")]
+async fn a_sources_table_is_filled_like_any_other_or_read_from_its_file() -> Result<(), Error> {
+    let warehouse = &mut test_warehouse!().await?;
+    warehouse.execute("INSERT INTO landing.CountryRegion VALUES ('XX', 'Atlantis')").await?;
+    assert_eq!(countries(warehouse).await?, [Country { name: "Atlantis".to_owned() }]);
+
+    warehouse.set_source("files", "sample");
+    assert_eq!(countries(warehouse).await?.len(), 2);
+    Ok(())
+}

@@ -31,6 +31,9 @@ pub(super) struct Connection {
     /// sqlserver://user:password@host/database, an ADO.NET string, postgres://... or duckdb:PATH
     #[arg(long, global = true, env = "CRONO_URL", hide_env_values = true)]
     pub url: Option<String>,
+    /// Where a source of crono.toml is: a connection string, or a folder of CSV files [env: CRONO_SOURCE_<NAME>]
+    #[arg(long = "source", global = true, value_name = "NAME=PLACE", value_parser = setting)]
+    pub sources: Vec<(String, String)>,
     /// Cancel a load that takes longer than this
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     pub timeout: Option<u64>,

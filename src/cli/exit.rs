@@ -31,7 +31,8 @@ impl Exit {
             | Error::DeleteGuard { .. }
             | Error::Watermark { .. }
             | Error::Clock { .. }
-            | Error::ForeignKey { .. } => Self::Data,
+            | Error::ForeignKey { .. }
+            | Error::SourceData { .. } => Self::Data,
             Error::SchemaDrift { .. } | Error::SchemaConflict { .. } => Self::Schema,
             Error::Parameter { .. } | Error::Configuration { .. } => Self::Usage,
             Error::Connection { .. } => Self::Connection,

@@ -19,6 +19,7 @@ use crate::driver::misconfigured;
 use crate::error::{Details, Error};
 use crate::interrupt::first;
 use crate::pipeline::{Options, Pipeline, Stopper};
+use crate::source::Locations;
 use arguments::{Arguments, Command, Connection};
 pub use exit::Exit;
 use output::Output;
@@ -111,7 +112,7 @@ impl Program<'_> {
     }
 
     async fn run(&self, options: Options) -> Result<Exit, Error> {
-        self.pipeline.check_with_arguments(&options)?;
+        self.pipeline.check_with_arguments(&options, &self.locations())?;
         let mut warehouse = self.connect(Missing::Create).await?;
         let display = Display::new(self.output);
         let report = self.pipeline.run(&mut warehouse, &display.attach(options)).await;
@@ -124,7 +125,7 @@ impl Program<'_> {
     }
 
     async fn plan(&self, options: Options) -> Result<Exit, Error> {
-        self.pipeline.check_with_arguments(&options)?;
+        self.pipeline.check_with_arguments(&options, &self.locations())?;
         let mut warehouse = self.connect(Missing::Imagine).await?;
         let display = Display::new(self.output);
         let plans = self.pipeline.plan(&mut warehouse, &display.attach(options)).await;
@@ -134,10 +135,17 @@ impl Program<'_> {
         Ok(self.output.errors(plans.iter().filter_map(|plan| plan.error.as_ref())))
     }
 
+    fn locations(&self) -> Locations {
+        let mut locations = Locations::default();
+        self.connection.sources.iter().for_each(|(name, place)| locations.set(name, place.into()));
+        locations
+    }
+
     async fn connect(&self, missing: Missing) -> Result<Warehouse, Error> {
-        let Connection { url, timeout, lock_timeout, retries } = self.connection;
+        let Connection { url, timeout, lock_timeout, retries, .. } = self.connection;
         let stopped = async { Err(self.stopper.0.requested().await) };
         let mut warehouse = first(stopped, connect(url.as_deref(), missing)).await?;
+        warehouse.locations = self.locations();
         warehouse.set_timeout(timeout.map(Duration::from_secs));
         lock_timeout.iter().for_each(|&seconds| warehouse.set_lock_timeout(Duration::from_secs(seconds)));
         retries.iter().for_each(|&retries| warehouse.set_retries(retries));

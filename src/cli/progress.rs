@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use super::output::{Form, Output, printable};
+use super::output::{Form, Output, printable, warn};
 use crate::pipeline::{Options, Progress};
 
 const TICK: Duration = Duration::from_millis(100);
+/// How often a log hears of a long copy.
+const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Display {
@@ -25,11 +27,18 @@ impl Display {
     }
 
     pub fn attach(&self, options: Options) -> Options {
-        let display = self.clone();
+        let (display, last_line) = (self.clone(), Mutex::new(Instant::now()));
         options.on_progress(move |progress| match (display.output.form, progress) {
             (Form::Terminal, progress) => display.draw(progress),
             (Form::Plain, Progress::Ended { outcome: Some(outcome), .. }) => {
                 display.output.write(&printable(&format!("{outcome}\n")))
+            }
+            (Form::Plain, Progress::Copying { load, copied }) => {
+                let mut last_line = last_line.lock().unwrap_or_else(PoisonError::into_inner);
+                if last_line.elapsed().min(copied.duration) >= BETWEEN_LINES {
+                    *last_line = Instant::now();
+                    warn(&format!("{load}: so far {copied}"));
+                }
             }
             (Form::Plain | Form::Json, _) => {}
         })
@@ -50,6 +59,9 @@ impl Display {
             Progress::Step { load, step } => {
                 let spinner = || self.bar("{spinner} {prefix:.bold} {msg} {elapsed:.dim}").with_prefix(load.to_owned());
                 by_load.entry(load.to_owned()).or_insert_with(spinner).set_message(step.to_owned());
+            }
+            Progress::Copying { load, copied } => {
+                by_load.get(load).iter().for_each(|bar| bar.set_message(printable(&copied.to_string())));
             }
             Progress::Ended { load, .. } => {
                 by_load.remove(load).iter().for_each(ProgressBar::finish_and_clear);

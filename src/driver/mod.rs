@@ -1,5 +1,6 @@
 //! What a load needs of an engine, and a module per engine that provides it.
 
+mod batches;
 #[cfg(feature = "duckdb")]
 mod duckdb;
 #[cfg(feature = "postgres")]
@@ -19,6 +20,7 @@ use crono_core::model::{Alteration, Column, Engine, Name, SqlType, Table, TableN
 
 use crate::error::{Details, Error};
 use crate::value::Value;
+pub use batches::{Batch, Batches, Capacity, Outlet};
 
 pub type Rows = Vec<Vec<Value>>;
 
@@ -58,6 +60,8 @@ pub trait Session: Send {
     /// The type that this server's catalog reports for a column created as `ty`.
     fn stored_type(&self, ty: SqlType) -> SqlType;
 
+    fn capacity(&self) -> Capacity;
+
     /// Runs any number of statements, and returns the last one's rows.
     async fn batch(&mut self, sql: &str) -> Result<Rows, Error>;
 
@@ -68,6 +72,15 @@ pub trait Session: Send {
 
     /// Runs a `MERGE` that returns its actions, and gives the number of each `Effect`.
     async fn merge(&mut self, sql: &str) -> Result<[u64; 3], Error>;
+
+    /// Hands a query's rows over as they come. It may end early once they are no longer wanted.
+    async fn stream(&mut self, sql: &str, values: &[Value], outlet: Outlet) -> Result<(), Error>;
+
+    /// Fills a work table of these columns by the engine's bulk path, and returns how many rows it got.
+    async fn copy_in(&mut self, table: &str, columns: &[Column], batches: Batches<'_>) -> Result<u64, Error>;
+
+    /// Begins a source's transaction, which sees these tables as of one instant if the engine can do that.
+    async fn begin_reading(&mut self, tables: &[TableName], lock_timeout: Duration) -> Result<(), Error>;
 
     /// Refuses if the caller has a transaction open, and leaves that one as it was. Within the
     /// transaction, a wait for any lock ends after `lock_timeout`, with [`Error::LockTimeout`].
@@ -119,26 +132,40 @@ pub trait Session: Send {
     async fn check_foreign_keys(&mut self, table: &TableName) -> Result<(), Error>;
 }
 
-pub async fn connector(url: &str) -> Result<Arc<dyn Connector>, Error> {
+/// What a connection is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+fn scheme(url: &str) -> Option<String> {
+    url.trim().split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase()).filter(|scheme| !scheme.contains('='))
+}
+
+pub fn engine_of(url: &str) -> Option<Engine> {
+    match scheme(url).as_deref() {
+        Some("duckdb") => Some(Engine::DuckDb),
+        Some("postgres" | "postgresql") => Some(Engine::Postgres),
+        Some("sqlserver" | "mssql") => Some(Engine::SqlServer),
+        None if url.contains('=') => Some(Engine::SqlServer),
+        _ => None,
+    }
+}
+
+#[cfg_attr(not(feature = "duckdb"), allow(unused_variables))]
+pub async fn connector(url: &str, access: Access) -> Result<Arc<dyn Connector>, Error> {
     let url = url.trim();
-    let scheme =
-        url.split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase()).filter(|scheme| !scheme.contains('='));
-    let engine = match scheme.as_deref() {
-        Some("duckdb") => Engine::DuckDb,
-        Some("postgres" | "postgresql") => Engine::Postgres,
-        Some("sqlserver" | "mssql") => Engine::SqlServer,
-        None if url.contains('=') => Engine::SqlServer,
-        // The text may hold a password, so no part of it is shown.
-        _ => {
-            let help = "write `sqlserver://user:password@host/database`, an ADO.NET string, `postgres://user:password@host/database`, `duckdb:PATH` or `duckdb::memory:`";
-            return Err(misconfigured("the connection string names no engine that Crono knows", help));
-        }
-    };
+    // The text may hold a password, so no part of it is shown.
+    let engine = engine_of(url).ok_or_else(|| {
+        let help = "write `sqlserver://user:password@host/database`, an ADO.NET string, `postgres://user:password@host/database`, `duckdb:PATH` or `duckdb::memory:`";
+        misconfigured("the connection string names no engine that Crono knows", help)
+    })?;
     match engine {
         #[cfg(feature = "sqlserver")]
-        Engine::SqlServer => Ok(Arc::new(sqlserver::Server::at(url, scheme.is_some())?)),
+        Engine::SqlServer => Ok(Arc::new(sqlserver::Server::at(url, scheme(url).is_some())?)),
         #[cfg(feature = "duckdb")]
-        Engine::DuckDb => Ok(Arc::new(duckdb::Database::open(duckdb_file(url)).await?)),
+        Engine::DuckDb => Ok(Arc::new(duckdb::Database::open(duckdb_file(url), access).await?)),
         #[cfg(feature = "postgres")]
         Engine::Postgres => Ok(Arc::new(postgres::Server::at(url)?)),
         #[allow(unreachable_patterns)]
@@ -150,7 +177,6 @@ pub async fn connector(url: &str) -> Result<Arc<dyn Connector>, Error> {
 }
 
 /// The path in a DuckDB URL. Empty for a database in memory, and for any other URL.
-#[cfg(any(feature = "duckdb", feature = "cli"))]
 pub fn duckdb_file(url: &str) -> Option<&str> {
     let (_, location) = url.trim().split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("duckdb"))?;
     Some(location.strip_prefix("//").unwrap_or(location)).filter(|location| *location != ":memory:")
@@ -217,10 +243,20 @@ fn in_background(last_words: impl Future<Output = ()> + Send + 'static) -> Closi
 
 /// `values` has, row after row, one for each column that the table does not fill itself.
 pub async fn insert(session: &mut dyn Session, table: &Table, values: &[Value]) -> Result<(), Error> {
-    let columns: Vec<&Column> = table.columns.iter().filter(|column| column.is_writable()).collect();
+    let columns: Vec<Column> = table.columns.iter().filter(|column| column.is_writable()).cloned().collect();
+    let table = session.engine().dialect().table(&table.name);
+    insert_into(session, &table, &columns, values).await
+}
+
+async fn insert_into(
+    session: &mut dyn Session,
+    table: &str,
+    columns: &[Column],
+    values: &[Value],
+) -> Result<(), Error> {
     let is_null: Vec<bool> = values.iter().map(|value| *value == Value::Null).collect();
     let bound: Vec<Value> = values.iter().filter(|value| **value != Value::Null).cloned().collect();
-    let sql = session.engine().dialect().insert_rows(&table.name, &columns, &is_null);
+    let sql = session.engine().dialect().insert_rows(table, columns, &is_null);
     session.query(&sql, &bound).await.map(drop)
 }
 

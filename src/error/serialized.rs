@@ -17,6 +17,7 @@ impl Error {
             Self::Watermark { .. } => "watermark",
             Self::Clock { .. } => "clock",
             Self::ForeignKey { .. } => "foreign_key",
+            Self::SourceData { .. } => "source_data",
             Self::SchemaDrift { .. } => "schema_drift",
             Self::SchemaConflict { .. } => "schema_conflict",
             Self::Parameter { .. } => "parameter",

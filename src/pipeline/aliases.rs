@@ -121,6 +121,8 @@ fn refuse_unfit(
     let mut sources = loads().flat_map(|load| &load.sources).filter(|source| source.name == *old);
     let reason = if pipeline.tables.iter().any(|other| other.name != *old && moved(&other.name, moves) == *new) {
         "the pipeline has another table of that name"
+    } else if new != old && loads().flat_map(|load| load.imports()).any(|import| import.table.name == *old) {
+        "it is in a source, which `--source` moves"
     } else if new.database == old.database {
         return Ok(());
     } else if new.database.is_some() && engine.is_some_and(|engine| !engine.dialect().reads_across_databases()) {

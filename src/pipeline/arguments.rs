@@ -9,7 +9,7 @@ use super::{choices, raised_by, shown};
 use crate::error::{Details, Error};
 use crate::parameter::Parameter as _;
 use crate::run::check_arguments;
-use crate::value::Value;
+use crate::value::{Value, hexadecimal};
 
 fn refusal(cause: String, help: impl Into<String>) -> Error {
     Error::Parameter { details: Details::new(cause, help) }
@@ -73,7 +73,7 @@ fn parse(text: &str, ty: SqlType) -> Option<Value> {
         (SqlType::DateTimeOffset(_), _) => Value::DateTimeOffset(instant(word)?),
         (_, Family::Date) => Value::DateTime(instant(word)?.naive_utc()),
         (_, Family::Guid) => Value::Guid(word.parse().ok()?),
-        (_, Family::Binary) => Value::Binary(bytes(word.strip_prefix("0x")?)?),
+        (_, Family::Binary) => Value::Binary(hexadecimal(word.strip_prefix("0x")?)?),
         (_, Family::Bit | Family::Xml | Family::Opaque) => return None,
     })
 }
@@ -91,12 +91,6 @@ pub fn instant(text: &str) -> Option<DateTime<FixedOffset>> {
         Ok(time) => Some(NaiveDateTime::new(day, time).and_utc().fixed_offset()),
         Err(_) => text.parse().or_else(|_| DateTime::parse_from_str(&format!("{day} {time}"), "%F %R%#z")).ok(),
     }
-}
-
-fn bytes(digits: &str) -> Option<Vec<u8>> {
-    let digit = |byte: u8| char::from(byte).to_digit(16);
-    let byte = |pair: &[u8]| u8::try_from(digit(*pair.first()?)? * 16 + digit(*pair.get(1)?)?).ok();
-    digits.as_bytes().chunks(2).map(byte).collect()
 }
 
 fn example(ty: SqlType) -> &'static str {

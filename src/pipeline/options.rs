@@ -6,7 +6,9 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 
 use super::LoadOutcome;
+use crate::Copied;
 use crate::interrupt::Stop;
+use crate::run::Event;
 
 /// Names and their values. Of two with one name, the later holds.
 pub(super) type Settings = Vec<(String, String)>;
@@ -38,6 +40,9 @@ pub enum Progress<'a> {
     /// A load has begun a step. The steps' names may change between releases.
     #[non_exhaustive]
     Step { load: &'a str, step: &'a str },
+    /// A load is copying a table from a source, and has got this far.
+    #[non_exhaustive]
+    Copying { load: &'a str, copied: &'a Copied },
     /// A load has succeeded, failed or been skipped. In a dry run it has been planned, and has no outcome.
     #[non_exhaustive]
     Ended { load: &'a str, outcome: Option<&'a LoadOutcome> },
@@ -108,6 +113,13 @@ impl Options {
     /// Tells `listener` how a run goes. Loads wait while it works.
     pub fn on_progress(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    pub(super) fn tell_of(&self, load: &str, event: Event) {
+        self.tell(match event {
+            Event::Step(step) => Progress::Step { load, step },
+            Event::Copied(copied) => Progress::Copying { load, copied },
+        });
     }
 
     pub(super) fn tell(&self, progress: Progress) {

@@ -8,7 +8,7 @@ use super::runs::Run;
 use super::schedule::{Task, tasks};
 use super::selection::upstream;
 use super::{Options, Pipeline, Progress, raised_by};
-use crate::run::{Preview, preview};
+use crate::run::{Event, Preview, preview};
 use crate::{Error, Sample, Warehouse, Warning};
 
 /// What a load would do.
@@ -75,6 +75,7 @@ impl Pipeline {
         let (run, selection) = self.choose(warehouse, options).await?;
         let pipeline = relocated(self.compiled()?, &run.request.aliases, Some(warehouse.engine()))?;
         let tasks = tasks(&pipeline, &selection, &run)?;
+        self.require_sources(&warehouse.locations, &selection)?;
         options.tell(Progress::Chosen { loads: tasks.len() });
         let mut planner = Planner { warehouse, pipeline: &pipeline, run: &run, options, plans: Vec::new() };
         for task in &tasks {
@@ -102,8 +103,8 @@ impl Planner<'_> {
         let mut plan =
             LoadPlan { name, target, ddl: Vec::new(), changes: None, depends_on, warnings: Vec::new(), error: None };
         let options = self.options;
-        let on_step = |step| options.tell(Progress::Step { load: &load.name, step });
-        let occasion = self.run.occasion(options, &on_step);
+        let listener = |event: Event| options.tell_of(&load.name, event);
+        let occasion = self.run.occasion(self.warehouse, options, &listener);
         let mut obstacle = awaited.first().map(|table| format!("{table} does not exist yet"));
         if obstacle.is_none() {
             match Box::pin(preview(self.warehouse, load, &task.arguments, &occasion)).await {
@@ -129,7 +130,7 @@ impl Planner<'_> {
     fn upstream_may_mend(&self, error: &Error, depends_on: &[String]) -> bool {
         let mut upstream = self.plans.iter().map(|(_, plan)| plan).filter(|plan| depends_on.contains(&plan.name));
         match error {
-            Error::LockTimeout { .. } | Error::Timeout { .. } => false,
+            Error::LockTimeout { .. } | Error::Timeout { .. } | Error::SourceData { .. } => false,
             Error::SchemaDrift { .. } | Error::SchemaConflict { .. } => {
                 upstream.any(|plan| !plan.ddl.is_empty() || plan.changes.is_none())
             }

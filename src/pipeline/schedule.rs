@@ -11,10 +11,11 @@ use super::aliases::relocated;
 use super::arguments::{arguments, refuse_unknown};
 use super::runs::Run;
 use super::selection::{Selection, predecessors, select, selected, upstream};
-use super::{LoadOutcome, Options, Pipeline, Progress, RunReport, Status};
+use super::{LoadOutcome, Options, Pipeline, Progress, RunReport, Status, choices, raised_by, shown};
 use crate::driver::misconfigured;
 use crate::parameter::misfit;
-use crate::run::{self, Occasion};
+use crate::run::{self, Event, Occasion};
+use crate::source::Locations;
 use crate::value::Value;
 use crate::{Error, Warehouse};
 
@@ -37,6 +38,7 @@ impl Pipeline {
         let (run, selection) = self.choose(warehouse, options).await?;
         let pipeline = relocated(self.compiled()?, &run.request.aliases, Some(warehouse.engine()))?;
         let tasks = tasks(&pipeline, &selection, &run)?;
+        self.require_sources(&warehouse.locations, &selection)?;
         let mut loads = Vec::new();
         options.tell(Progress::Chosen { loads: tasks.len() });
         if !tasks.is_empty() {
@@ -64,12 +66,14 @@ impl Pipeline {
         select(&pipeline.loads, &options.selectors)
     }
 
-    /// Likewise, for a command that needs the loads' arguments.
+    /// Likewise, for a command that needs the loads' arguments and sources.
     #[cfg(feature = "cli")]
-    pub(crate) fn check_with_arguments(&self, options: &Options) -> Result<(), Error> {
-        let selection = self.check(options)?;
-        let loads = selected(&self.compiled()?.loads, &selection).into_iter().filter(|_| !options.resume);
-        loads.into_iter().try_for_each(|(_, load)| arguments(load, &options.parameters).map(drop))
+    pub(crate) fn check_with_arguments(&self, options: &Options, locations: &Locations) -> Result<(), Error> {
+        let mut selection = self.check(options)?;
+        selection.retain(|_| !options.resume);
+        let loads = selected(&self.compiled()?.loads, &selection);
+        loads.into_iter().try_for_each(|(_, load)| arguments(load, &options.parameters).map(drop))?;
+        self.require_sources(locations, &selection)
     }
 
     /// The run that the options mean, and the loads that it has yet to do.
@@ -95,6 +99,23 @@ impl Pipeline {
         Ok((run, selection))
     }
 
+    /// Every location that was given must be some source's, and every source of these loads must have one.
+    pub(crate) fn require_sources(&self, locations: &Locations, selection: &Selection) -> Result<(), Error> {
+        let CompiledPipeline { loads, providers, .. } = self.compiled()?;
+        if let Some(name) = locations.names().find(|name| providers.iter().all(|provider| provider.name != **name)) {
+            let known = providers.iter().map(|provider| provider.name.as_str());
+            let help = choices(name.as_str(), known, "name one of `[sources]` in crono.toml");
+            return Err(misconfigured(format!("no source is called {}", shown(name.as_str())), help));
+        }
+        for (_, load) in selected(loads, selection) {
+            load.load
+                .imports()
+                .try_for_each(|import| locations.require(&import.provider))
+                .map_err(|error| raised_by(load, error))?;
+        }
+        Ok(())
+    }
+
     pub(super) fn require(&self, engine: Engine) -> Result<(), Error> {
         if self.compiled()?.engines.contains(&engine) {
             Ok(())
@@ -110,14 +131,14 @@ pub fn tasks<'a>(pipeline: &'a CompiledPipeline, selection: &Selection, run: &Ru
 }
 
 impl Run {
-    pub fn occasion<'a>(&self, options: &Options, on_step: &'a (dyn Fn(&'static str) + Sync)) -> Occasion<'a> {
-        Occasion {
-            run_id: self.id,
-            is_recorded: true,
-            as_of: self.request.as_of,
-            stop: options.stopper.0.clone(),
-            on_step,
-        }
+    pub fn occasion<'a>(
+        &self,
+        warehouse: &Warehouse,
+        options: &Options,
+        listener: &'a (dyn Fn(Event) + Sync),
+    ) -> Occasion<'a> {
+        let (as_of, stop) = (self.request.as_of, options.stopper.0.clone());
+        Occasion { run_id: self.id, is_recorded: true, as_of, stop, listener, ..Occasion::of(warehouse) }
     }
 }
 
@@ -159,8 +180,8 @@ impl Schedule<'_> {
 
     async fn load<'w>(&self, warehouse: &'w mut Warehouse, task: Task<'_>) -> (&'w mut Warehouse, usize, LoadOutcome) {
         let load = &task.load.load;
-        let on_step = |step| self.options.tell(Progress::Step { load: &load.name, step });
-        let occasion = self.run.occasion(self.options, &on_step);
+        let listener = |event: Event| self.options.tell_of(&load.name, event);
+        let occasion = self.run.occasion(warehouse, self.options, &listener);
         let result = Box::pin(run::run(warehouse, load, &task.arguments, &occasion)).await;
         (warehouse, task.position, LoadOutcome::of(task.load, result))
     }

@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::aliases::relocated;
 use super::selection::selected;
 use super::{Options, Pipeline, raised_by};
-use crate::run::verify;
-use crate::{Error, Warehouse};
+use crate::interrupt::Interrupt;
+use crate::run::{Occasion, verify};
+use crate::{Error, Warehouse, source};
 
 /// How the database differs from what the loads expect.
 #[derive(Debug, Default, Serialize)]
@@ -26,11 +27,17 @@ impl Pipeline {
         let (selection, engine) = (self.check(options)?, warehouse.engine());
         self.require(engine)?;
         let pipeline = relocated(self.compiled()?, &options.aliases, Some(engine))?;
+        self.require_sources(&warehouse.locations, &selection)?;
+        let occasion = Occasion::of(warehouse);
         let (mut verification, mut awaited) = (Verification::default(), Vec::new());
         for (_, load) in selected(&pipeline.loads, &selection) {
             let call = options.stopper.0.call(warehouse);
             let found = on_session!(call, |session| verify(session, &load.load, &mut awaited).await);
-            let findings = found.map_err(|error| raised_by(load, error))?;
+            let mut findings = found.map_err(|error| raised_by(load, error))?;
+            for import in load.load.imports() {
+                let interrupt = Interrupt::after(warehouse.limits.timeout).or(options.stopper.0.clone());
+                findings.problems.extend(interrupt.guard(source::verify(&occasion, import)).await.err());
+            }
             for problem in findings.problems {
                 if verification.problems.iter().all(|known| known.details().cause() != problem.details().cause()) {
                     verification.problems.push(raised_by(load, problem));

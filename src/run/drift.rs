@@ -1,6 +1,6 @@
 //! Comparing what a load relies on in its sources with the live catalog.
 
-use crono_core::model::{Column, Engine, Family, Index, OpaqueType, SqlType, Table, listed};
+use crono_core::model::{Column, Engine, Family, Index, OpaqueType, SqlType, Table, TableName, listed};
 
 use crate::driver::Session;
 use crate::error::{Details, Error};
@@ -17,21 +17,16 @@ pub async fn refuse_drift(session: &mut dyn Session, sources: &[Table]) -> Resul
         if live.is_empty() {
             continue;
         }
-        for Column { name, ty, nullable, .. } in &source.columns {
-            match live.iter().find(|column| column.name == *name) {
-                None => findings.push(format!("{}.{name} no longer exists", source.name)),
-                Some(column) if !is_harmless(session.stored_type(*ty), column.ty) => {
-                    is_measured |= session.engine() == Engine::Postgres
-                        && matches!(column.ty, SqlType::Decimal { precision: 38, .. });
-                    findings.push(format!("{}.{name} is {}, not {ty}", source.name, column.ty));
-                }
+        for expected @ Column { name, nullable, .. } in &source.columns {
+            let column = live.iter().find(|column| column.name == *name);
+            if let Some(change) = change(session, &source.name, expected, &live) {
+                is_measured |= session.engine() == Engine::Postgres
+                    && column.is_some_and(|column| matches!(column.ty, SqlType::Decimal { precision: 38, .. }));
+                findings.push(change);
+            } else if column.is_some_and(|column| column.nullable && !nullable) {
                 // Views and copies call most columns nullable, so only a NULL itself counts.
-                Some(column) if column.nullable && !nullable => {
-                    let nulls = session.batch(&session.engine().dialect().any_null(&source.name, name)).await?;
-                    findings
-                        .extend(nulls.first().map(|_| format!("{}.{name} holds NULL, and should not", source.name)));
-                }
-                Some(_) => {}
+                let nulls = session.batch(&session.engine().dialect().any_null(&source.name, name)).await?;
+                findings.extend(nulls.first().map(|_| format!("{}.{name} holds NULL, and should not", source.name)));
             }
         }
         for key in source.indexes.iter().filter(|_| source.name.database.is_none()) {
@@ -42,6 +37,20 @@ pub async fn refuse_drift(session: &mut dyn Session, sources: &[Table]) -> Resul
         [] => Ok(()),
         _ if is_measured => Err(drift(&findings).with_help(UNSIZED_NUMERIC)),
         _ => Err(drift(&findings)),
+    }
+}
+
+/// How a column differs from the snapshot's, if it is gone or its type matters.
+pub fn change(
+    session: &dyn Session,
+    table: &TableName,
+    Column { name, ty, .. }: &Column,
+    live: &[Column],
+) -> Option<String> {
+    match live.iter().find(|column| column.name == *name) {
+        None => Some(format!("{table}.{name} no longer exists")),
+        Some(column) if is_harmless(session.stored_type(*ty), column.ty) => None,
+        Some(column) => Some(format!("{table}.{name} is {}, not {ty}", column.ty)),
     }
 }
 

@@ -1,12 +1,15 @@
 //! What a load takes from the run that it is part of.
 
+use std::time::Duration;
+
 use chrono::{DateTime, Utc};
 use crono_core::model::CompiledLoad;
 use tracing::{Span, info_span};
 use uuid::Uuid;
 
-use crate::Warehouse;
 use crate::interrupt::Stop;
+use crate::source::Locations;
+use crate::{Copied, Warehouse};
 
 pub struct Occasion<'a> {
     pub run_id: Uuid,
@@ -14,8 +17,16 @@ pub struct Occasion<'a> {
     pub is_recorded: bool,
     pub as_of: Option<DateTime<Utc>>,
     pub stop: Stop,
-    /// Hears the name of each step as it starts.
-    pub on_step: &'a (dyn Fn(&'static str) + Sync),
+    pub locations: Locations,
+    pub lock_timeout: Duration,
+    pub listener: &'a (dyn Fn(Event) + Sync),
+}
+
+pub enum Event<'a> {
+    /// A step of this name starts.
+    Step(&'static str),
+    /// So far.
+    Copied(&'a Copied),
 }
 
 impl Occasion<'_> {
@@ -26,7 +37,9 @@ impl Occasion<'_> {
             is_recorded: false,
             as_of: warehouse.as_of,
             stop: Stop::default(),
-            on_step: &|_| {},
+            locations: warehouse.locations.clone(),
+            lock_timeout: warehouse.limits.lock_timeout,
+            listener: &|_| {},
         }
     }
 
@@ -38,7 +51,7 @@ impl Occasion<'_> {
 /// Awaits one step of a load, in a span of that name.
 macro_rules! step {
     ($occasion:expr, $name:literal, $work:expr) => {{
-        ($occasion.on_step)($name);
+        ($occasion.listener)($crate::run::Event::Step($name));
         tracing::Instrument::instrument($work, tracing::info_span!($name)).await
     }};
 }

@@ -39,7 +39,7 @@ pub async fn preview(
 impl Run<'_> {
     async fn preview(mut self) -> Result<Preview, Error> {
         self.lock().await?;
-        let (mut upkeep, clock) = self.start().await?;
+        let (mut upkeep, clock, _) = self.start().await?;
         let mut preview = Preview::default();
         match &self.script.action {
             Action::Load(transfer) => {

@@ -11,7 +11,8 @@ use super::occasion::Occasion;
 use super::upkeep::{Upkeep, bring_up_to_date};
 use crate::driver::{Session, cell};
 use crate::error::{Details, Error};
-use crate::report::{self, LoadReport};
+use crate::report::{self, Copied, LoadReport};
+use crate::source::Copier;
 use crate::value::Value;
 
 pub struct Run<'a> {
@@ -34,7 +35,7 @@ impl Run<'_> {
     /// Everything between the lock and the control row.
     pub async fn attempt(mut self) -> Result<LoadReport, Error> {
         let (load, script, occasion) = (self.load, self.script, self.occasion);
-        let (mut upkeep, clock) = self.start().await?;
+        let (mut upkeep, clock, copied) = self.start().await?;
         let report = match &script.action {
             Action::Load(transfer) => self.transfer(transfer, &upkeep, &clock).await,
             Action::Standard(statement) => step!(occasion, "apply", self.standard(statement)),
@@ -44,6 +45,7 @@ impl Run<'_> {
         for assertion in &script.assertions {
             step!(occasion, "assert", self.assert(assertion))?;
         }
+        report.copied = copied;
         report.schema_changes = upkeep.changes.into_iter().map(report::SchemaChange).collect();
         if let Some(sql) = &script.count_target {
             report.target_rows = Some(step!(occasion, "count", self.count(sql))?);
@@ -53,7 +55,7 @@ impl Run<'_> {
     }
 
     /// Everything before the source is read.
-    pub(super) async fn start(&mut self) -> Result<(Upkeep, Clock), Error> {
+    pub(super) async fn start(&mut self) -> Result<(Upkeep, Clock, Vec<Copied>), Error> {
         let (load, occasion) = (self.load, self.occasion);
         let clock = Clock::new(self.session.now().await?, occasion.as_of)?;
         step!(occasion, "drift", async {
@@ -62,8 +64,8 @@ impl Run<'_> {
         })?;
         let upkeep = step!(occasion, "upkeep", bring_up_to_date(self.session, load, clock.utc))?;
         step!(occasion, "prepare", self.prepare(&upkeep, &clock))?;
-        step!(occasion, "checks", self.run_preliminaries(&self.script.preliminaries))?;
-        Ok((upkeep, clock))
+        let copied = step!(occasion, "checks", self.run_preliminaries(&self.script.preliminaries))?;
+        Ok((upkeep, clock, copied))
     }
 
     pub(super) async fn run_all(&mut self, statements: &[String]) -> Result<(), Error> {
@@ -86,10 +88,12 @@ impl Run<'_> {
         bind_inputs(self.session, &script.inputs, self.arguments, clock).await
     }
 
-    pub(super) async fn run_preliminaries(&mut self, preliminaries: &[Preliminary]) -> Result<(), Error> {
+    pub(super) async fn run_preliminaries(&mut self, preliminaries: &[Preliminary]) -> Result<Vec<Copied>, Error> {
+        let mut copier = Copier::new(self.occasion, preliminaries);
         for preliminary in preliminaries {
             match preliminary {
                 Preliminary::Evaluate(sql) => drop(self.session.batch(sql).await?),
+                Preliminary::Import(import) => copier.copy(self.session, import).await?,
                 Preliminary::Assert(assertion) => self.assert(assertion).await?,
                 Preliminary::Snowflake(check) => check_snowflake(self.session, check).await?,
                 Preliminary::RequireWatermark { variable, column, sql } => {
@@ -105,7 +109,7 @@ impl Run<'_> {
                 }
             }
         }
-        Ok(())
+        Ok(copier.copied)
     }
 
     async fn assert(&mut self, assertion: &Assertion) -> Result<(), Error> {

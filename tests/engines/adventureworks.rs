@@ -6,10 +6,10 @@
 use std::path::Path;
 use std::{env, fs};
 
-use crono::__private::{Value, insert};
+use crono::__private::Value;
 use crono::Error;
 use crono::chrono::{NaiveDate, NaiveTime};
-use crono_core::model::{Name, Parameter, SqlType};
+use crono_core::model::{Name, Parameter, SqlType, listed};
 
 use crate::harness::{Database, counts};
 
@@ -23,15 +23,15 @@ async fn stage(db: &mut Database, names: &[&str]) -> bool {
         db.skipped = Some("../shared/adventureworks is absent");
         return false;
     }
-    let tables = db.create_tables(&fs::read_to_string(folder.join("schema.sql")).unwrap()).await;
-    for name in names {
-        let table = tables.iter().find(|table| table.name.table.is(name)).unwrap();
-        let mut reader = csv::Reader::from_path(folder.join(format!("{name}.csv"))).unwrap();
-        assert!(reader.headers().unwrap().iter().eq(table.columns.iter().map(|column| column.name.as_str())));
-        let value = |cell: &str| if cell.is_empty() { Value::Null } else { Value::Text(cell.to_owned()) };
-        let rows: Vec<Vec<Value>> =
-            reader.records().map(|record| record.unwrap().iter().map(value).collect()).collect();
-        insert(&mut db.warehouse, table, &rows).await.unwrap();
+    let snapshot = fs::read_to_string(folder.join("schema.sql")).unwrap();
+    let tables = db.create_tables(&snapshot).await;
+    db.config += "[sources.files]\nkind = 'csv'\nschemas = ['landing']";
+    db.declare(&snapshot.replace("staging.", "landing."));
+    db.warehouse.set_source("files", folder);
+    for table in tables.iter().filter(|table| names.contains(&table.name.table.as_str())) {
+        let columns = listed(table.columns.iter().map(|column| format!("[{}]", column.name)));
+        db.run(&db.compile(&format!("INSERT {} ({columns}) SELECT * FROM landing.{}", table.name, table.name.table)))
+            .await;
     }
     true
 }

@@ -6,6 +6,7 @@ pub mod kills;
 mod proxy;
 pub mod retries;
 pub mod rivals;
+pub mod sources;
 pub mod steps;
 pub mod waits;
 mod watched;

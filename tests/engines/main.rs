@@ -8,6 +8,8 @@
 mod harness;
 #[path = "../support/servers.rs"]
 mod servers;
+#[macro_use]
+mod sources;
 #[path = "../support/tsql.rs"]
 mod tsql;
 
@@ -53,6 +55,7 @@ fn main() -> std::process::ExitCode {
         faults::kills::CASES,
         faults::retries::CASES,
         faults::rivals::CASES,
+        faults::sources::CASES,
         faults::steps::CASES,
         faults::waits::CASES,
         guards::CASES,
@@ -75,6 +78,10 @@ fn main() -> std::process::ExitCode {
         queries::CASES,
         reloads::CASES,
         shorthands::CASES,
+        sources::files::CASES,
+        sources::filters::CASES,
+        sources::loads::CASES,
+        sources::values::CASES,
         standard::CASES,
         surroundings::CASES,
         typed_rows::CASES,

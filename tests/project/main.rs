@@ -5,6 +5,7 @@ mod limits;
 mod queries;
 mod robustness;
 mod snapshot;
+mod sources;
 
 use crono_core::compile::{Compiler, Definition, Outcome};
 use crono_core::project::Project;

@@ -41,7 +41,7 @@ pub fn record(project: &Project, loads: &[CompiledLoad]) {
 pub fn record_query(project: &Project, loads: &[CompiledLoad], query: &CompiledQuery) {
     let Some((folder, script)) = folder().zip(query.script(Engine::SqlServer)) else { return };
     let statements = surroundings(project, loads, None);
-    write(&folder, statements.iter().map(String::as_str).chain(script.statements()).map(bindable));
+    write(&folder, statements.iter().chain(&script.statements()).map(|sql| bindable(sql)));
 }
 
 /// For statements on objects that no script creates.
@@ -133,10 +133,10 @@ fn dry_run(load: &CompiledLoad, script: &Script) -> Vec<String> {
 /// A row with every value, and one with every NULL that it may have. Then what a pipeline reads there.
 fn control_rows(load: &CompiledLoad) -> Vec<String> {
     let table = control_table(load.control_table.clone());
-    let columns: Vec<&Column> = table.columns.iter().filter(|column| column.is_writable()).collect();
+    let columns: Vec<Column> = table.columns.iter().filter(|column| column.is_writable()).cloned().collect();
     let insert = |with_nulls: bool| {
         let is_null: Vec<bool> = columns.iter().map(|column| with_nulls && column.nullable).collect();
-        Engine::SqlServer.dialect().insert_rows(&table.name, &columns, &is_null)
+        Engine::SqlServer.dialect().insert_rows(&Engine::SqlServer.dialect().table(&table.name), &columns, &is_null)
     };
     let (dialect, runs) = (Engine::SqlServer.dialect(), run_table(&table.name));
     let reads = [

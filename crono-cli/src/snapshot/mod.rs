@@ -3,9 +3,11 @@
 mod engines;
 mod file;
 mod objects;
+mod parts;
 mod reading;
 mod scope;
 mod script;
+mod source;
 mod types;
 
 use std::path::{Path, PathBuf};
@@ -30,6 +32,9 @@ pub struct Arguments {
     /// Only this schema, or DATABASE.SCHEMA [default: all, and those of crono.toml's aliases]
     #[arg(long = "schema", value_name = "SCHEMA")]
     schemas: Vec<String>,
+    /// Write this source's tables, and keep the rest. NAME=PLACE gives its URL or folder [env: CRONO_SOURCE_<NAME>]
+    #[arg(long, value_name = "NAME[=PLACE]", conflicts_with_all = ["schemas", "targets"])]
+    source: Option<String>,
     /// Write nothing, and fail with a diff if the snapshot is out of date
     #[arg(long)]
     check: bool,
@@ -47,26 +52,27 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
     let folder = arguments.package.folder()?;
     let config_path = config_path(&folder);
     let config = read_config(&config_path).map_err(|message| Failure::Own(Exit::Usage, message))?;
+    if let Some(source) = &arguments.source {
+        return source::run(source, arguments, &config_path, &config, output);
+    }
     let path = arguments.output.clone().unwrap_or_else(|| config_path.with_file_name("").join(&config.snapshot));
     if path.is_dir() {
         return Err(Failure::usage(format!("{} is a folder", path.display()), "name a file in it with `--output`"));
     }
-    let old = existing(&config, &path)?;
+    let (old_text, old) = existing(&config, &path)?;
     let scope = Scope::new(&arguments.schemas, &config)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| Failure::new(Exit::Failure, error, "check this process's limits"))?;
-    let mut objects = runtime.block_on(async {
+    let mut objects = block_on(async {
         reading::read(&mut connect(arguments.url.as_deref(), Missing::Refuse).await?, &scope).await
     })?;
-
     let log = &config.audit.log.0;
     let own = [log.clone(), run_table(log).name, TableName::new("crono", "foreign_keys")];
-    objects.retain(|object| !own.contains(&object.name));
+    objects.retain(|object| !own.contains(&object.name) && config.provider(&object.name).is_none());
     types::resolve(&mut objects, old.as_ref());
     // A function is of no use unless all its types are known.
     objects
         .retain(|it| it.kind != Kind::Function || it.columns.iter().all(|column| matches!(column.ty, Type::Known(_))));
-    let project = compiled(&objects, &config)?;
+    let sources = parts::kept(&config, &old_text, old.as_ref());
+    let project = compiled(sources.clone() + &script::write(&objects), &config)?;
     if !arguments.targets {
         let targets = defined_tables(&folder, &project).map_err(|problem| {
             let cause = format!("{problem}, so the loads' own tables cannot be told from the sources");
@@ -74,12 +80,15 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
         })?;
         leave_out(&mut objects, &targets, old.as_ref());
     }
-    let text = script::write(&objects);
+    let text = sources + &script::write(&objects);
     if arguments.check {
         return file::compare(&path, &text, output);
     }
     // An empty database more likely means a wrong URL, or a login that may see nothing.
-    if objects.is_empty() && path.exists() && old.is_none_or(|old| !old.catalog.tables().is_empty()) {
+    if objects.is_empty()
+        && path.exists()
+        && old.is_none_or(|old| old.catalog.tables().iter().any(|table| config.provider(&table.name).is_none()))
+    {
         let cause = format!("this login sees no source table, so {} was left as it is", path.display());
         return Err(Failure::new(Exit::Schema, cause, "check the URL's database, and the login's permissions"));
     }
@@ -88,9 +97,14 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
     Ok(())
 }
 
+fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Failure::new(Exit::Failure, error, "check this process's limits"))?.block_on(work)
+}
+
 /// A snapshot that the compiler cannot read must not replace one that it can.
-fn compiled(objects: &[Object], config: &Config) -> Result<Project, Failure> {
-    let file = SourceFile { name: "the new snapshot".to_owned(), text: script::write(objects) };
+fn compiled(text: String, config: &Config) -> Result<Project, Failure> {
+    let file = SourceFile { name: "the new snapshot".to_owned(), text };
     Project::configured(config.clone(), file).map_err(|message| {
         Failure::Own(
             Exit::Failure,
@@ -111,15 +125,15 @@ fn leave_out(objects: &mut Vec<Object>, targets: &[TableName], old: Option<&Proj
     }
 }
 
-/// The snapshot that is to be replaced, if there is one that can be read.
-fn existing(config: &Config, path: &Path) -> Result<Option<Project>, Failure> {
+/// The text that is to be replaced, and what it says if it can be read.
+fn existing(config: &Config, path: &Path) -> Result<(String, Option<Project>), Failure> {
     if !path.is_file() {
-        return Ok(None);
+        return Ok((String::new(), None));
     }
     let file = read_file(path, Path::new(""), &mut Vec::new()).map_err(|message| Failure::Own(Exit::Usage, message))?;
     let warning = format!(
         "warning: {} cannot be read as a snapshot, so the adopted targets and the types that it had are not kept",
         path.display()
     );
-    Ok(Project::configured(config.clone(), file).inspect_err(|_| warn(&warning)).ok())
+    Ok((file.text.clone(), Project::configured(config.clone(), file).inspect_err(|_| warn(&warning)).ok()))
 }

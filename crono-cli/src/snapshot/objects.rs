@@ -21,6 +21,7 @@ pub enum Kind {
     Function,
 }
 
+#[derive(Clone)]
 pub struct Column {
     pub name: Name,
     pub ty: Type,
@@ -33,6 +34,7 @@ pub struct Column {
     pub collation: Option<Name>,
 }
 
+#[derive(Clone)]
 pub enum Type {
     Known(SqlType),
     /// The engine's key and its own name for the type, which no snapshot defines.

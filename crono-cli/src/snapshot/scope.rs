@@ -28,7 +28,10 @@ impl Scope {
         }
         if schemas.is_empty() {
             databases.push(Database { name: None, schemas: Vec::new() });
-            locations.extend(config.aliases.values().filter(|location| foreign(location).is_some()).cloned());
+            let any_table =
+                |place: &Location| config.table_name(place.database.as_ref(), Some(&place.schema), &place.schema);
+            let is_read = |place: &&Location| foreign(place).is_some() && config.provider(&any_table(place)).is_none();
+            locations.extend(config.aliases.values().filter(is_read).cloned());
         }
         for location in locations {
             let name = foreign(&location);

@@ -21,7 +21,7 @@ pub fn write(objects: &[Object]) -> String {
             columns.filter_map(|column| Some(format!("CREATE TYPE {} FROM {};", alias(column)?, base_type(column))));
         statements.extend(types.collect::<BTreeSet<_>>());
         statements.extend(objects.iter().map(|object| match object.kind {
-            Kind::Table => table(object),
+            Kind::Table => table(object, &local(&object.name), column),
             Kind::View => view(object),
             Kind::Synonym => format!("CREATE SYNONYM {} FOR {};", local(&object.name), reads(object)),
             Kind::Function => function(object),
@@ -43,9 +43,12 @@ fn local(name: &TableName) -> String {
     format!("{}.{}", quoted(&name.schema), quoted(&name.table))
 }
 
+fn whole(name: &TableName) -> String {
+    name.database.as_ref().map(|database| quoted(database) + ".").unwrap_or_default() + &local(name)
+}
+
 fn reads(object: &Object) -> String {
-    let database = |name: &TableName| name.database.as_ref().map(|database| quoted(database) + ".").unwrap_or_default();
-    listed(object.reads.iter().map(|name| database(name) + &local(name)).collect::<BTreeSet<_>>())
+    listed(object.reads.iter().map(whole).collect::<BTreeSet<_>>())
 }
 
 fn alias(column: &Column) -> Option<String> {
@@ -87,7 +90,12 @@ fn placeholder(column: &Column) -> String {
     format!("CAST({value} AS {ty}){}", collation(column))
 }
 
-fn table(table: &Object) -> String {
+/// It stands by itself, so it names its database and has no alias type.
+pub fn source_table(object: &Object) -> String {
+    table(object, &whole(&object.name), |it| column(&Column { alias: None, ..it.clone() }))
+}
+
+fn table(table: &Object, name: &str, column: fn(&Column) -> String) -> String {
     // A key's query may spell a column otherwise.
     let spelled = |name: &Name| {
         table
@@ -110,7 +118,7 @@ fn table(table: &Object) -> String {
         })
         .collect();
     let lines: Vec<String> = table.columns.iter().map(column).chain(keys).chain(foreign_keys).collect();
-    format!("CREATE TABLE {} (\n    {}\n);", local(&table.name), lines.join(",\n    "))
+    format!("CREATE TABLE {name} (\n    {}\n);", lines.join(",\n    "))
 }
 
 fn column(column: &Column) -> String {

@@ -44,12 +44,13 @@ pub fn check_body(written: &syntax::Body, parameters: &[Parameter], tables: Tabl
     let outline =
         outline.map(|outline| Outline { is_complete: outline.is_complete && !checker.has_stopped(), ..outline });
     let diagnostics = checker.take_diagnostics();
-    let Checker { snowflakes, reads_target, .. } = checker;
+    let Checker { snowflakes, imports, reads_target, .. } = checker;
     let body = || {
         Some(Body {
             declarations: declarations?,
             leading: leading?,
             snowflakes,
+            imports,
             statement: statement?,
             trailing: trailing?,
         })

@@ -40,6 +40,7 @@ impl Checker<'_> {
 
     pub(super) fn read(&mut self, relation: &Relation, column: &RelationColumn, span: Span) -> Option<Value> {
         self.require_type(&column.value, span)?;
+        self.require_portable(&column.value, span)?;
         if relation.table.is_some() && relation.table == self.target && !self.read_columns.contains(&column.name) {
             self.read_columns.push(column.name.clone());
         }
@@ -50,9 +51,9 @@ impl Checker<'_> {
         self.expansion(&column.value, span)
     }
 
-    /// Table upkeep answers for the load's own target.
+    /// Table upkeep answers for the load's own target, and an import for its table.
     fn rely_on(&mut self, relation: &Relation, name: &Name) {
-        let is_own = |table: &&TableName| Some(*table) == self.target.as_ref();
+        let is_own = |table: &&TableName| Some(*table) == self.target.as_ref() || self.is_imported(table);
         let entry = relation.table.as_ref().filter(|table| !is_own(table)).and_then(|table| self.tables.get(table));
         let Some((entry, column)) = entry.and_then(|entry| Some((entry, entry.column(name)?))) else { return };
         match self.sources.iter_mut().find(|source| source.name == entry.name) {

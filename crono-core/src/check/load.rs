@@ -49,6 +49,7 @@ impl Checker<'_> {
 
     pub(super) fn target_name(&mut self, load: &syntax::Load) -> Option<TableName> {
         let name = self.accept(self.tables.resolve(&load.target, None))?;
+        self.require_in_warehouse(&name, "write", load.target.span)?;
         self.refuse_view_as_target(&name, load.target.span)?;
         let config = self.tables.config();
         let error = |message: String| Diagnostic::error(load.target.span, message);

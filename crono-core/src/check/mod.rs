@@ -17,6 +17,7 @@ mod from;
 mod gaps;
 mod grouping;
 mod hints;
+mod imports;
 mod join;
 mod load;
 mod load_options;
@@ -48,7 +49,7 @@ pub use view::{type_computed_columns, view_columns};
 
 use crate::diagnostic::Diagnostic;
 use crate::model::{Engine, Name, Parameter, Table, TableName};
-use crate::typed::{CommonTable, Snowflake};
+use crate::typed::{CommonTable, Imported, Snowflake};
 use variables::Variable;
 
 struct Checker<'a> {
@@ -66,6 +67,7 @@ struct Checker<'a> {
     unversioned_joins: Vec<versions::UnversionedJoin>,
     /// The tables that the body reads, each with just the columns that it reads.
     sources: Vec<Table>,
+    imports: Vec<Imported>,
     /// Whether some SQL leaves out its handling of NULL, for a value that cannot be NULL.
     relies_on_not_null: bool,
     reads_target: bool,
@@ -90,6 +92,7 @@ impl<'a> Checker<'a> {
             materialized_count: 0,
             unversioned_joins: Vec::new(),
             sources: Vec::new(),
+            imports: Vec::new(),
             relies_on_not_null: false,
             reads_target: false,
             read_columns: Vec::new(),

@@ -103,6 +103,7 @@ impl Checker<'_> {
 
     fn foreign_key(&mut self, column: &Column, written: &References) -> Option<ForeignKey> {
         let parent = self.table(&written.table)?.1.filter(|parent| self.tables.is_complete(&parent.name))?;
+        self.require_in_warehouse(&parent.name, "reference", written.span)?;
         let error = |message: String| Diagnostic::error(written.span, message);
         if parent.name.database.is_some() {
             return self.fail(error("a foreign key cannot reach another database".into()).help("remove `REFERENCES`"));

@@ -3,7 +3,7 @@
 use super::query::{Output, Role};
 use super::{Checker, Tables};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Column, Family, Length, Name, Parameter, SqlType};
+use crate::model::{Column, Family, Name, Parameter};
 use crate::syntax;
 use crate::typed::{Item, Query, Select, Shape, Sort, StandaloneQuery};
 
@@ -26,9 +26,13 @@ pub fn check_query(
     let mut unnamed = 0;
     let columns = checked.outputs.iter().filter_map(|output| checker.result_column(output, &mut unnamed)).collect();
     let query = checked.query.map(|query| checker.readable(query));
-    let (diagnostics, snowflakes) = (checker.take_diagnostics(), checker.snowflakes);
-    let query =
-        declarations.zip(query).map(|(declarations, query)| StandaloneQuery { declarations, snowflakes, query });
+    let (diagnostics, snowflakes, imports) = (checker.take_diagnostics(), checker.snowflakes, checker.imports);
+    let query = declarations.zip(query).map(|(declarations, query)| StandaloneQuery {
+        declarations,
+        snowflakes,
+        imports,
+        query,
+    });
     CheckedStandalone { columns, query, diagnostics }
 }
 
@@ -50,7 +54,7 @@ impl Checker<'_> {
     /// Asks for each column in a type that arrives exactly. Rows are compared before that.
     fn readable(&mut self, query: Query) -> Query {
         let items = query.selects().first().map(|select| select.items.clone()).unwrap_or_default();
-        if items.iter().all(|item| arrives_as(item.value.ty) == item.value.ty) {
+        if items.iter().all(|item| item.value.ty.arrives_as() == item.value.ty) {
             return query;
         }
         let mut select = match query {
@@ -73,20 +77,8 @@ impl Checker<'_> {
             }
         };
         for item in &mut select.items {
-            item.value = item.value.clone().converted(arrives_as(item.value.ty), true);
+            item.value = item.value.clone().converted(item.value.ty.arrives_as(), true);
         }
         select.into_query()
-    }
-}
-
-/// tiberius reads money as a float, and text that is not Unicode in what may be the wrong code page.
-fn arrives_as(ty: SqlType) -> SqlType {
-    match (ty, ty.length()) {
-        (SqlType::Money | SqlType::SmallMoney, _) => SqlType::Decimal { precision: 19, scale: 4 },
-        (SqlType::Char(_) | SqlType::VarChar(_), Some(length)) if length <= Length::Of(4000) => {
-            SqlType::NVarChar(length)
-        }
-        (SqlType::Char(_) | SqlType::VarChar(_) | SqlType::Text | SqlType::Xml, _) => SqlType::LONG_TEXT,
-        _ => ty,
     }
 }

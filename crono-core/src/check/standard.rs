@@ -51,6 +51,7 @@ impl<'a> Checker<'a> {
             return self.fail(not_a_table(&path.table));
         }
         let (name, table) = self.table(path)?;
+        self.require_in_warehouse(&name, "write", path.span)?;
         self.refuse_view_as_target(&name, path.span).and(table)
     }
 

@@ -19,6 +19,7 @@ impl<'a> Checker<'a> {
         let name = self.accept(self.tables.resolve(path, self.target.as_ref()))?;
         self.refuse_other_database(&name, path.span);
         self.require_readable(&name, path.span)?;
+        self.tables.get(&name).into_iter().for_each(|table| self.import(table));
         let is_target = Some(&name) == self.target.as_ref();
         self.reads_target |= is_target;
         match self.tables.get(&name) {
@@ -30,6 +31,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn refuse_other_database(&mut self, name: &TableName, span: Span) {
+        if self.tables.config().provider(name).is_some() {
+            return;
+        }
         if let Some(variable) = name.database.as_ref().filter(|database| database.as_str().contains("$(")) {
             let error =
                 Diagnostic::error(span, format!("`{name}` is in a database that the snapshot calls `{variable}`"));
@@ -127,7 +131,8 @@ impl<'a> Checker<'a> {
             // In the generated SQL, too, `*` would leave the hidden columns out.
             None if written.materialize || self.visible_columns(&table).len() < table.columns.len() => {
                 for column in table.columns.iter().filter(|_| written.materialize) {
-                    self.require_type(&column.value, written.table.span);
+                    self.require_type(&column.value, written.table.span)
+                        .and_then(|()| self.require_portable(&column.value, written.table.span));
                 }
                 select.items = table
                     .columns

@@ -23,6 +23,11 @@ pub fn listing(load: &CompiledLoad, script: &Script) -> Vec<(&'static str, Strin
     for preliminary in &script.preliminaries {
         match preliminary {
             Preliminary::Evaluate(sql) => add("Evaluate a variable", vec![sql.clone()]),
+            Preliminary::Import(import) => {
+                let mut statements = import.statements(script.engine);
+                statements[0].insert_str(0, &format!("-- {}\n", import.summary()));
+                add("Copy a table of a source", statements);
+            }
             Preliminary::RequireWatermark { sql, .. } => {
                 add("Refuse an empty watermark over existing rows", vec![sql.clone()])
             }
@@ -71,7 +76,7 @@ fn list_transfer(
     let recheck = |check: &Preliminary| match check {
         Preliminary::Assert(assertion) => Some(assertion.sql.clone()),
         Preliminary::Snowflake(check) => Some(check.verdict.clone()),
-        Preliminary::Evaluate(_) | Preliminary::RequireWatermark { .. } => None,
+        Preliminary::Evaluate(_) | Preliminary::Import(_) | Preliminary::RequireWatermark { .. } => None,
     };
     add("Check again, as the source may have changed", transfer.rechecks.iter().filter_map(recheck).collect());
     add("Check the keys", dialect.null_keys(source, &load.key).into_iter().collect());

@@ -6,6 +6,7 @@
 mod common;
 pub mod duckdb;
 mod evolution;
+mod extract;
 mod history;
 mod inventory;
 mod listing;
@@ -17,6 +18,7 @@ pub mod tokens;
 #[cfg(feature = "compiler")]
 mod writer;
 
+pub use extract::extract;
 pub use history::HISTORY_COLUMNS;
 pub use inventory::Inventory;
 pub use listing::{listing, printed};

@@ -96,6 +96,7 @@ fn statements(script: &mut Script) -> Vec<&mut String> {
 fn preliminary(step: &mut Preliminary) -> Vec<&mut String> {
     match step {
         Preliminary::Evaluate(sql) | Preliminary::RequireWatermark { sql, .. } => vec![sql],
+        Preliminary::Import(import) => import.constants.iter_mut().collect(),
         Preliminary::Assert(assertion) => vec![&mut assertion.sql],
         Preliminary::Snowflake(check) => vec![&mut check.verdict, &mut check.explanation],
     }

@@ -29,9 +29,9 @@ impl dyn Dialect + '_ {
 
     /// `is_null` has an entry for each column of each row, and the statement takes a bound value for
     /// each that is false. Drivers cannot send a NULL of every type.
-    pub fn insert_rows(&self, table: &TableName, columns: &[&Column], is_null: &[bool]) -> String {
+    pub fn insert_rows(&self, table: &str, columns: &[Column], is_null: &[bool]) -> String {
         let mut position = 0;
-        let mut value = |(column, is_null): (&&Column, &bool)| {
+        let mut value = |(column, is_null): (&Column, &bool)| {
             position += usize::from(!is_null);
             if *is_null {
                 format!("CAST(NULL AS {})", self.type_name(column.ty))
@@ -43,7 +43,7 @@ impl dyn Dialect + '_ {
             .chunks(columns.len().max(1))
             .map(|row| format!("({})", wrapped(columns.iter().zip(row).map(&mut value))));
         let names = self.names(columns.iter().map(|column| &column.name));
-        format!("INSERT INTO {} ({names})\nVALUES {};", self.table(table), rows.collect::<Vec<_>>().join(",\n"))
+        format!("INSERT INTO {table} ({names})\nVALUES {};", rows.collect::<Vec<_>>().join(",\n"))
     }
 
     /// The conditions under which `t` and `s` have the same key.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Name, Script, SqlType, Table, TableName, Target};
+use super::{Column, Import, Name, Script, SqlType, Table, TableName, Target, imports};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -94,6 +94,11 @@ pub enum DeleteLimit {
 }
 
 impl CompiledLoad {
+    /// The same tables and columns travel to every engine.
+    pub fn imports(&self) -> impl Iterator<Item = &Import> {
+        self.scripts.iter().take(1).flat_map(|script| imports(&script.preliminaries))
+    }
+
     pub fn script(&self, engine: Engine) -> Option<&Script> {
         self.scripts.iter().find(|script| script.engine == engine)
     }

@@ -2,6 +2,7 @@
 
 mod alteration;
 mod control;
+mod import;
 mod load;
 mod name;
 mod pipeline;
@@ -14,6 +15,7 @@ mod types;
 
 pub use alteration::Alteration;
 pub use control::{control_table, run_table};
+pub use import::*;
 pub use load::*;
 pub use name::{Name, TableName, checked_name, counted, listed};
 pub use pipeline::*;

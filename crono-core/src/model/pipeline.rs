@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CompiledLoad, Engine, Name, Table, TableName};
+use super::{CompiledLoad, Engine, Name, Provider, Table, TableName};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CompiledPipeline {
@@ -11,6 +11,7 @@ pub struct CompiledPipeline {
     /// Every table and view that a load reads or writes, as the last load leaves it.
     pub tables: Vec<Table>,
     pub aliases: Vec<Alias>,
+    pub providers: Vec<Provider>,
     pub engines: Vec<Engine>,
     /// The name of the database that loads connect to, if `crono.toml` gives it.
     pub database: Option<Name>,

@@ -32,13 +32,14 @@ impl CompiledQuery {
 
 impl QueryScript {
     /// Every statement, in the order in which it is sent.
-    pub fn statements(&self) -> Vec<&str> {
+    pub fn statements(&self) -> Vec<String> {
         let preliminaries = self.preliminaries.iter().flat_map(|preliminary| match preliminary {
-            Preliminary::Evaluate(sql) => vec![sql],
-            Preliminary::Snowflake(check) => vec![&check.verdict, &check.explanation],
+            Preliminary::Evaluate(sql) => vec![sql.clone()],
+            Preliminary::Import(import) => import.statements(self.engine),
+            Preliminary::Snowflake(check) => vec![check.verdict.clone(), check.explanation.clone()],
             _ => Vec::new(),
         });
-        let setup = self.prepare.iter().chain(self.inputs.iter().map(|input| &input.sql)).chain(preliminaries);
-        setup.chain([&self.select]).chain(&self.clean_up).map(String::as_str).collect()
+        let setup = self.prepare.iter().chain(self.inputs.iter().map(|input| &input.sql)).cloned().chain(preliminaries);
+        setup.chain([self.select.clone()]).chain(self.clean_up.clone()).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Engine, Name};
+use super::{Change, Engine, Import, Name};
 
 /// What a load sends to one engine, in the order of the fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +79,7 @@ pub struct WorkTable {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Preliminary {
     Evaluate(String),
+    Import(Box<Import>),
     /// The query returns a row if the watermark is NULL although the target has rows.
     RequireWatermark {
         variable: Name,
@@ -166,4 +167,9 @@ pub struct MatchedTwice {
     pub key: Vec<Name>,
     /// Returns samples: how many target rows are matched twice, this one's matches, and its key.
     pub sql: String,
+}
+
+/// Those among these steps.
+pub fn imports(steps: &[Preliminary]) -> impl Iterator<Item = &Import> {
+    steps.iter().filter_map(|step| if let Preliminary::Import(import) = step { Some(&**import) } else { None })
 }

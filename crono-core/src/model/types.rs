@@ -183,6 +183,17 @@ impl SqlType {
         }
     }
 
+    /// The type in which to select a value of this one. tiberius reads money as a float, and text that is not
+    /// Unicode in what may be the wrong code page.
+    pub fn arrives_as(self) -> Self {
+        match (self, self.length()) {
+            (Self::Money | Self::SmallMoney, _) => Self::Decimal { precision: 19, scale: 4 },
+            (Self::Char(_) | Self::VarChar(_), Some(length)) if length <= Length::Of(4000) => Self::NVarChar(length),
+            (Self::Char(_) | Self::VarChar(_) | Self::Text | Self::Xml, _) => Self::LONG_TEXT,
+            _ => self,
+        }
+    }
+
     /// The narrowest type that holds both, unless they are unrelated.
     pub fn widened_for(self, other: Self) -> Option<Self> {
         if self.holds(other) {

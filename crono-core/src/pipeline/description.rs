@@ -47,6 +47,7 @@ pub fn describe(project: &Project, placed: &[Placed], mut loads: Vec<PipelineLoa
     let config = &project.config;
     CompiledPipeline {
         aliases: aliases(project, placed, &tables),
+        providers: config.providers().map(|(provider, _)| provider).collect(),
         loads,
         tables,
         engines: config.engines.0.clone(),

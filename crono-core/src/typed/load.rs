@@ -1,6 +1,6 @@
 //! A typed body, and a typed load.
 
-use super::{Condition, Query, Select, Snowflake, Standard, Value};
+use super::{Condition, Imported, Query, Select, Snowflake, Standard, Value};
 use crate::diagnostic::Span;
 use crate::model::{Column, DeleteLimit, ForeignKey, IndexKind, Name, TableName};
 use crate::syntax::{Identifier, Verb};
@@ -46,6 +46,7 @@ pub struct Body {
     pub declarations: Vec<Declaration>,
     pub leading: Vec<Assertion>,
     pub snowflakes: Vec<Snowflake>,
+    pub imports: Vec<Imported>,
     pub statement: Statement,
     pub trailing: Vec<Assertion>,
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Condition, Declaration, Value, ValueKind};
-use crate::model::{Column, Name, SqlType, TableName};
+use crate::model::{Column, Name, Provider, SqlType, Table, TableName};
 use crate::syntax::SetOperator;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -122,7 +122,15 @@ pub enum JoinKind {
 pub struct StandaloneQuery {
     pub declarations: Vec<Declaration>,
     pub snowflakes: Vec<Snowflake>,
+    pub imports: Vec<Imported>,
     pub query: Query,
+}
+
+/// A table that lives in a source.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    pub provider: Provider,
+    pub table: Table,
 }
 
 /// Joins that must keep each row of their first table exactly once.

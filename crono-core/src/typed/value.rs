@@ -5,6 +5,7 @@ mod window;
 use super::{Literal, Query, Sort};
 use crate::diagnostic::Span;
 use crate::functions::{Function, Style};
+pub use crate::model::Comparison;
 use crate::model::{Name, SqlType, TableName};
 pub use window::*;
 
@@ -149,16 +150,6 @@ pub enum Arithmetic {
     BitXor,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-}
-
 impl Value {
     pub fn integer(number: usize) -> Self {
         let kind = ValueKind::Literal(Literal::Number(number.to_string()));
@@ -247,18 +238,5 @@ impl Arithmetic {
 
     pub fn is_bitwise(self) -> bool {
         matches!(self, Self::BitAnd | Self::BitOr | Self::BitXor)
-    }
-}
-
-impl Comparison {
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Equal => "=",
-            Self::NotEqual => "<>",
-            Self::Less => "<",
-            Self::LessOrEqual => "<=",
-            Self::Greater => ">",
-            Self::GreaterOrEqual => ">=",
-        }
     }
 }

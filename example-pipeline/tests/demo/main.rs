@@ -1,6 +1,5 @@
 //! Drives the demo as a user would, and reads its tables back.
 
-mod bad_files;
 mod runs;
 mod scratch;
 
@@ -24,18 +23,11 @@ fn main() -> ExitCode {
     let lacks_data = !runs::adventureworks_folder().is_dir() && std::env::var_os("CI").is_none();
 
     let mut trials = Vec::new();
-    trials.extend(trials![false =>
-        bad_files::missing_file,
-        bad_files::bad_headers,
-        bad_files::bad_lines,
-        bad_files::bad_cells,
-        bad_files::lines_are_counted_as_an_editor_does,
-        bad_files::other_encodings,
-    ]);
     trials.extend(trials![lacks_duckdb =>
         runs::sample_in_memory,
         runs::sample_read_back,
         runs::files_as_a_spreadsheet_saves_them,
+        runs::a_bad_file_leaves_nothing_behind,
         runs::second_run_is_refused,
         runs::existing_target_is_left_alone,
     ]);

@@ -66,6 +66,14 @@ pub fn files_as_a_spreadsheet_saves_them() {
 
 const TABLES: &str = "SELECT table_schema || '.' || table_name FROM information_schema.tables ORDER BY 1";
 
+pub fn a_bad_file_leaves_nothing_behind() {
+    let scratch = Scratch::new();
+    scratch.write("Product.csv", "ProductID,Name,ListPrice,SellEndDate\n1,Bell,free,\n");
+    let place = format!("{}, line 2, column ListPrice: 'free'", scratch.path("Product.csv").display());
+    assert_contains(&failure(&mut scratch.demo()), &place);
+    assert_eq!(scratch.rows(TABLES), [""; 0]);
+}
+
 pub fn second_run_is_refused() {
     let scratch = Scratch::new();
     success(&mut scratch.demo());
@@ -75,7 +83,7 @@ pub fn second_run_is_refused() {
     let mut named: Vec<&str> = message.lines().next().unwrap().rsplit(": ").next().unwrap().split(", ").collect();
     named.sort_unstable();
     assert_eq!(named, scratch.rows(TABLES), "the refusal must know every table that the demo creates");
-    assert_eq!(scratch.rows("SELECT count(*) FROM crono.load_log"), ["16"]);
+    assert_eq!(scratch.rows("SELECT count(*) FROM crono.load_log"), ["24"]);
     assert_eq!(scratch.rows("SELECT ListPrice FROM staging.Product WHERE ProductID = 105"), ["500"]);
 }
 

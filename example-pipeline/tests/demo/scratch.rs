@@ -13,7 +13,7 @@ pub struct Scratch(TempDir);
 impl Scratch {
     pub fn new() -> Self {
         let scratch = Self(TempDir::new().unwrap());
-        for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/bin/demo/sample")).unwrap() {
+        for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("sample")).unwrap() {
             let entry = entry.unwrap();
             fs::copy(entry.path(), scratch.0.path().join(entry.file_name())).unwrap();
         }

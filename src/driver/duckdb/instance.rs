@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use crono_core::dialect::duckdb::session as sql;
 use tokio::sync::{OwnedMutexGuard, oneshot};
 
-use crate::driver::misconfigured;
+use crate::driver::{Access, misconfigured};
 use crate::error::{Details, Error};
 
 static OPEN_FILES: LazyLock<Mutex<HashMap<PathBuf, Arc<Instance>>>> = LazyLock::new(Mutex::default);
@@ -24,6 +24,7 @@ pub struct Database {
 struct Instance {
     root: Mutex<duckdb::Connection>,
     turns: Arc<tokio::sync::Mutex<()>>,
+    access: Access,
 }
 
 /// Closes files while the list is locked, so that none is reopened before it has closed.
@@ -42,7 +43,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Database {
     /// With no file, a new one in memory.
-    pub async fn open(file: Option<&str>) -> Result<Self, Error> {
+    pub async fn open(file: Option<&str>, access: Access) -> Result<Self, Error> {
         let file = file.map(str::to_owned);
         if file.as_ref().is_some_and(String::is_empty) {
             return Err(misconfigured(
@@ -52,12 +53,12 @@ impl Database {
         }
         // Opening can replay a long log, which must not block the caller's runtime.
         let (sender, receiver) = oneshot::channel();
-        let open = move || drop(sender.send(Self::open_now(file.as_deref())));
+        let open = move || drop(sender.send(Self::open_now(file.as_deref(), access)));
         std::thread::Builder::new().spawn(open).map_err(super::worker::no_thread)?;
         receiver.await.map_err(super::worker::no_thread)?
     }
 
-    fn open_now(file: Option<&str>) -> Result<Self, Error> {
+    fn open_now(file: Option<&str>, access: Access) -> Result<Self, Error> {
         let location = file.unwrap_or(":memory:");
         let failure = |error: Box<dyn std::error::Error + Send + Sync>| {
             let help = "check that its folder exists and can be written, and that no other process has the file open";
@@ -67,15 +68,18 @@ impl Database {
             }
         };
         let instance = if file.is_none() {
-            Instance::attach(None).map_err(|error| failure(error.into()))?
+            Instance::attach(None, Access::Write).map_err(|error| failure(error.into()))?
         } else {
             let path = canonical(Path::new(location)).map_err(|error| failure(error.into()))?;
             let mut open_files = locked(&OPEN_FILES);
             match open_files.get(&path) {
+                Some(instance) if (instance.access, access) == (Access::Read, Access::Write) => {
+                    return Err(failure("a load of this process is reading it as a source".into()));
+                }
                 Some(instance) => instance.clone(),
                 None => {
-                    let instance =
-                        Instance::attach(Some(&path.to_string_lossy())).map_err(|error| failure(error.into()))?;
+                    let instance = Instance::attach(Some(&path.to_string_lossy()), access)
+                        .map_err(|error| failure(error.into()))?;
                     open_files.entry(path).or_insert(instance).clone()
                 }
             }
@@ -95,10 +99,10 @@ impl Database {
 }
 
 impl Instance {
-    fn attach(file: Option<&str>) -> duckdb::Result<Arc<Self>> {
+    fn attach(file: Option<&str>, access: Access) -> duckdb::Result<Arc<Self>> {
         let root = duckdb::Connection::open_in_memory()?;
-        root.execute_batch(&sql::attach(file))?;
-        Ok(Arc::new(Self { root: Mutex::new(root), turns: Arc::default() }))
+        root.execute_batch(&sql::attach(file, access == Access::Read))?;
+        Ok(Arc::new(Self { root: Mutex::new(root), turns: Arc::default(), access }))
     }
 }
 

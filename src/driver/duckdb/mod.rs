@@ -2,6 +2,7 @@
 
 mod alter;
 mod catalog;
+mod copy;
 mod instance;
 mod values;
 mod worker;
@@ -12,10 +13,13 @@ use async_trait::async_trait;
 use chrono::{Local, NaiveDateTime, SubsecRound, Utc};
 use crono_core::dialect::duckdb::session as sql;
 use crono_core::model::{Alteration, Column, Engine, Name, SqlType, Table, TableName, Validity};
+use futures_util::StreamExt;
 
 pub use instance::Database;
 
-use super::{Closing, Connector, Ddl, Rows, Session, lock_timed_out, tally, transaction_is_open};
+use super::{
+    Batches, Capacity, Closing, Connector, Ddl, Outlet, Rows, Session, lock_timed_out, tally, transaction_is_open,
+};
 use crate::error::{Details, Error};
 use crate::interrupt::{first, sleep};
 use crate::retry::Transient;
@@ -67,6 +71,10 @@ impl Session for Connection {
         Engine::DuckDb.dialect().stored_type(ty)
     }
 
+    fn capacity(&self) -> Capacity {
+        Capacity { nul: true, non_finite: true, counts_characters: true }
+    }
+
     async fn batch(&mut self, sql: &str) -> Result<Rows, Error> {
         self.query(sql, &[]).await
     }
@@ -92,6 +100,26 @@ impl Session for Connection {
             Ok(counts)
         };
         self.worker.call(move |state| count(&state.connection)).await?.map_err(refusal)
+    }
+
+    async fn stream(&mut self, sql: &str, values: &[Value], outlet: Outlet) -> Result<(), Error> {
+        let (sql, values) = (sql.to_owned(), values.iter().map(values::bound).collect());
+        self.worker.call(move |state| copy::read(&state.connection, &sql, values, outlet)).await?.map_err(refusal)
+    }
+
+    async fn copy_in(&mut self, table: &str, columns: &[Column], mut batches: Batches<'_>) -> Result<u64, Error> {
+        let mut rows = 0;
+        while let Some(batch) = batches.next().await {
+            let (table, types) = (table.to_owned(), columns.iter().map(|column| column.ty).collect::<Vec<_>>());
+            let appended = self.worker.call(move |state| copy::append(&state.connection, &table, &types, &batch));
+            rows += appended.await?.map_err(refusal)?;
+        }
+        Ok(rows)
+    }
+
+    /// It takes no turn, since the load that has the turn may be the one that reads.
+    async fn begin_reading(&mut self, _: &[TableName], _: Duration) -> Result<(), Error> {
+        self.execute(sql::READ_ONE_SNAPSHOT).await
     }
 
     /// Loads take turns on the whole database. One already uses every core, and turns keep the

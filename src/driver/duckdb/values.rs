@@ -1,7 +1,7 @@
 //! Values to and from the `duckdb` crate's types.
 
-use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta};
-use duckdb::types::Value as DuckValue;
+use chrono::{DateTime, NaiveDate, NaiveDateTime};
+use duckdb::types::{TimeUnit, Value as DuckValue};
 
 use crate::driver::Rows;
 use crate::value::Value;
@@ -33,7 +33,12 @@ pub fn rows(connection: &duckdb::Connection, sql: &str, values: Vec<DuckValue>) 
     rows.collect()
 }
 
-fn read(value: DuckValue) -> Value {
+pub fn read(value: DuckValue) -> Value {
+    let value = match value {
+        DuckValue::Text(text) | DuckValue::Enum(text) => return Value::Text(text),
+        DuckValue::Blob(bytes) => return Value::Binary(bytes),
+        other => other,
+    };
     let converted = match &value {
         DuckValue::Null => Some(Value::Null),
         DuckValue::Boolean(bit) => Some(Value::Bit(*bit)),
@@ -49,18 +54,27 @@ fn read(value: DuckValue) -> Value {
         DuckValue::Float(number) => Some(Value::Real(*number)),
         DuckValue::Double(number) => Some(Value::Float(*number)),
         DuckValue::Decimal(number) => Some(Value::Decimal { digits: number.value(), scale: number.scale() }),
-        DuckValue::Text(text) | DuckValue::Enum(text) => Some(Value::Text(text.clone())),
-        DuckValue::Blob(bytes) => Some(Value::Binary(bytes.clone())),
         DuckValue::Date32(days) => NaiveDate::from_epoch_days(*days).map(Value::Date),
         DuckValue::Time64(unit, time) => {
-            Some(Value::Time(NaiveTime::MIN + TimeDelta::microseconds(unit.to_micros(*time))))
+            instant(*unit, *time).filter(|at| at.date().to_epoch_days() == 0).map(|at| Value::Time(at.time()))
         }
-        DuckValue::Timestamp(unit, time) => {
-            DateTime::from_timestamp_micros(unit.to_micros(*time)).map(|instant| Value::DateTime(instant.naive_utc()))
+        // The largest numbers stand for the infinities.
+        DuckValue::Timestamp(unit, time) if time.unsigned_abs() < i64::MAX.unsigned_abs() => {
+            instant(*unit, *time).map(Value::DateTime)
         }
         _ => None,
     };
     converted.unwrap_or_else(|| Value::Text(format!("{value:?}")))
+}
+
+fn instant(unit: TimeUnit, count: i64) -> Option<NaiveDateTime> {
+    let instant = match unit {
+        TimeUnit::Second => DateTime::from_timestamp(count, 0),
+        TimeUnit::Millisecond => DateTime::from_timestamp_millis(count),
+        TimeUnit::Microsecond => DateTime::from_timestamp_micros(count),
+        TimeUnit::Nanosecond => Some(DateTime::from_timestamp_nanos(count)),
+    };
+    instant.map(|instant| instant.naive_utc())
 }
 
 fn huge(digits: i128) -> Value {

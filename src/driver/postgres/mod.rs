@@ -3,8 +3,10 @@
 mod alter;
 mod catalog;
 mod connect;
+mod copy;
 mod errors;
 mod numeric;
+mod numeric_wire;
 mod settings;
 mod tls;
 mod values;
@@ -24,7 +26,10 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 pub use connect::Server;
 
-use super::{Closing, Ddl, Rows, Session, cell, in_background, lock_timed_out, milliseconds, transaction_is_open};
+use super::{
+    Batches, Capacity, Closing, Ddl, Outlet, Rows, Session, cell, in_background, lock_timed_out, milliseconds,
+    transaction_is_open,
+};
 use crate::error::Error;
 use crate::value::Value;
 
@@ -104,6 +109,10 @@ impl Session for Connection {
         Engine::Postgres.dialect().stored_type(ty)
     }
 
+    fn capacity(&self) -> Capacity {
+        Capacity { nul: false, non_finite: true, counts_characters: true }
+    }
+
     async fn batch(&mut self, sql: &str) -> Result<Rows, Error> {
         self.is_busy = true;
         let rows = run(&self.client, &statements(sql), &[]).await;
@@ -128,6 +137,29 @@ impl Session for Connection {
         let row = self.batch(sql::READ_COUNTERS).await?;
         let [inserted, updated, deleted] = [0, 1, 2].map(|column| cell(&row, column, Value::count));
         Ok([inserted?, updated?, deleted?])
+    }
+
+    async fn stream(&mut self, sql: &str, values: &[Value], outlet: Outlet) -> Result<(), Error> {
+        self.is_busy = true;
+        let is_whole = copy::read(&self.client, sql, values, outlet).await;
+        self.answered(is_whole).map(|is_whole| self.is_busy = !is_whole)
+    }
+
+    async fn copy_in(&mut self, table: &str, columns: &[Column], batches: Batches<'_>) -> Result<u64, Error> {
+        self.is_busy = true;
+        let rows = copy::write(&self.client, table, columns, batches).await;
+        self.answered(rows)
+    }
+
+    async fn begin_reading(&mut self, tables: &[TableName], lock_timeout: Duration) -> Result<(), Error> {
+        let mut lockable = Vec::new();
+        for table in tables.iter().map(|table| Engine::Postgres.dialect().table(table)) {
+            if !self.query(sql::CAN_BE_LOCKED, &[Value::Text(table.clone())]).await?.is_empty() {
+                lockable.push(table);
+            }
+        }
+        self.begin(lock_timeout).await?;
+        self.execute(&sql::read_one_snapshot(&lockable)).await
     }
 
     async fn begin(&mut self, lock_timeout: Duration) -> Result<(), Error> {

@@ -4,6 +4,7 @@ use chrono::{NaiveDateTime, NaiveTime, SubsecRound};
 use tokio_postgres::Row;
 use tokio_postgres::types::{FromSql, Type};
 
+use super::numeric_wire;
 use crate::value::Value;
 
 type Unreadable = Box<dyn std::error::Error + Send + Sync>;
@@ -33,6 +34,22 @@ pub fn read(row: &Row) -> Result<Vec<Value>, tokio_postgres::Error> {
     (0..row.len()).map(|column| row.try_get(column).map(|Cell(value)| value)).collect()
 }
 
+/// A value that Crono has no form for comes as words, so that whoever refuses it can name its row.
+pub fn read_or_describe(row: &Row, column: usize) -> Value {
+    row.try_get(column).map_or_else(
+        |_| {
+            let ty = row.columns()[column].type_();
+            Value::Text(match *ty {
+                Type::NUMERIC => "NaN, infinity or over 38 digits".to_owned(),
+                Type::TIME => "24:00:00".to_owned(),
+                Type::DATE | Type::TIMESTAMP | Type::TIMESTAMPTZ => "infinity".to_owned(),
+                _ => format!("a value of {ty}"),
+            })
+        },
+        |Cell(value)| value,
+    )
+}
+
 struct Cell(Value);
 
 impl FromSql<'_> for Cell {
@@ -44,7 +61,9 @@ impl FromSql<'_> for Cell {
             Type::INT8 => Value::Integer(FromSql::from_sql(ty, raw)?),
             Type::FLOAT4 => Value::Real(FromSql::from_sql(ty, raw)?),
             Type::FLOAT8 => Value::Float(FromSql::from_sql(ty, raw)?),
-            Type::NUMERIC => decimal(raw).ok_or("a `numeric` is infinite, not a number, or longer than 38 digits")?,
+            Type::NUMERIC => {
+                numeric_wire::read(raw).ok_or("a `numeric` is infinite, not a number, or longer than 38 digits")?
+            }
             Type::BYTEA => Value::Binary(raw.to_vec()),
             Type::UUID => Value::Guid(FromSql::from_sql(ty, raw)?),
             Type::DATE => Value::Date(FromSql::from_sql(ty, raw)?),
@@ -74,26 +93,4 @@ impl FromSql<'_> for Cell {
 fn time(microseconds: i64) -> Option<NaiveTime> {
     let (seconds, fraction) = (microseconds / 1_000_000, microseconds % 1_000_000);
     NaiveTime::from_num_seconds_from_midnight_opt(seconds.try_into().ok()?, (fraction * 1000).try_into().ok()?)
-}
-
-/// The wire has 16-bit words: a count, the first group's power of 10,000, the sign, the scale, and
-/// groups of four digits.
-fn decimal(raw: &[u8]) -> Option<Value> {
-    const POSITIVE: u16 = 0;
-    const NEGATIVE: u16 = 0x4000;
-    let words: Vec<u16> = raw.chunks_exact(2).map(|pair| u16::from_be_bytes([pair[0], pair[1]])).collect();
-    let [_, weight, sign @ (POSITIVE | NEGATIVE), shown_scale, ref groups @ ..] = words[..] else { return None };
-    let all: String = groups.iter().map(|group| format!("{group:04}")).collect();
-    let significant = all.trim_end_matches('0');
-    if significant.is_empty() {
-        return Some(Value::Decimal { digits: 0, scale: shown_scale.min(38).try_into().ok()? });
-    }
-    let digits = significant.parse::<i128>().ok()? * if sign == NEGATIVE { -1 } else { 1 };
-    let least_scale = i32::try_from(significant.len()).ok()? - 4 * (i32::from(weight.cast_signed()) + 1);
-    let at_scale = |scale: i32| {
-        let digits = digits.checked_mul(10_i128.checked_pow((scale - least_scale).try_into().ok()?)?)?;
-        Some(Value::Decimal { digits, scale: scale.try_into().ok()? })
-    };
-    // The zeros that end a long quotient need not fit.
-    at_scale(shown_scale.into()).or_else(|| at_scale(least_scale.max(0)))
 }

@@ -3,6 +3,7 @@
 mod alter;
 mod catalog;
 mod connect;
+mod copy;
 mod dependents;
 mod errors;
 mod settings;
@@ -12,15 +13,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use chrono::{NaiveDateTime, TimeDelta};
-use crono_core::dialect::sqlserver::session as sql;
+use crono_core::dialect::sqlserver::{bulk::bulk_insert, session as sql};
 use crono_core::model::{Alteration, Column, Engine, Name, SqlType, Table, TableName, Validity};
 use tiberius::{QueryStream, ToSql};
 
 pub use connect::{IntoConfig, Server};
 
 use super::{
-    Closing, Ddl, Rows, Session, cell, in_background, lock_timed_out, milliseconds, tally, transaction_is_open,
-    unexpected_answer,
+    Batches, Capacity, Closing, Ddl, Outlet, Rows, Session, cell, in_background, insert_into, lock_timed_out,
+    milliseconds, tally, transaction_is_open, unexpected_answer,
 };
 use crate::error::{Details, Error};
 use crate::retry::Transient;
@@ -72,6 +73,10 @@ impl Session for Connection {
         }
     }
 
+    fn capacity(&self) -> Capacity {
+        Capacity { nul: !self.is_babelfish, non_finite: false, counts_characters: false }
+    }
+
     async fn batch(&mut self, sql: &str) -> Result<Rows, Error> {
         self.is_busy = true;
         let rows = drained(self.client.simple_query(sql).await).await;
@@ -103,6 +108,42 @@ impl Session for Connection {
             tally(&mut counts, action, rows);
         }
         Ok(counts)
+    }
+
+    async fn stream(&mut self, sql: &str, values: &[Value], outlet: Outlet) -> Result<(), Error> {
+        self.is_busy = true;
+        let is_whole = copy::read(&mut self.client, sql, values, outlet).await;
+        self.answered(is_whole).map(|is_whole| self.is_busy = !is_whole)
+    }
+
+    async fn copy_in(&mut self, table: &str, columns: &[Column], mut batches: Batches<'_>) -> Result<u64, Error> {
+        let bulk = bulk_insert(table, columns);
+        if let Some(sql) = &bulk.before {
+            self.batch(sql).await?;
+        }
+        let types: Vec<SqlType> = bulk.columns.iter().map(|column| column.ty).collect();
+        loop {
+            // Half a bulk insert cannot be cancelled, so only closing the connection ends one that is dropped.
+            self.is_usable = false;
+            let written = copy::write(&mut self.client, &bulk.table, &types, &mut batches).await;
+            self.is_usable = true;
+            let long_rows = self.answered(written)?;
+            for row in &long_rows {
+                insert_into(self, &bulk.table, &bulk.columns, row).await?;
+            }
+            if long_rows.is_empty() {
+                break;
+            }
+        }
+        let count = Engine::SqlServer.dialect().count_rows(table);
+        cell(&self.batch(&format!("{}\n{count}", bulk.after.unwrap_or_default())).await?, 0, Value::count)
+    }
+
+    async fn begin_reading(&mut self, _: &[TableName], lock_timeout: Duration) -> Result<(), Error> {
+        if !self.batch(sql::ALLOWS_SNAPSHOTS).await?.is_empty() {
+            self.batch(sql::READ_ONE_SNAPSHOT).await?;
+        }
+        self.begin(lock_timeout).await
     }
 
     async fn begin(&mut self, lock_timeout: Duration) -> Result<(), Error> {
@@ -144,7 +185,7 @@ impl Session for Connection {
     fn abandon(mut self: Box<Self>) -> Closing {
         in_background(async move {
             // Closing the socket alone would leave it to the server when to notice.
-            if !self.is_busy || self.client.cancel_query().await.is_ok() {
+            if self.is_usable && (!self.is_busy || self.client.cancel_query().await.is_ok()) {
                 self.roll_back().await;
             }
         })

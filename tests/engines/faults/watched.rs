@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use crono::__private::{self as internals, Closing, Connector, Ddl, Session, Value};
+use crono::__private::{self as internals, Batches, Capacity, Closing, Connector, Ddl, Outlet, Session, Value};
 use crono::chrono::NaiveDateTime;
 use crono::{Error, LoadReport, Warehouse};
 use crono_core::model::{Alteration, Column, CompiledLoad, Engine, Name, SqlType, Table, TableName, Validity};
@@ -130,6 +130,10 @@ impl Session for Asking<Box<dyn Session>> {
         self.inner.stored_type(ty)
     }
 
+    fn capacity(&self) -> Capacity {
+        self.inner.capacity()
+    }
+
     async fn batch(&mut self, sql: &str) -> Result<Vec<Vec<Value>>, Error> {
         step!(self.batch(sql) as sql)
     }
@@ -144,6 +148,18 @@ impl Session for Asking<Box<dyn Session>> {
 
     async fn merge(&mut self, sql: &str) -> Result<[u64; 3], Error> {
         step!(self.merge(sql) as sql)
+    }
+
+    async fn stream(&mut self, sql: &str, values: &[Value], outlet: Outlet) -> Result<(), Error> {
+        step!(self.stream(sql, values, outlet) as sql)
+    }
+
+    async fn copy_in(&mut self, table: &str, columns: &[Column], batches: Batches<'_>) -> Result<u64, Error> {
+        step!(self.copy_in(table, columns, batches))
+    }
+
+    async fn begin_reading(&mut self, tables: &[TableName], lock_timeout: Duration) -> Result<(), Error> {
+        step!(self.begin_reading(tables, lock_timeout))
     }
 
     async fn begin(&mut self, lock_timeout: Duration) -> Result<(), Error> {

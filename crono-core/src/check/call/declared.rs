@@ -18,6 +18,7 @@ impl Checker<'_> {
         let [database, schema] = [&path.database, &path.schema].map(|part| part.as_ref().map(|part| &part.name));
         let name = self.name_in_definition(path);
         let name = name.unwrap_or_else(|| self.tables.config().table_name(database, schema, &path.table.name));
+        self.require_in_warehouse(&name, "call", path.span)?;
         self.refuse_other_database(&name, path.span);
         let functions = self.tables.project.catalog.functions();
         let values = self.values(scope, arguments);

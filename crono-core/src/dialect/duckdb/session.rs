@@ -5,19 +5,22 @@ use crate::dialect::SAMPLES;
 use crate::model::{Name, SqlType, TableName};
 
 /// The database has a fixed name. Under its file's stem, `dwh.duckdb` would make `dwh.t` ambiguous.
-pub fn attach(file: Option<&str>) -> String {
+pub fn attach(file: Option<&str>, is_read_only: bool) -> String {
     let text = |text: &str| format!("'{}'", text.replace('\'', "''"));
     let spill =
         file.map(|file| format!("SET temp_directory = {};\n", SQL.text(&format!("{file}.tmp"), SqlType::LONG_TEXT)));
     // `ATTACH` takes only a plain constant. A load never downloads an extension by itself.
     format!(
-        "SET autoinstall_known_extensions = false;\n{}ATTACH {} AS crono_warehouse (TYPE duckdb);",
+        "SET autoinstall_known_extensions = false;\n{}ATTACH {} AS crono_warehouse (TYPE duckdb{});",
         spill.unwrap_or_default(),
         text(file.unwrap_or(":memory:")),
+        if is_read_only { ", READ_ONLY" } else { "" },
     )
 }
 
 pub const USE: &str = "USE crono_warehouse;";
+
+pub const READ_ONE_SNAPSHOT: &str = "BEGIN TRANSACTION READ ONLY;";
 
 pub const TRANSACTION_ID: &str = "SELECT txid_current();";
 

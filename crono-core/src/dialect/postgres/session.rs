@@ -116,3 +116,18 @@ ORDER BY f.oid, k.place;";
 pub fn greatest_scale(table: &TableName, column: &Name) -> String {
     format!("SELECT coalesce(max(min_scale(t.{})), 0) FROM {} AS t;", SQL.quote(column), SQL.table(table))
 }
+
+/// Takes a table's quoted name. Returns a row if it is of a kind that `LOCK TABLE` takes.
+pub const CAN_BE_LOCKED: &str =
+    "SELECT 1 FROM pg_catalog.pg_class WHERE oid = pg_catalog.to_regclass($1) AND relkind IN ('r', 'p', 'v');";
+
+/// Follows `begin` at a source. The locks come before the snapshot, in which a table that was
+/// truncated and filled again since would look empty.
+pub fn read_one_snapshot(tables: &[String]) -> String {
+    let locks: String = tables.iter().map(|table| format!("\nLOCK TABLE {table} IN ACCESS SHARE MODE;")).collect();
+    format!("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;{locks}")
+}
+
+pub fn copy_in(work_table: &str) -> String {
+    format!("COPY {work_table} FROM STDIN (FORMAT binary);")
+}

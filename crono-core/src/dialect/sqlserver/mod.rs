@@ -1,5 +1,6 @@
 //! T-SQL for SQL Server 2016 and later.
 
+pub mod bulk;
 pub mod catalog;
 #[cfg(feature = "compiler")]
 mod changes;

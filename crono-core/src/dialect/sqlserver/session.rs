@@ -72,4 +72,33 @@ FROM sys.foreign_key_columns AS k
 WHERE k.parent_object_id = OBJECT_ID(@P1) AND k.referenced_object_id = OBJECT_ID(@P2)
 ORDER BY k.constraint_object_id, k.constraint_column_id;";
 
-pub const ALL: &[&str] = &[BEGIN, COMMIT, ROLL_BACK, LOCK, CLOCK, SCHEMA, COLUMNS, COLUMN_NAMES, INDEXES, FOREIGN_KEYS];
+/// Returns a row if the database has `ALLOW_SNAPSHOT_ISOLATION ON`.
+pub const ALLOWS_SNAPSHOTS: &str =
+    "SELECT 1 FROM sys.databases WHERE database_id = DB_ID() AND snapshot_isolation_state = 1;";
+
+/// Comes before a source's transaction, and on Babelfish in a batch of its own.
+pub const READ_ONE_SNAPSHOT: &str = "SET TRANSACTION ISOLATION LEVEL SNAPSHOT;";
+
+pub const ROW_VERSION_HORIZON: &str = "SELECT CAST(MIN_ACTIVE_ROWVERSION() AS binary(8));";
+
+/// Takes a collation's name, or an empty text for the database's own. Returns its name and its code page.
+pub const COLLATION: &str = "\
+DECLARE @name nvarchar(128) = COALESCE(NULLIF(@P1, N''), CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128)));
+SELECT @name, CAST(COLLATIONPROPERTY(@name, 'CodePage') AS int);";
+
+pub const ALL: &[&str] = &[
+    ALLOWS_SNAPSHOTS,
+    READ_ONE_SNAPSHOT,
+    ROW_VERSION_HORIZON,
+    COLLATION,
+    BEGIN,
+    COMMIT,
+    ROLL_BACK,
+    LOCK,
+    CLOCK,
+    SCHEMA,
+    COLUMNS,
+    COLUMN_NAMES,
+    INDEXES,
+    FOREIGN_KEYS,
+];

@@ -3,6 +3,7 @@
 mod budget;
 mod diff;
 mod fragment;
+mod imports;
 mod merge;
 mod query;
 mod script;
@@ -28,7 +29,7 @@ pub use syntax::{changes::*, queries::*, statements::*, values::*};
 
 use super::Dialect;
 use crate::model::{Engine, InputValue, Name, SqlType};
-use crate::typed::{CommonTable, Value};
+use crate::typed::{CommonTable, Imported, Value};
 
 /// An engine's way of writing SQL. No method has a default, so that each engine has to consider
 /// every one.
@@ -47,6 +48,8 @@ enum Origin {
     Input(InputValue),
     Declared,
     RowVersionHorizon(Option<Name>),
+    /// Likewise for the import at this position.
+    SourceHorizon(usize),
 }
 
 struct Writer {
@@ -60,11 +63,12 @@ struct Writer {
     fillings: Vec<String>,
     /// The work tables of every `MATERIALIZE` so far.
     materialized: Vec<String>,
+    imports: imports::Imports,
     budget: budget::Budget,
 }
 
 impl Writer {
-    fn new(engine: Engine) -> Self {
+    fn new(engine: Engine, imports: &[Imported]) -> Self {
         let syntax: &dyn Syntax = match engine {
             Engine::SqlServer => &super::sqlserver::SqlServer,
             Engine::DuckDb => &super::duckdb::DuckDb,
@@ -78,6 +82,7 @@ impl Writer {
             common_tables: Default::default(),
             fillings: Vec::new(),
             materialized: Vec::new(),
+            imports: imports::Imports::of(imports),
             budget: Default::default(),
         }
     }

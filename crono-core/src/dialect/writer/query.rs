@@ -3,7 +3,7 @@
 use super::Writer;
 use crate::dialect::{all_of, indented, lines, wrapped};
 use crate::model::Name;
-use crate::typed::{Item, Query, Select, Sort, Value, ValueKind};
+use crate::typed::{Condition, Item, Query, Select, Sort, Value, ValueKind};
 
 impl Writer {
     pub(super) fn query(&mut self, query: &Query) -> String {
@@ -34,6 +34,7 @@ impl Writer {
 
     /// `extra` is one more item, already written.
     pub(super) fn select(&mut self, select: &Select, extra: Option<String>) -> String {
+        let inherited = self.imports.take_inherited();
         let mut items: Vec<String> =
             select.all_of.iter().map(|alias| format!("{}.*", self.dialect.quote(alias))).collect();
         items.extend(select.items.iter().map(|item| self.item(item)));
@@ -42,7 +43,7 @@ impl Writer {
             [only] => format!(" {only}"),
             _ => format!("\n{}", lines(items)),
         };
-        let mut rest = self.table_expression(select);
+        let mut rest = self.table_expression(select, &inherited);
         if !select.groups.is_empty() {
             rest += &format!("\nGROUP BY {}", self.values(&select.groups));
         }
@@ -67,9 +68,11 @@ impl Writer {
         }
     }
 
-    /// The `FROM` and `WHERE` clauses.
-    pub(super) fn table_expression(&mut self, select: &Select) -> String {
-        let from = select.from.as_ref().map(|from| format!("\nFROM {}", self.joined(from))).unwrap_or_default();
+    /// The `FROM` and `WHERE` clauses. An outer query keeps only the rows that meet `inherited`.
+    pub(super) fn table_expression(&mut self, select: &Select, inherited: &[Condition]) -> String {
+        let wanted: Vec<&Condition> = select.filter.iter().chain(inherited).collect();
+        let from =
+            select.from.as_ref().map(|from| format!("\nFROM {}", self.joined(from, &wanted))).unwrap_or_default();
         let conditions: Vec<String> = select.filter.iter().flat_map(|condition| self.conjuncts(condition)).collect();
         if conditions.is_empty() { from } else { format!("{from}\nWHERE {}", all_of(&conditions)) }
     }

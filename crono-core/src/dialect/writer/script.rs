@@ -25,7 +25,7 @@ pub fn write_script(
     parameters: &[Parameter],
     count_target: bool,
 ) -> Result<Script, Excess> {
-    let mut writer = Writer::new(engine);
+    let mut writer = Writer::new(engine, &body.imports);
     let (syntax, dialect) = (writer.syntax, writer.dialect);
     writer.declare(parameters, &body.declarations);
 
@@ -33,6 +33,8 @@ pub fn write_script(
     let appends = matches!(steps, Steps::Load(plan) if plan.key.is_empty());
     let mut preliminaries: Vec<Preliminary> =
         body.declarations.iter().flat_map(|declaration| writer.declaration(declaration, appends)).collect();
+    let declarations = preliminaries.len();
+    writer.imports.mark_early();
     preliminaries.extend(writer.checks(body));
     let (target, action, work_tables) = match steps {
         Steps::Load(plan) => {
@@ -44,10 +46,16 @@ pub fn write_script(
         }
     };
     let assertions = body.trailing.iter().map(|assertion| writer.assertion(assertion)).collect();
+    let imported = writer.add_imports(&mut preliminaries, declarations);
     preliminaries.splice(0..0, writer.horizons());
 
-    let names: Vec<&str> =
-        work_tables.iter().map(|table| &table.name).chain(&writer.materialized).map(String::as_str).collect();
+    let names: Vec<&str> = work_tables
+        .iter()
+        .map(|table| &table.name)
+        .chain(&writer.materialized)
+        .chain(&imported)
+        .map(String::as_str)
+        .collect();
     let mut script = Script {
         engine,
         prepare: Vec::new(),
@@ -137,7 +145,7 @@ impl Writer {
     fn declaration(&mut self, Declaration { name, value, watermark }: &Declaration, appends: bool) -> Vec<Preliminary> {
         let mut steps = vec![Preliminary::Evaluate(self.assignment(name, value))];
         if let Some(Watermark { column, query }) = watermark.as_ref().filter(|_| appends) {
-            let rows = indented(&format!("SELECT 1{}", self.table_expression(query)));
+            let rows = indented(&format!("SELECT 1{}", self.table_expression(query, &[])));
             let sql = format!("SELECT 1\nWHERE {} IS NULL AND EXISTS (\n{rows}\n);", self.variable(name));
             steps.push(Preliminary::RequireWatermark {
                 variable: name.clone(),

@@ -8,6 +8,7 @@ use crate::typed::{JoinKind, Snowflake, Source};
 
 impl Writer {
     pub(super) fn snowflake(&mut self, snowflake: &Snowflake) -> SnowflakeCheck {
+        snowflake.sample_columns.iter().for_each(|name| self.imports.note_column(&snowflake.from.first.alias, name));
         let mut descriptions = snowflake.descriptions.iter().cloned();
         SnowflakeCheck {
             from: descriptions.next().unwrap_or_default(),
@@ -18,12 +19,13 @@ impl Writer {
         }
     }
 
-    fn numbered(&mut self, source: &Source, snowflake: &Snowflake) -> String {
+    /// `position` is the source's own, among those of the snowflake.
+    fn numbered(&mut self, position: usize, source: &Source, snowflake: &Snowflake) -> String {
         let (alias, order) = (self.dialect.quote(&source.alias), self.syntax.any_order());
         let query = format!(
             "SELECT {alias}.*, ROW_NUMBER() OVER ({order}) AS {}\nFROM {}",
             snowflake.row_number,
-            self.source(source)
+            self.filtered_source(&snowflake.from, position, &[])
         );
         format!("(\n{}\n) AS {alias}", indented(&query))
     }
@@ -39,9 +41,9 @@ impl Writer {
             format!("{count}(DISTINCT {}) AS kept", self.row_number(first, snowflake)),
             format!("{count}(*) AS given"),
         ]);
-        let mut from = self.numbered(first, snowflake);
-        for join in &snowflake.from.joins {
-            let source = self.source(&join.source);
+        let mut from = self.numbered(0, first, snowflake);
+        for (position, join) in (1..).zip(&snowflake.from.joins) {
+            let source = self.filtered_source(&snowflake.from, position, &[]);
             from += &self.join(join.kind, &source, join);
         }
         self.finish_query(&format!("SELECT\n{items}\nFROM {from}"))
@@ -105,10 +107,10 @@ impl Writer {
             format!("CASE{losses}\n    ELSE 0\nEND AS lost_at")
         };
         let items = lines(rows.chain(samples).chain([lost_at]));
-        let mut text = self.numbered(&from.first, snowflake);
-        for join in &from.joins {
+        let mut text = self.numbered(0, &from.first, snowflake);
+        for (position, join) in (1..).zip(&from.joins) {
             let is_lateral = matches!(join.kind, JoinKind::CrossApply | JoinKind::OuterApply);
-            let source = self.numbered(&join.source, snowflake);
+            let source = self.numbered(position, &join.source, snowflake);
             text += &self.join(if is_lateral { JoinKind::OuterApply } else { JoinKind::Left }, &source, join);
         }
         format!("SELECT\n{items}\nFROM {text}")

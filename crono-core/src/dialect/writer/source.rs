@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Recursion, Writer};
 use crate::dialect::{all_of, indented, lines};
 use crate::model::{Name, SqlType};
-use crate::typed::{CommonTable, From, Join, JoinKind, Materialized, Source, SourceKind};
+use crate::typed::{CommonTable, Condition, From, Join, JoinKind, Materialized, Source, SourceKind};
 
 /// The named queries that the statement being written reads.
 #[derive(Default)]
@@ -18,11 +18,11 @@ pub struct CommonTables {
 }
 
 impl Writer {
-    /// What follows `FROM`.
-    pub(super) fn joined(&mut self, from: &From) -> String {
-        let mut text = self.source(&from.first);
-        for join in &from.joins {
-            let source = self.source(&join.source);
+    /// What follows `FROM`. Only the rows that meet `filter` are kept.
+    pub(super) fn joined(&mut self, from: &From, filter: &[&Condition]) -> String {
+        let mut text = self.filtered_source(from, 0, filter);
+        for (position, join) in (1..).zip(&from.joins) {
+            let source = self.filtered_source(from, position, filter);
             text += &self.join(join.kind, &source, join);
         }
         text
@@ -48,9 +48,10 @@ impl Writer {
     pub(super) fn unmetered_source(&mut self, source: &Source) -> String {
         let (dialect, alias) = (self.dialect, self.dialect.quote(&source.alias));
         match &source.kind {
-            SourceKind::Table(name, hints) => {
-                format!("{} AS {alias}{}", dialect.table(name), self.syntax.table_hints(hints))
-            }
+            SourceKind::Table(name, hints) => match self.imported(name, source) {
+                Some(work_table) => format!("{work_table} AS {alias}"),
+                None => format!("{} AS {alias}{}", dialect.table(name), self.syntax.table_hints(hints)),
+            },
             SourceKind::Derived(query) => format!("{} AS {alias}", self.subquery(query)),
             SourceKind::Values { columns, rows } => {
                 let rows = lines(rows.iter().map(|row| format!("({})", self.values(row))));
@@ -62,7 +63,7 @@ impl Writer {
             }
             SourceKind::Recursion(name) => format!("{} AS {alias}", dialect.quote(name)),
             SourceKind::Materialized(table) => format!("{} AS {alias}", self.materialize(table)),
-            SourceKind::Nested(from) => format!("(\n{}\n)", indented(&self.joined(from))),
+            SourceKind::Nested(from) => format!("(\n{}\n)", indented(&self.joined(from, &[]))),
         }
     }
 

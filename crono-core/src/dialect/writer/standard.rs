@@ -93,7 +93,7 @@ impl Writer {
         Affected {
             table: self.dialect.table(&statement.target.name),
             alias: self.dialect.quote(&statement.alias),
-            from: Some(self.joined(&rows.from)),
+            from: Some(self.joined(&rows.from, &rows.filter.iter().collect::<Vec<_>>())),
             is_joined: is_joined(&rows.from),
             conditions: rows.filter.iter().flat_map(|condition| self.conjuncts(condition)).collect(),
             columns: statement.target.columns.iter().map(|column| &column.name).collect(),

@@ -5,8 +5,8 @@ mod call;
 use super::{Fragment, Like, Origin, Writer};
 use crate::dialect::{indented, wrapped};
 use crate::functions::outgrows;
-use crate::model::{Length, SqlType, listed};
-use crate::typed::{Condition, Literal, Value, ValueKind};
+use crate::model::{Engine, Length, Name, SqlType, listed};
+use crate::typed::{Condition, Literal, Shape, Value, ValueKind};
 
 impl Writer {
     pub(super) fn unmetered_value(&mut self, value: &Value) -> Fragment {
@@ -15,6 +15,7 @@ impl Writer {
             ValueKind::Literal(literal) => syntax.literal(literal, ty),
             ValueKind::Variable(name) => self.variable(name),
             ValueKind::Column(column) => {
+                self.imports.note_column(&column.source, &column.name);
                 format!("{}.{}", self.dialect.quote(&column.source), self.dialect.quote(&column.name))
             }
             ValueKind::Convert { value, explicit } if value.is_untyped_null() => syntax.null(ty, *explicit),
@@ -47,9 +48,11 @@ impl Writer {
                 return syntax.styled(self.value(value), value.ty, ty, *style, *tries);
             }
             ValueKind::Collate(value, collation) => return syntax.collate(self.value(value), collation),
-            // The line break ends a comment that the text may close with.
-            ValueKind::Native(sql) if sql.contains("--") => syntax.foreign(&format!("({sql}\n)"), ty),
-            ValueKind::Native(sql) => syntax.foreign(&format!("({sql})"), ty),
+            ValueKind::Native(sql) => {
+                self.imports.note_native();
+                // The line break ends a comment that the text may close with.
+                syntax.foreign(&format!("({sql}{})", if sql.contains("--") { "\n" } else { "" }), ty)
+            }
             ValueKind::Subquery(query) => self.subquery(query),
             ValueKind::Numbering { partition, order, with_ties } => self.numbering(partition, order, *with_ties),
         };
@@ -137,15 +140,21 @@ impl Writer {
                     wrapped(list.iter().map(|item| self.value(item).to_string()))
                 )
             }
-            Condition::Settled { row_version, database } => {
-                let horizon =
-                    self.own_variable("crono_horizon", SqlType::Binary(8), Origin::RowVersionHorizon(database.clone()));
-                match self.syntax.read_row_version_horizon(&horizon, database.as_ref()) {
-                    Some(_) => format!("{} < {}", self.operand(row_version), self.variable(&horizon)),
-                    None => format!("{} IS NOT NULL", self.operand(row_version)),
-                }
-            }
+            Condition::Settled { row_version, database } => match self.horizon(row_version, database.as_ref()) {
+                Some(horizon) => format!("{} < {}", self.operand(row_version), self.variable(&horizon)),
+                None => format!("{} IS NOT NULL", self.operand(row_version)),
+            },
         }
+    }
+
+    /// The variable for the lowest row version that is not settled. Only SQL Server hands versions out.
+    fn horizon(&mut self, row_version: &Value, database: Option<&Name>) -> Option<Name> {
+        let import = Shape::of(row_version).origin.and_then(|table| self.imports.find(&table));
+        let (origin, engine) = match import {
+            Some((position, imported)) => (Origin::SourceHorizon(position), imported.provider.engine()),
+            None => (Origin::RowVersionHorizon(database.cloned()), Some(self.syntax.engine())),
+        };
+        (engine == Some(Engine::SqlServer)).then(|| self.own_variable("crono_horizon", SqlType::Binary(8), origin))
     }
 
     /// The parts of a condition that must all hold.

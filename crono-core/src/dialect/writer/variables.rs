@@ -26,7 +26,7 @@ impl Writer {
                 sql: self.syntax.assign(&variable.name, &self.dialect.bound(1, variable.ty)),
                 null_sql: self.syntax.assign(&variable.name, &self.syntax.null(variable.ty, true)),
             }),
-            Origin::Declared | Origin::RowVersionHorizon(_) => None,
+            Origin::Declared | Origin::RowVersionHorizon(_) | Origin::SourceHorizon(_) => None,
         };
         self.variables.iter().filter_map(input).collect()
     }
@@ -36,7 +36,7 @@ impl Writer {
             Origin::RowVersionHorizon(database) => {
                 self.syntax.read_row_version_horizon(&variable.name, database.as_ref())
             }
-            Origin::Declared | Origin::Input(_) => None,
+            Origin::Declared | Origin::Input(_) | Origin::SourceHorizon(_) => None,
         };
         self.variables.iter().filter_map(horizon).map(Preliminary::Evaluate).collect()
     }

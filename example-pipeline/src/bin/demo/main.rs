@@ -1,10 +1,6 @@
 //! Shows the loads at work over two days.
-//!
-//! This is not code to copy: it stands in for whatever fills your staging tables, and does so
-//! through Crono's hidden support, which is no stable interface.
 
-mod cell;
-mod files;
+mod database;
 mod output;
 mod second_day;
 mod staging;
@@ -16,7 +12,6 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 use crono::{Warehouse, pipeline};
-use crono_core::project::Project;
 
 /// Fills staging tables, loads a star schema, changes the tables as a second day would, and loads again.
 #[derive(Parser)]
@@ -41,19 +36,22 @@ async fn main() -> ExitCode {
 }
 
 async fn run(options: Options, out: &mut impl Write) -> Result<()> {
-    let project = Project::from_text(include_str!("../../../crono.toml"), include_str!("../../../schema.sql"))
-        .map_err(anyhow::Error::msg)?;
-    let tables = project.catalog.tables();
-    // Every file is read first, so that a bad one leaves nothing behind in the database.
-    let contents =
-        tables.iter().map(|table| files::read(options.data.as_deref(), table)).collect::<Result<Vec<_>>>()?;
-
     let warehouse = &mut Warehouse::connect(&options.url).await?;
-    staging::refuse_existing_tables(warehouse, &project).await?;
-    let origin = options.data.map_or("sample data".to_owned(), |folder| folder.display().to_string());
-    let rows: usize = contents.iter().map(Vec::len).sum();
-    writeln!(out, "Filling {} staging tables with {rows} rows from {origin}.", tables.len())?;
-    staging::fill(warehouse, tables, &contents).await?;
+    database::refuse_existing_tables(warehouse).await?;
+
+    let folder = options.data.unwrap_or_else(|| [env!("CARGO_MANIFEST_DIR"), "sample"].iter().collect());
+    warehouse.set_source("files", &folder);
+    let tables = match staging::fill(warehouse).await {
+        Ok(tables) => tables,
+        Err(error) => return database::remove_own_tables(warehouse).await.and(Err(error.into())),
+    };
+    let rows: u64 = tables.iter().sum();
+    writeln!(
+        out,
+        "Filled {} staging tables with {rows} rows from the CSV files of {}.",
+        tables.len(),
+        folder.display()
+    )?;
 
     writeln!(out, "\nDay 1: the loads of example-pipeline create and fill their tables.")?;
     load(warehouse, "2025-01-06T02:00:00Z", out).await?;

@@ -1,0 +1,63 @@
+//! `crono snapshot --source`.
+
+use std::fs;
+
+use crate::programs::{Site, assert_contains, exits};
+use crate::{crono, write};
+
+pub fn a_database_is_written_beside_the_rest(site: &Site) {
+    let (folder, read) = (site.path(""), || fs::read_to_string(site.path("schema.sql")).unwrap());
+    site.execute(&["CREATE SCHEMA shop", "CREATE TABLE shop.item (id int NOT NULL PRIMARY KEY, price decimal(8,2))"]);
+    let config = format!("loads = 'loads'\n[sources.erp]\nkind = '{}'\nschemas = ['erp.shop']", site.engine.key());
+    write(&folder, "crono.toml", &config);
+    write(&folder, "schema.sql", "USE other;\nCREATE TABLE own.T (Id int); -- mine\n");
+    write(&folder, "loads/item.sql", "MERGE dwh.Item SELECT #id, price FROM erp.shop.item");
+    let snapshot = |flags: &str| {
+        let mut command = crono(&folder, &format!("snapshot {flags}"));
+        command.env("CRONO_SOURCE_ERP", &site.url).env("CRONO_URL", &site.url);
+        command
+    };
+    assert_contains(&exits(0, &mut snapshot("--source erp")).out, &["Wrote 1 table of `erp`"]);
+    assert_contains(&read(), &["CREATE TABLE [erp].[shop].[item] (", "PRIMARY KEY ([id])", "-- mine\n"]);
+    exits(0, &mut crono(&folder, "check"));
+
+    // Neither kind of snapshot undoes the other.
+    exits(0, &mut snapshot(""));
+    exits(0, &mut snapshot("--source erp --check"));
+    site.execute(&["ALTER TABLE shop.item ADD weight int"]);
+    exits(0, &mut snapshot(""));
+    assert_contains(&exits(5, &mut snapshot("--source erp --check")).out, &["+    [weight] int NULL"]);
+    exits(0, &mut snapshot("--source erp"));
+    exits(0, &mut snapshot("--check"));
+    exits(2, &mut snapshot("--source other"));
+}
+
+pub fn files_get_proposed_types_and_keep_edited_ones() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, read) = (folder.path(), || fs::read_to_string(folder.path().join("schema.sql")).unwrap());
+    write(folder, "crono.toml", "[sources.files]\nkind = 'csv'\nschemas = ['landing']");
+    let file = "Sales of May;;\n\nId;Zip;Price;Day;At;Paid;Ratio;Big;Guid;Blank\n\
+        1;00123;1.234,50;31/01/2026;2026-01-31 10:00:00.5;yes;1e-3;3000000000;01234567-89ab-cdef-fedc-ba9876543210;\n\
+        2;45678;7;01/02/2026;2026-02-01;no;2;NULL;;\n";
+    write(folder, "in/Sale.csv", file);
+    write(folder, "in/notes.txt", "not a table");
+    let snapshot = || exits(0, &mut crono(folder, "snapshot --source files=in"));
+    snapshot();
+    let columns = "[Id] int NULL,[Zip] nvarchar(50) NULL,[Price] decimal(18,2) NULL,[Day] date NULL,[At] datetime2(3) NULL,\
+        [Paid] bit NULL,[Ratio] float NULL,[Big] bigint NULL,[Guid] uniqueidentifier NULL,[Blank] nvarchar(50) NULL\n";
+    assert_contains(&read().replace("\n    ", ""), &[&format!("CREATE TABLE [landing].[Sale] ({columns});")]);
+
+    write(folder, "schema.sql", &read().replace("[Id] int NULL", "[Id] bigint NOT NULL PRIMARY KEY"));
+    write(folder, "in/Sale.csv", "Id,Note\n1,a\n");
+    snapshot();
+    assert_contains(
+        &read().replace("\n    ", ""),
+        &["([Id] bigint NOT NULL,[Note] nvarchar(50) NULL,PRIMARY KEY ([Id])\n"],
+    );
+
+    write(folder, "schema.sql", "CREATE TABLE landing.Sale (Id int);\n");
+    assert_contains(&snapshot().err, &["defines these by hand", "landing.Sale"]);
+    assert_eq!(read().matches("CREATE TABLE").count(), 1);
+    exits(3, &mut crono(folder, "snapshot --source files=missing"));
+    assert_contains(&exits(2, &mut crono(folder, "snapshot --source files")).err, &["CRONO_SOURCE_FILES"]);
+}

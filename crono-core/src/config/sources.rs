@@ -1,0 +1,128 @@
+//! `[sources]`: the schemas whose tables live outside the warehouse.
+
+use serde::Deserialize;
+
+use super::{Config, Location, last_mention};
+use crate::diagnostic::Diagnostic;
+use crate::model::{CsvSettings, DateOrder, DecimalMark, Engine, Format, Name, Provider, QuotedEmpty, TableName};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Written")]
+pub struct Source {
+    pub schemas: Vec<Location>,
+    format: Format,
+    truncate_seconds: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    kind: Kind,
+    schemas: Vec<Location>,
+    #[serde(default)]
+    truncate_seconds: bool,
+    delimiter: Option<String>,
+    encoding: Option<String>,
+    decimal: Option<DecimalMark>,
+    date_order: Option<DateOrder>,
+    two_digit_years_from: Option<u16>,
+    null: Option<Vec<String>>,
+    quoted_empty: Option<QuotedEmpty>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    SqlServer,
+    Postgres,
+    DuckDb,
+    Csv,
+}
+
+impl TryFrom<Written> for Source {
+    type Error = &'static str;
+
+    fn try_from(written: Written) -> Result<Self, Self::Error> {
+        let Written { kind, schemas, truncate_seconds, encoding, decimal, date_order, null, quoted_empty, .. } =
+            written;
+        let delimiter = match written.delimiter.as_deref().map(str::as_bytes) {
+            None => None,
+            Some(&[byte]) if !byte.is_ascii_alphanumeric() && !b"\" \r\n\0".contains(&byte) => Some(byte),
+            Some(_) => return Err("`delimiter` is one ASCII character between cells, such as \";\" or \"\\t\""),
+        };
+        if encoding
+            .as_ref()
+            .is_some_and(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).is_none())
+        {
+            return Err("`encoding` is a name such as \"utf-8\", \"utf-16le\", \"windows-1252\" or \"shift_jis\"");
+        }
+        let two_digit_years_from = written.two_digit_years_from;
+        if two_digit_years_from.is_some_and(|year| !(1000..=9900).contains(&year)) {
+            return Err("`two_digit_years_from` is the first of a hundred years, such as 1950");
+        }
+        let settings =
+            CsvSettings { delimiter, encoding, decimal, date_order, two_digit_years_from, null, quoted_empty };
+        let format = match kind {
+            Kind::Csv if schemas.len() != 1 => {
+                return Err("a source of kind \"csv\" has one schema, for its one folder");
+            }
+            Kind::Csv => Format::Csv(settings),
+            _ if schemas.is_empty() => return Err("name at least one schema in `schemas`"),
+            _ if settings != CsvSettings::default() => {
+                return Err("a database's only settings are `kind`, `schemas` and `truncate_seconds`");
+            }
+            Kind::SqlServer => Format::Database(Engine::SqlServer),
+            Kind::Postgres => Format::Database(Engine::Postgres),
+            Kind::DuckDb => Format::Database(Engine::DuckDb),
+        };
+        Ok(Self { schemas, format, truncate_seconds })
+    }
+}
+
+impl Config {
+    /// Each source, and its schemas.
+    pub fn providers(&self) -> impl Iterator<Item = (Provider, &[Location])> {
+        self.sources.iter().map(|(name, Source { schemas, format, truncate_seconds })| {
+            (
+                Provider { name: Name::new(name), format: format.clone(), truncate_seconds: *truncate_seconds },
+                &schemas[..],
+            )
+        })
+    }
+
+    /// The source that a table lives in, unless that is the warehouse.
+    pub fn provider(&self, table: &TableName) -> Option<Provider> {
+        let holds =
+            |place: &Location| self.table_name(place.database.as_ref(), Some(&place.schema), &table.table) == *table;
+        self.providers().find(|(_, schemas)| schemas.iter().any(holds)).map(|(provider, _)| provider)
+    }
+
+    pub(super) fn check_sources(&self, text: &str) -> Result<(), Diagnostic> {
+        let (mut names, log) = (Vec::new(), &self.audit.log.0);
+        for (Provider { name, .. }, schemas) in self.providers() {
+            let refusal = |message: String, help: &str| {
+                let heading = format!("sources.{name}");
+                Err(Diagnostic::error(last_mention(text, &heading), message).help(help))
+            };
+            if !name.is_plain() || name.as_str().is_empty() || names.contains(&name) {
+                let help =
+                    "give each source its own name, of letters, digits and `_`, for an environment variable has it";
+                return refusal(format!("a source cannot be named `{name}`"), help);
+            }
+            for place in schemas {
+                let table = self.table_name(place.database.as_ref(), Some(&place.schema), &log.table);
+                let owner = self.provider(&table).map(|provider| provider.name).filter(|owner| *owner != name);
+                let other = owner.map(|owner| format!("the source `{owner}`"));
+                if let Some(other) = other.or((table == *log).then(|| "the control table".to_owned())) {
+                    let help = format!(
+                        "set it apart with a database's name of your choice, as in \"{name}.{}\"",
+                        place.schema
+                    );
+                    return refusal(format!("the schema `{}` is also that of {other}", place.schema), &help);
+                }
+            }
+            names.push(name);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! A cell as a value of its column's kind.
+
+use crono_core::model::{Column, CsvSettings, DateOrder, Family, QuotedEmpty, SqlType};
+
+use super::habits::{Habits, NULL_WORDS, Readings, has_two_readings, readings, shown};
+use super::header::Layout;
+use super::input::Charset;
+use super::records::Cell;
+use super::{File, decided_by, moments, numbers};
+use crate::Error;
+use crate::source::fit::{Misfit, misfit};
+use crate::value::{Value, hexadecimal};
+
+pub const TRUE: [&str; 11] = ["true", "t", "yes", "y", "on", "1", "sí", "si", "verdadero", "wahr", "vrai"];
+pub const FALSE: [&str; 9] = ["false", "f", "no", "n", "off", "0", "falso", "falsch", "faux"];
+
+/// The outer error is the file's, and the inner one this cell's.
+type Outcome = Result<Result<Value, Misfit>, Error>;
+
+pub struct Cells<'a> {
+    file: &'a File,
+    layout: &'a Layout,
+    columns: &'a [Column],
+    charset: Charset,
+    /// For each column, the one reading that a cell has had, and that cell's line.
+    shown: Vec<Option<(usize, u64)>>,
+    /// Found once a cell needs them.
+    habits: Option<Habits>,
+}
+
+impl<'a> Cells<'a> {
+    pub fn new(file: &'a File, layout: &'a Layout, columns: &'a [Column]) -> Self {
+        Self { file, layout, columns, charset: layout.charset, shown: vec![None; columns.len()], habits: None }
+    }
+
+    pub fn value(&mut self, column: usize, cell: Cell) -> Outcome {
+        let (ty, settings) = (self.columns[column].ty, &self.file.settings);
+        let text = match self.charset.decode(cell.bytes) {
+            Ok(text) => text,
+            Err(misfit) => return Ok(Err(misfit)),
+        };
+        if matches!(ty.family(), Family::Text | Family::Xml) {
+            return self.text(column, text.into_owned(), cell.is_quoted);
+        }
+        let word = text.trim();
+        let is_null =
+            settings.null.as_ref().map_or(NULL_WORDS.contains(&word), |words| words.iter().any(|it| it == word));
+        if word.is_empty() || is_null {
+            return Ok(Ok(Value::Null));
+        }
+        if let (Family::Integer, Ok(number)) = (ty.family(), word.parse()) {
+            return Ok(Ok(Value::Integer(number)));
+        }
+        if has_two_readings(ty) {
+            return self.choose(column, word, cell.line, readings(word, ty, settings));
+        }
+        let value = match ty.family() {
+            Family::Bit => bit(word).map(Value::Bit),
+            Family::Guid => word.parse().ok().map(Value::Guid),
+            Family::Time => moments::read(word, DateOrder::DayFirst, None),
+            _ => hexadecimal(["0x", "0X", "\\x"].iter().find_map(|mark| word.strip_prefix(mark)).unwrap_or(word))
+                .map(Value::Binary),
+        };
+        Ok(value.map_or_else(|| unreadable(word, ty, settings), Ok))
+    }
+
+    fn habits(&mut self) -> Result<&Habits, Error> {
+        let habits = self.habits.take().map_or_else(|| Habits::of(self.file, self.layout, self.columns), Ok)?;
+        Ok(self.habits.insert(habits))
+    }
+
+    fn text(&mut self, column: usize, text: String, is_quoted: bool) -> Outcome {
+        let (nullable, settings, header) = (self.columns[column].nullable, &self.file.settings, &self.layout.header);
+        let is_null = match (text.as_str(), is_quoted, &settings.null) {
+            ("", false, _) => true,
+            ("", true, _) => match settings.quoted_empty {
+                Some(meaning) => meaning == QuotedEmpty::Null,
+                // A file that quotes every cell has no other way to write NULL.
+                None => nullable && header.cells().all(|name| name.is_quoted) && !self.habits()?.has_bare_empty_cell,
+            },
+            (word, _, Some(words)) => !is_quoted && words.iter().any(|null| null == word),
+            (word, false, None) if nullable && NULL_WORDS.contains(&word) => match self.habits()? {
+                Habits { has_null_word: false, has_bare_empty_cell: false, .. } => {
+                    let help = decided_by(&format!("`null = ['{word}']` for NULL, or `null = []` for text,"));
+                    return Ok(misfit("may be NULL or that text", help));
+                }
+                habits => habits.has_null_word,
+            },
+            _ => false,
+        };
+        Ok(Ok(match is_null {
+            true => Value::Null,
+            // The file's own line break is no part of the text.
+            false if is_quoted && header.ends_in_return && text.contains('\r') => {
+                Value::Text(text.replace("\r\n", "\n"))
+            }
+            false => Value::Text(text),
+        }))
+    }
+
+    fn choose(&mut self, column: usize, word: &str, line: u64, mut readings: Readings) -> Outcome {
+        let ty = self.columns[column].ty;
+        let setting = if ty.is_number() {
+            r#"`decimal = "."` or `decimal = ","`"#
+        } else {
+            r#"`date_order = "dmy"` or `date_order = "mdy"`"#
+        };
+        let chosen = match (&readings, shown(&readings), self.shown[column]) {
+            ([None, None], ..) => return Ok(unreadable(word, ty, &self.file.settings)),
+            (_, Some(own), Some((earlier, at))) if own != earlier => {
+                let what = if ty.is_number() { "decimal mark" } else { "order of day and month" };
+                return Ok(misfit(
+                    format!("has another {what} than line {at}"),
+                    format!("correct one of them, and {}", decided_by(setting)),
+                ));
+            }
+            (_, Some(own), _) => self.shown[column].get_or_insert((own, line)).0,
+            ([first, second], ..) if first == second => 0,
+            (_, None, Some((earlier, _))) => earlier,
+            (_, None, None) => match self.habits()?.reading(column).or_else(|| self.usual_reading(ty, word, &readings))
+            {
+                Some(reading) => reading,
+                None => {
+                    let [first, second] = readings.map(|value| value.unwrap_or(Value::Null));
+                    return Ok(misfit(format!("may be {first} or {second}"), decided_by(setting)));
+                }
+            },
+        };
+        Ok(Ok(readings[chosen].take().unwrap_or(Value::Null)))
+    }
+
+    /// Where commas separate cells, a point is a decimal one. A whole number has no decimals.
+    fn usual_reading(&self, ty: SqlType, word: &str, readings: &Readings) -> Option<usize> {
+        let is_integer = ty.family() == Family::Integer;
+        if ty.is_number() && self.layout.has_decimal_point() && (is_integer || !word.contains(',')) {
+            return Some(0);
+        }
+        let whole = readings.clone().map(|value| value.filter(|it| matches!(it, Value::Decimal { scale: 0, .. })));
+        shown(&whole).filter(|_| is_integer)
+    }
+}
+
+fn bit(word: &str) -> Option<bool> {
+    let word = word.to_lowercase();
+    TRUE.contains(&&*word).then_some(true).or(FALSE.contains(&&*word).then_some(false))
+}
+
+fn unreadable(word: &str, ty: SqlType, settings: &CsvSettings) -> Result<Value, Misfit> {
+    let with_century = CsvSettings { two_digit_years_from: Some(2000), ..settings.clone() };
+    if ty.family() == Family::Date && readings(word, ty, &with_century).iter().any(Option::is_some) {
+        return misfit("has a year of two digits", decided_by("`two_digit_years_from`, such as to 1950,"));
+    }
+    if ty.is_number()
+        && numbers::is_number(word)
+        && word.contains(['e', 'E'])
+        && ty.digits().is_some_and(|(_, scale)| scale == 0)
+    {
+        return misfit("looks rounded by a spreadsheet", "export the column with all its digits");
+    }
+    let example = match ty.family() {
+        Family::Bit => "1, true or yes",
+        Family::Integer => "1234",
+        Family::Time => "13:45:00",
+        Family::Date => "2026-01-31 13:45:00",
+        Family::Guid => "01234567-89ab-cdef-0123-456789abcdef",
+        Family::Binary => "0x1F",
+        _ => "1234.56",
+    };
+    misfit(
+        format!("is not a value of {ty}"),
+        format!("write it like {example}; if it means NULL, {}", decided_by("`null` to a list of such words")),
+    )
+}

@@ -1,0 +1,74 @@
+//! How a file writes what could be read in two ways, as its other cells show.
+
+use crono_core::model::{Column, CsvSettings, DateOrder, DecimalMark, Family, SqlType};
+
+use super::header::{Layout, Rows};
+use super::input::lenient;
+use super::numbers::Number;
+use super::{File, moments};
+use crate::Error;
+use crate::value::Value;
+
+/// As Management Studio and PostgreSQL write NULL.
+pub const NULL_WORDS: [&str; 3] = ["NULL", "null", "\\N"];
+
+/// A number with a decimal point and with a decimal comma, or a date with the day and with the month first.
+pub type Readings = [Option<Value>; 2];
+
+pub fn readings(text: &str, ty: SqlType, settings: &CsvSettings) -> Readings {
+    if ty.is_number() {
+        let read = |mark| Number::read(text, mark).filter(|_| settings.decimal.is_none_or(|it| it == mark))?.value(ty);
+        return [DecimalMark::Point, DecimalMark::Comma].map(read);
+    }
+    let read = |order| moments::read(text, order, settings.two_digit_years_from);
+    [DateOrder::DayFirst, DateOrder::MonthFirst]
+        .map(|order| settings.date_order.is_none_or(|it| it == order).then(|| read(order))?)
+}
+
+/// Which of the two a cell has, if it has only one.
+pub fn shown(readings: &Readings) -> Option<usize> {
+    readings.iter().position(Option::is_some).filter(|_| readings.iter().any(Option::is_none))
+}
+
+#[derive(Default)]
+pub struct Habits {
+    /// For each column, whether some cell has only the first reading, and whether some has only the second.
+    shown: Vec<(SqlType, [bool; 2])>,
+    pub has_bare_empty_cell: bool,
+    /// In a column that is not text.
+    pub has_null_word: bool,
+}
+
+impl Habits {
+    /// Reads the whole file.
+    pub fn of(file: &File, layout: &Layout, columns: &[Column]) -> Result<Self, Error> {
+        let mut habits =
+            Self { shown: columns.iter().map(|column| (column.ty, [false; 2])).collect(), ..Self::default() };
+        let (mut rows, width) = (Rows::of(file, layout)?, layout.header.filled_width());
+        while let Some(row) = rows.next()? {
+            habits.has_bare_empty_cell |= row.cells().take(width).any(|cell| cell.bytes.is_empty() && !cell.is_quoted);
+            for ((ty, seen), &place) in habits.shown.iter_mut().zip(&layout.places).filter(|((ty, _), _)| !ty.is_text())
+            {
+                let text = lenient(row.cell(place).bytes);
+                habits.has_null_word |= NULL_WORDS.contains(&text.trim());
+                // A contrary cell is refused when its turn comes.
+                if *seen == [false; 2] && has_two_readings(*ty) {
+                    shown(&readings(text.trim(), *ty, &file.settings)).into_iter().for_each(|at| seen[at] = true);
+                }
+            }
+        }
+        Ok(habits)
+    }
+
+    /// The reading that this column shows, or else the one that all such columns do.
+    pub fn reading(&self, column: usize) -> Option<usize> {
+        let (ty, own) = self.shown.get(column)?;
+        let alike = || self.shown.iter().filter(|(other, _)| other.is_number() == ty.is_number());
+        let only = |seen: [bool; 2]| seen.iter().position(|&it| it).filter(|_| seen != [true; 2]);
+        only(*own).or_else(|| only([0, 1].map(|at| alike().any(|(_, seen)| seen[at]))))
+    }
+}
+
+pub fn has_two_readings(ty: SqlType) -> bool {
+    matches!(ty.family(), Family::Integer | Family::Money | Family::Decimal | Family::Float | Family::Date)
+}

@@ -1,0 +1,117 @@
+//! A source that is a folder of CSV files, as people save them. `docs/sources.md` has the rules.
+
+mod cells;
+mod habits;
+mod header;
+mod input;
+mod moments;
+mod numbers;
+mod proposal;
+mod records;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::{fs, io, thread};
+
+use crono_core::model::{Column, CsvSettings, Name, listed};
+use tokio::sync::oneshot;
+
+use super::fit::{Fit, Misfit};
+use crate::driver::Outlet;
+use crate::value::Value;
+use crate::{Details, Error};
+use cells::Cells;
+use header::{Layout, Rows};
+pub use proposal::propose_tables;
+
+#[derive(Clone)]
+pub struct File {
+    path: PathBuf,
+    settings: CsvSettings,
+}
+
+/// Each CSV file of the folder, after the name of its table.
+fn files(folder: &Path) -> Result<Vec<(String, PathBuf)>, Error> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    let entries =
+        entries.map_err(|error| unreachable(folder, error, "give the source the path of a folder that can be read"))?;
+    let named = |entry: &fs::DirEntry| {
+        let name = entry.file_name().into_string().ok()?;
+        let ending = [".csv", ".csv.gz"].into_iter().find(|ending| name.to_ascii_lowercase().ends_with(ending))?;
+        Some((name[..name.len() - ending.len()].to_owned(), entry.path()))
+    };
+    let mut files: Vec<_> = entries.iter().filter_map(named).collect();
+    files.sort();
+    Ok(files)
+}
+
+fn unreachable(path: &Path, reason: impl Display, help: impl Into<String>) -> Error {
+    Error::Connection { details: Details::new(format!("cannot read {}: {reason}", path.display()), help) }
+}
+
+impl File {
+    pub fn find(folder: &Path, table: &Name, settings: &CsvSettings) -> Result<Self, Error> {
+        let files = files(folder)?;
+        match &files.iter().filter(|(name, _)| table.is(name)).collect::<Vec<_>>()[..] {
+            [(_, path)] => Ok(Self { path: path.clone(), settings: settings.clone() }),
+            [] => {
+                let help = format!("put {table}.csv or {table}.csv.gz there, or give the source another folder");
+                Err(unreachable(&folder.join(format!("{table}.csv")), "there is no such file", help))
+            }
+            several => {
+                let cause = format!("it has several files: {}", listed(several.iter().map(|(_, path)| path.display())));
+                Err(Error::SourceData { details: Details::new(cause, "leave only the current one in the folder") })
+            }
+        }
+    }
+
+    pub fn verify(&self, columns: &[Column]) -> Result<(), Error> {
+        Layout::with_columns(self, columns).map(drop)
+    }
+
+    pub async fn read(self, columns: Vec<Column>, fits: Vec<Fit>, outlet: Outlet) -> Result<(), Error> {
+        let (path, (sender, outcome)) = (self.path.clone(), oneshot::channel());
+        let no_thread = |reason: &dyn Display| unreachable(&path, reason, "check this process's limits");
+        let read = move || drop(sender.send(self.read_blocking(&columns, &fits, outlet)));
+        thread::Builder::new().name("crono-csv".to_owned()).spawn(read).map_err(|error| no_thread(&error))?;
+        outcome.await.map_err(|error| no_thread(&error))?
+    }
+
+    fn read_blocking(&self, columns: &[Column], fits: &[Fit], mut outlet: Outlet) -> Result<(), Error> {
+        let stamp = || fs::metadata(&self.path).ok().map(|file| (file.len(), file.modified().ok()));
+        let (stamp_before, layout) = (stamp(), Layout::with_columns(self, columns)?);
+        let (mut rows, mut cells) = (Rows::of(self, &layout)?, Cells::new(self, &layout, columns));
+        while let Some(row) = rows.next()? {
+            for (at, (&place, fit)) in layout.places.iter().zip(fits).enumerate() {
+                let cell = row.cell(place);
+                let value = cells.value(at, cell)?.and_then(|mut value| fit.admit(&mut value).map(|()| value));
+                outlet.push(value.map_err(|Misfit { cause, help }| {
+                    let shown = Value::Text(input::lenient(cell.bytes).into_owned()).quoted();
+                    self.flaw(cell.line, format!(", column {}: {shown} {cause}", columns[at].name), help)
+                })?);
+            }
+            if outlet.is_full() && !outlet.send_blocking() {
+                return Ok(());
+            }
+        }
+        outlet.send_blocking();
+        if stamp() == stamp_before {
+            return Ok(());
+        }
+        Err(unreachable(
+            &self.path,
+            "it changed while it was read",
+            "write it under another name, and rename it when it is whole",
+        ))
+    }
+
+    /// `cause` follows the line's number.
+    fn flaw(&self, line: u64, cause: impl Display, help: impl Into<String>) -> Error {
+        Error::SourceData { details: Details::new(format!("{}, line {line}{cause}", self.path.display()), help) }
+    }
+}
+
+/// The help where a setting decides.
+fn decided_by(setting: &str) -> String {
+    format!("set {setting} for this source in crono.toml")
+}

@@ -1,0 +1,170 @@
+//! Copying tables from outside the warehouse into a load's work tables.
+
+mod collation;
+mod csv;
+mod database;
+mod filter;
+mod fit;
+mod locations;
+mod survey;
+
+use std::time::Instant;
+
+use crono_core::model::{Engine, Format, Import, Preliminary, imports, listed};
+use futures_util::future::join;
+use futures_util::{StreamExt, stream};
+use tokio::sync::mpsc;
+
+use crate::driver::{Batch, Outlet, Session, unexpected_answer};
+use crate::interrupt::first;
+use crate::report::Copied;
+use crate::run::{Event, Occasion};
+use crate::value::Value;
+use crate::{Details, Error};
+use database::Connection;
+use fit::{Fit, Misfit};
+pub use locations::Locations;
+pub use survey::{SourceAt, open_source};
+
+/// Makes the imports among one attempt's steps. A source stays open from its first table to its last.
+pub struct Copier<'a> {
+    occasion: &'a Occasion<'a>,
+    waiting: Vec<&'a Import>,
+    connections: Vec<Connection>,
+    pub copied: Vec<Copied>,
+}
+
+enum Reader<'a> {
+    File(csv::File),
+    Query { session: &'a mut dyn Session, sql: String, bound: Vec<Value> },
+}
+
+impl<'a> Copier<'a> {
+    pub fn new(occasion: &'a Occasion<'a>, steps: &'a [Preliminary]) -> Self {
+        Self { occasion, waiting: imports(steps).collect(), connections: Vec::new(), copied: Vec::new() }
+    }
+
+    pub async fn copy(&mut self, warehouse: &mut dyn Session, import: &Import) -> Result<(), Error> {
+        let outcome = step!(self.occasion, "copy", self.transfer(warehouse, import));
+        self.waiting.retain(|other| other.work_table != import.work_table);
+        let is_needed = |open: &Connection| self.waiting.iter().any(|import| import.provider.name == open.provider);
+        let (kept, done) = self.connections.drain(..).partition(|open| outcome.is_ok() && is_needed(open));
+        self.connections = kept;
+        for connection in done as Vec<Connection> {
+            connection.close().await;
+        }
+        self.copied.push(outcome.map_err(|error| in_context(error, import))?);
+        Ok(())
+    }
+
+    async fn transfer(&mut self, warehouse: &mut dyn Session, import: &Import) -> Result<Copied, Error> {
+        let (started, occasion) = (Instant::now(), self.occasion);
+        let collations = collation::read(warehouse, &import.table.columns).await?;
+        let fits = Fit::for_import(import, warehouse, &collations);
+        let reader = match occasion.locations.folder(&import.provider)?.zip(settings(import)) {
+            Some((folder, settings)) => Reader::File(csv::File::find(&folder, &import.table.name.table, settings)?),
+            None => {
+                let connection = self.connection(import).await?;
+                let (sql, bound) = connection.query(import, warehouse, &collations).await?;
+                Reader::Query { session: connection.session()?, sql, bound }
+            }
+        };
+        warehouse.batch(&import.create_work_table(warehouse.engine().dialect())).await?;
+        let progress = |rows| (occasion.listener)(Event::Copied(&Copied::of(import, rows, started)));
+        let rows = pump(reader, warehouse, import, &fits, &progress).await?;
+        if !import.after_filling.is_empty() {
+            warehouse.batch(&import.after_filling).await?;
+        }
+        Ok(Copied::of(import, rows, started))
+    }
+
+    async fn connection(&mut self, import: &Import) -> Result<&mut Connection, Error> {
+        let name = &import.provider.name;
+        if self.connections.iter().all(|open| open.provider != *name) {
+            let imports: Vec<&Import> = self.waiting.iter().copied().filter(|it| it.provider.name == *name).collect();
+            self.connections.push(Connection::open(self.occasion, &import.provider, &imports).await?);
+        }
+        self.connections.iter_mut().find(|open| open.provider == *name).ok_or_else(unexpected_answer)
+    }
+}
+
+fn settings(import: &Import) -> Option<&crono_core::model::CsvSettings> {
+    if let Format::Csv(settings) = &import.provider.format { Some(settings) } else { None }
+}
+
+fn in_context(error: Error, import: &Import) -> Error {
+    error.within(&format!("copying {} from the source `{}`", import.table.name, import.provider.name))
+}
+
+/// Succeeds only if the reader reached its end, and the warehouse took every row.
+async fn pump(
+    reader: Reader<'_>,
+    warehouse: &mut dyn Session,
+    import: &Import,
+    fits: &[Fit],
+    progress: &(dyn Fn(u64) + Sync),
+) -> Result<u64, Error> {
+    let (sender, mut receiver) = mpsc::channel::<Batch>(2);
+    // A file's reader checks each cell itself, as it alone knows the lines.
+    let is_checked = matches!(reader, Reader::File(_));
+    let read = async move {
+        let outlet = Outlet::to(sender.clone());
+        let read = async {
+            match reader {
+                Reader::File(file) => file.read(import.table.columns.clone(), fits.to_vec(), outlet).await,
+                Reader::Query { session, sql, bound } => session.stream(&sql, &bound, outlet).await,
+            }
+        };
+        let is_unwanted = async {
+            sender.closed().await;
+            Ok(())
+        };
+        first(read, is_unwanted).await
+    };
+    let (mut rows, mut refusal) = (0, None);
+    let batches = stream::poll_fn(move |context| receiver.poll_recv(context)).scan((), |(), mut batch| {
+        refusal = (!is_checked).then(|| admit(&mut batch, rows, import, fits).err()).flatten();
+        rows += (batch.len() / fits.len()) as u64;
+        progress(rows);
+        std::future::ready(refusal.is_none().then_some(batch))
+    });
+    let columns = import.work_columns();
+    let (read, written) = join(read, warehouse.copy_in(&import.work_table, &columns, batches.fuse().boxed())).await;
+    refusal.map_or(read, Err)?;
+    if written? == rows { Ok(rows) } else { Err(unexpected_answer()) }
+}
+
+fn admit(batch: &mut Batch, rows_before: u64, import: &Import, fits: &[Fit]) -> Result<(), Error> {
+    for (row, number) in batch.chunks_mut(fits.len()).zip(rows_before + 1..) {
+        let misfit =
+            row.iter_mut().zip(fits).enumerate().find_map(|(at, (value, fit))| Some((at, fit.admit(value).err()?)));
+        let Some((at, Misfit { cause, help })) = misfit else { continue };
+        let table = &import.table;
+        let is_key = |name| table.indexes.first().is_some_and(|key| key.columns.contains(name));
+        let key = table.columns.iter().zip(&*row).filter(|(column, _)| is_key(&column.name));
+        let key = listed(key.map(|(column, value)| format!("{} = {}", column.name, value.quoted())));
+        let key = if key.is_empty() { key } else { format!(" ({key})") };
+        let cause = format!("row {number}{key}, column {}: {} {cause}", table.columns[at].name, row[at].quoted());
+        return Err(Error::SourceData { details: Details::new(cause, help) });
+    }
+    Ok(())
+}
+
+/// Checks that a table can be read and has its columns, and reads none of its rows.
+pub async fn verify(occasion: &Occasion<'_>, import: &Import) -> Result<(), Error> {
+    let verified = async {
+        if let Some((folder, settings)) = occasion.locations.folder(&import.provider)?.zip(settings(import)) {
+            return csv::File::find(&folder, &import.table.name.table, settings)?.verify(&import.table.columns);
+        }
+        let mut connection = Connection::open(occasion, &import.provider, &[import]).await?;
+        let verified = connection.verify(import).await;
+        connection.close().await;
+        verified
+    };
+    verified.await.map_err(|error| in_context(error, import))
+}
+
+/// The engine's name in `crono.toml`, or that of files.
+fn kind(engine: Option<Engine>) -> &'static str {
+    engine.map_or("csv", Engine::key)
+}

@@ -1,0 +1,207 @@
+//! CSV as people save it.
+
+use std::io::Write;
+
+use crono::Error;
+use crono_core::model::{CompiledLoad, Engine};
+use flate2::{Compression, write::GzEncoder};
+
+use super::{Folder, assert_says};
+use crate::harness::Database;
+
+cases![each_form_gives_the_same_table, a_bad_file_is_refused_and_changes_nothing, cells_are_read_as_their_file_shows];
+
+const TABLE: &str =
+    "CREATE TABLE landing.Item (Id int NOT NULL, ItemName nvarchar(30), Price money, Sold datetime2(0), Active bit)";
+const LOAD: &str = "MERGE CLONE dwh.Item SELECT #Id, ItemName, Price, Sold, Active FROM landing.Item";
+const HEADER: &str = "Id,ItemName,Price,Sold,Active\n";
+const CLEAN: &str = "Id,ItemName,Price,Sold,Active\n\
+    1,\"Señor \"\"A\"\", 1€\",1234.5,2026-03-04 00:00:00,1\n2,\"two\nlines\",-0.125,2026-01-31 15:05:00,0\n1000,,,,\n";
+const ROWS: [&str; 3] =
+    ["1|Señor \"A\", 1€|1234.5|2026-03-04|1", "2|two\nlines|-0.125|2026-01-31 15:05:00|0", "1000|NULL|NULL|NULL|NULL"];
+
+async fn start(db: &mut Database) -> (Folder, CompiledLoad) {
+    let folder = Folder::beside(db);
+    db.declare(TABLE);
+    folder.put("Item.csv", CLEAN);
+    let load = db.compile(LOAD);
+    db.run(&load).await;
+    (folder, load)
+}
+
+async fn rows(db: &mut Database) -> Vec<String> {
+    db.rows("SELECT Id, ItemName, Price, Sold, Active FROM dwh.Item ORDER BY Id").await
+}
+
+/// The clean file with other cells: `~` separates them, and `N1` and `N2` stand for the two names.
+fn with(separator: &str, text: &str) -> Vec<u8> {
+    text.replace('~', separator).replace("N1", "\"Señor \"\"A\"\", 1€\"").replace("N2", "\"two\nlines\"").into_bytes()
+}
+
+fn packed(text: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(text).unwrap();
+    encoder.finish().unwrap()
+}
+
+async fn each_form_gives_the_same_table(db: &mut Database) {
+    let (folder, load) = start(db).await;
+    assert_eq!(rows(db).await, ROWS);
+    let plain = "Id~ItemName~Price~Sold~Active\n1~N1~1234.5~2026-03-04~1\n2~N2~-0.125~2026-01-31T15:05~0\n1000~~~~";
+    let wide =
+        |mark: &str, bytes: fn(u16) -> [u8; 2]| format!("{mark}{CLEAN}").encode_utf16().flat_map(bytes).collect();
+    let forms: Vec<Vec<u8>> = vec![
+        with(";", plain),
+        with("\t", plain),
+        with("|", plain),
+        with(", ", plain),
+        format!("\u{feff}{CLEAN}").into(),
+        CLEAN.replace('\n', "\r\n").into(),
+        wide("\u{feff}", u16::to_le_bytes),
+        wide("\u{feff}", u16::to_be_bytes),
+        wide("", u16::to_le_bytes),
+        CLEAN.chars().map(|c| if c == '€' { 0x80 } else { u8::try_from(c).unwrap() }).collect(),
+        format!("sep=,\n\"Items\" of May,,,,\nId,7\n\n{CLEAN},,,,\n  \n\n").into(),
+        with(
+            ",",
+            " ACTIVE ~sold~Note~price~Item Name~id~\ntrue~2026/3/4~x~1234.50~N1~1~\n\nNo~31 Jan 2026 3:05 PM~~-.125~N2~2~\n~~y~~~1000~\n",
+        ),
+        with(
+            ";",
+            "Id~ItemName~Price~Sold~Active\n1~N1~1.234,5 €~04.03.2026~VERDADERO\n2~N2~0,125-~31.01.2026 15:05~n\n1.000~~~~\n",
+        ),
+        with(
+            ",",
+            "Id~ItemName~Price~Sold~Active\n1~N1~\"$1,234.50\"~3/4/2026 12:00:00 AM~Y\n2~N2~(0.125)~1/31/2026 15:05~F\n\"1,000\"~~~~\n",
+        ),
+        with(
+            "\t",
+            "Id~ItemName~Price~Sold~Active\n1.0~N1~1 234,5~Wed, March 4th, 2026~t\n2~N2~-1,25E-1~31-Jan-2026 15:05:00Z~off\n1000~NULL~NULL~NULL~NULL\n",
+        ),
+        with(
+            "\",\"",
+            "\"Id~ItemName~Price~Sold~Active\"\n\"1~Señor \"\"A\"\", 1€~1234.5~20260304~1\"\n\"2~two\nlines~-0.125~2026-01-31 15:05~0\"\n\"1000~~~~\"\n",
+        ),
+        CLEAN.replace("1000", &format!("{HEADER}1000")).into(),
+    ];
+    let packed = ("item.CSV.gz", [packed(&CLEAN.as_bytes()[..40]), packed(&CLEAN.as_bytes()[40..])].concat());
+    for (name, form) in forms.into_iter().map(|form| ("Item.csv", form)).chain([packed]) {
+        folder.put(name, &form);
+        let (outcome, shown) = (db.try_run(&load, &[]).await, String::from_utf8_lossy(&form));
+        assert_eq!(outcome.unwrap_or_else(|error| panic!("{error}\n{shown}")).unchanged, Some(3), "{shown}");
+    }
+    assert_eq!(rows(db).await, ROWS);
+}
+
+async fn a_bad_file_is_refused_and_changes_nothing(db: &mut Database) {
+    let (folder, load) = start(db).await;
+    let below = |rows: &str| format!("{HEADER}{rows}").into_bytes();
+    let many: String = (1..20_000).map(|id| format!("{id},,,,\n")).collect();
+    let whole = packed(&below(&many));
+    let cases: Vec<(Vec<u8>, &[&str])> = vec![
+        (Vec::new(), &["line 1: the file is empty"]),
+        (b"Id,ItemName,Sold,Active\n".into(), &["line 1: the header has no column Price, only 'Id', 'ItemName'"]),
+        (b"Id,ItemName,Price,Sold,Active,PRICE\n".into(), &["line 1: the header has the column Price more than once"]),
+        (below("1,Bell,6,50,,\n1,B,6,,1,x"), &["line 2, column Sold: '50' is not a value of datetime2(0)"]),
+        (below("1,Bell,6,,1,x\n"), &["line 2: the header has 5 cells, but this row has 6"]),
+        (below("1,,,,\n2,Be"), &["line 3: the header has 5 cells, but this row has 2"]),
+        (below("1,\"Bell,6,,\n2,Pump,7,,\n"), &["line 2: a cell's double quote is never closed"]),
+        (below("1,\"Bell,6,,\n2,\"Pump\",7,,\n"), &["line 2: a cell's double quote is never closed"]),
+        (
+            below("1,\"a\r\nb\",,,\r\n\r\n2,\"c\nd\",free,,\r\n"),
+            &["Item.csv, line 6, column Price: 'free' is not a value of money"],
+        ),
+        (below(&format!("{many}x,,,,\n")), &["line 20001, column Id: 'x'"]),
+        (below(",,6,,\n"), &["line 2, column Id: '' is in a column that is NOT NULL"]),
+        (below("1.234,,,,\n"), &["column Id: '1.234' has decimals"]),
+        (below("3000000000,,,,\n"), &["column Id: '3000000000' is out of the range of int"]),
+        (below("1.23457E+11,,,,\n"), &["looks rounded by a spreadsheet"]),
+        (below("1,,0.12345,,\n"), &["has more than the 4 decimals of money"]),
+        (below("1,,12%,,\n"), &["'12%' is not a value of money"]),
+        (below(&format!("1,{},,,\n", "n".repeat(31))), &["column ItemName", "has a length of 31"]),
+        (below("1,,,2026-02-30,\n"), &["'2026-02-30' is not a value of datetime2(0)"]),
+        (below("1,,,2026-01-31 10:00+01:00,\n"), &["has an offset"]),
+        (below("1,,,,maybe\n"), &["column Active: 'maybe' is not a value of bit"]),
+        (below("1,,,03/04/2026,\n"), &["'03/04/2026' may be 2026-04-03 or 2026-03-04", "`date_order = \"dmy\"`"]),
+        (
+            below("1,,,13/04/2026,\n2,,,04/13/2026,\n"),
+            &["line 3, column Sold", "another order of day and month than line 2"],
+        ),
+        (below("1,,,31/01/26,\n"), &["`two_digit_years_from`"]),
+        (below("1,,\"1,234\",,\n"), &["may be 1234 or 1.234", "`decimal = \".\"`"]),
+        (with(";", "Id~ItemName~Price~Sold~Active\n1~~1.234~~\n"), &["may be 1.234 or 1234"]),
+        (below("1,NULL,1,2026-01-31,1\n"), &["may be NULL or that text", "`null = ['NULL']`"]),
+        ([&below("1,é,,,\n")[..], b"2,\xe9,,,\n"].concat(), &["line 3, column ItemName", "is not UTF-8"]),
+        (
+            [&b"\xff\xfe"[..], &HEADER.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), b"\0\xd8a\0"]
+                .concat(),
+            &["line 2: this is not text in UTF-16LE"],
+        ),
+        (whole[..whole.len() / 2].into(), &["check that the file is whole"]),
+        (whole[..whole.len() - 4].into(), &["check that the file is whole"]),
+        (below(&format!("1,\"{}", "x".repeat(9 << 20))), &["line 2: a cell is larger than 8 MB"]),
+        (below(&format!("{},", "x".repeat(6 << 20)).repeat(3)), &["line 2: a row is larger than 16 MB"]),
+        (below(&",".repeat(20_000)), &["line 2: a row has more than 16384 cells"]),
+    ];
+    for (contents, expected) in cases {
+        folder.put("Item.csv", contents);
+        let error = db.try_run(&load, &[]).await.expect_err(expected[0]);
+        assert!(matches!(error, Error::SourceData { .. } | Error::SchemaDrift { .. }), "{error}");
+        assert_says(&error, expected);
+    }
+    folder.add("Item.csv.gz", whole);
+    assert_says(&db.refusal(&load).await, &["it has several files"]);
+    folder.put("Other.csv", CLEAN);
+    assert!(matches!(db.refusal(&load).await, Error::Connection { .. }));
+    assert_eq!(rows(db).await, ROWS);
+}
+
+async fn cells_are_read_as_their_file_shows(db: &mut Database) {
+    let folder = Folder::beside(db);
+    let (config, keeps_offsets) = (db.config.clone(), db.engine == Engine::SqlServer);
+    let keeps_seven_digits = keeps_offsets && !db.is_babelfish().await;
+    let cut = if keeps_seven_digits { "23:59:59.999999900" } else { "23:59:59.999999" };
+    let offset = match db.engine {
+        Engine::SqlServer => "2026-01-31 01:00:00-05:30",
+        Engine::Postgres => "2026-01-31 06:30:00+00:00",
+        Engine::DuckDb => "2026-01-31 06:30:00",
+    };
+    for (setting, ty, file, expected) in [
+        ("", "varchar(9)", &b"Id,V\n1,\n2,\"\"\n3, a \n4,NULL\n"[..], &["NULL", "[]", "[ a ]", "[NULL]"][..]),
+        ("", "varchar(9)", b"\"Id\",\"V\"\n\"1\",\n\"2\",\"\"\n", &["NULL", "[]"]),
+        ("quoted_empty = 'text'", "varchar(9)", b"\"Id\",\"V\"\n\"1\",\"\"\n", &["[]"]),
+        ("null = ['n/a']", "varchar(9)", b"Id,V\n1,n/a\n2,\"n/a\"\n3,NULL\n", &["NULL", "[n/a]", "[NULL]"]),
+        ("", "varchar(9)", b"Id,V\n1,\"a\r\nb\"\n", &["[a\r\nb]"]),
+        ("encoding = 'windows-1251'", "nvarchar(9)", b"Id,V\n1,\xdf\n", &["[Я]"]),
+        ("delimiter = '^'", "varchar(9)", b"Id^V\n1^a,b\n", &["[a,b]"]),
+        ("", "decimal(9,3)", b"Id,V\n1,1.234\n", &["1.234"]),
+        ("", "decimal(9,3)", b"Id;V\n1;1.234\n2;0,5\n3;1.23.456\n", &["1234", "0.5", "123456"]),
+        ("decimal = ','", "decimal(9,3)", b"Id;V\n1;1,234\n", &["1.234"]),
+        ("date_order = 'mdy'", "date", b"Id,V\n1,03/04/2026\n", &["2026-03-04"]),
+        (
+            "date_order = 'dmy'\ntwo_digit_years_from = 1950",
+            "date",
+            b"Id,V\n1,3/4/49\n2,3/4/50\n",
+            &["2049-04-03", "1950-04-03"],
+        ),
+        ("truncate_seconds = true", "time", b"Id,V\n1,23:59:59.9999999\n", &[cut]),
+        ("", "datetimeoffset", b"Id,V\n1,2026-01-31 01:00:00 -05:30\n", &[offset]),
+    ] {
+        db.forget_tables();
+        db.config = format!("{config}{setting}");
+        db.declare(&format!("CREATE TABLE landing.T (Id int NOT NULL, V {ty})"));
+        folder.put("T.csv", file);
+        let item = if ty.contains("char") { "'[' + V + ']'" } else { "V" };
+        let found = db.fetch(&db.compile_query(&format!("SELECT {item} FROM landing.T ORDER BY Id"), &[])).await;
+        assert_eq!(found.unwrap(), expected, "{}", String::from_utf8_lossy(file));
+    }
+
+    db.forget_tables();
+    db.config = config;
+    db.declare("CREATE TABLE landing.T (V time)");
+    folder.put("T.csv", "V\n10:00:00.1234567\n");
+    match db.fetch(&db.compile_query("SELECT V FROM landing.T", &[])).await {
+        Ok(rows) => assert!(keeps_seven_digits && rows == ["10:00:00.123456700"], "{rows:?}"),
+        Err(error) => assert_says(&error, &["has more than the 6 digits of a second", "`truncate_seconds = true`"]),
+    }
+}

@@ -1,0 +1,69 @@
+//! `[sources]`, and what a load cannot do with one.
+
+use crono_core::dialect::printed;
+use crono_core::project::Project;
+
+use crate::{assert_mentions, compile};
+
+const CONFIG: &str =
+    "engines = ['postgres', 'sqlserver']\n[sources.erp]\nkind = 'sqlserver'\nschemas = ['erp.dbo', 'sales']";
+const SNAPSHOT: &str = "
+    CREATE TABLE erp.dbo.Item (Id int PRIMARY KEY, Place geography, Stamp rowversion);
+    CREATE TABLE sales.Sale (Id int PRIMARY KEY)
+    GO
+    CREATE FUNCTION sales.Rate() RETURNS int AS BEGIN RETURN 1 END";
+
+#[test]
+fn a_mistake_in_a_source_is_named() {
+    for (config, expected) in [
+        ("[sources.a]\nkind = 'excel'\nschemas = ['a']", "unknown value `excel`"),
+        ("[sources.a]\nkind = 'csv'", "schemas"),
+        ("[sources.a]\nkind = 'csv'\nschemas = ['a', 'b']", "has one schema"),
+        ("[sources.a]\nkind = 'duckdb'\nschemas = []", "at least one schema"),
+        ("[sources.a]\nkind = 'postgres'\nschemas = ['a']\ndecimal = ','", "a database's only settings"),
+        ("[sources.a]\nkind = 'csv'\nschemas = ['a']\ndelimiter = ';;'", "one ASCII character"),
+        ("[sources.a]\nkind = 'csv'\nschemas = ['a']\nencoding = 'ansi'", "`encoding` is a name"),
+        ("[sources.a]\nkind = 'csv'\nschemas = ['a']\ndate_ordr = 'dmy'", "did you mean `date_order`"),
+        ("[sources.a-b]\nkind = 'csv'\nschemas = ['a']", "cannot be named `a-b`"),
+        ("[sources.a]\nkind = 'csv'\nschemas = ['crono']", "also that of the control table"),
+        (
+            "[sources]\na = { kind = 'csv', schemas = ['x'] }\nb = { kind = 'csv', schemas = ['X'] }",
+            "also that of the source `a`",
+        ),
+    ] {
+        assert_mentions(&Project::from_text(config, "").unwrap_err(), &[expected]);
+    }
+}
+
+#[test]
+fn a_source_is_only_read() {
+    let project = Project::from_text(CONFIG, SNAPSHOT).unwrap();
+    for (text, expected) in [
+        ("MERGE sales.Copy SELECT #Id FROM erp.dbo.Item", "cannot write `sales.Copy`, which is in the source `erp`"),
+        ("DELETE FROM sales.Sale WHERE Id = 1", "cannot write `sales.Sale`"),
+        ("MERGE dwh.T SELECT #Id REFERENCES sales.Sale FROM erp.dbo.Item", "cannot reference `sales.Sale`"),
+        ("MERGE dwh.T SELECT #Id, sales.Rate() Rate FROM erp.dbo.Item", "cannot call `sales.Rate`"),
+        ("MERGE dwh.T SELECT #Id, cast(Place AS nvarchar(max)) P FROM erp.dbo.Item", "cannot leave its source"),
+    ] {
+        let messages: Vec<String> = compile(&project, text).diagnostics.iter().map(|it| it.text()).collect();
+        assert_eq!(messages.len(), 1, "{messages:?}");
+        assert_mentions(&messages[0], &[expected]);
+    }
+}
+
+#[test]
+fn a_row_version_is_settled_by_its_source() {
+    let project = Project::from_text(CONFIG, SNAPSHOT).unwrap();
+    let text = "DECLARE @last timestamp = (SELECT max(Stamp) FROM dwh.T)
+                MERGE dwh.T SELECT #Id, Stamp FROM erp.dbo.Item WHERE Stamp > @last";
+    let load = compile(&project, text).load.unwrap();
+    for script in &load.scripts {
+        let sql = printed(&load, script);
+        assert_mentions(
+            &sql,
+            &["-- erp: Id, Stamp FROM erp.dbo.Item WHERE (?1 = 1 OR t.[Stamp] > ?2)", "crono_horizon"],
+        );
+        assert!(!sql.contains("MIN_ACTIVE_ROWVERSION"), "{sql}");
+    }
+    assert!(load.imports().all(|import| import.keep_horizon.is_some()));
+}
