@@ -61,7 +61,7 @@ fn a_row_version_is_settled_by_its_source() {
         let sql = printed(&load, script);
         assert_mentions(
             &sql,
-            &["-- erp: Id, Stamp FROM erp.dbo.Item WHERE (?1 = 1 OR t.[Stamp] > ?2)", "crono_horizon"],
+            &["-- erp: Id, Stamp FROM erp.dbo.Item WHERE (?1 = 1 OR [t].[Stamp] > ?2)", "crono_horizon"],
         );
         assert!(!sql.contains("MIN_ACTIVE_ROWVERSION"), "{sql}");
     }

@@ -27,6 +27,12 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Time loads and builds (`cargo xtask bench --help` lists the options)
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// Run every test with DuckDB and PostgreSQL, then check the T-SQL that the tests generated
     Test {
         /// Passed to each test program, such as part of a test's name
@@ -60,6 +66,7 @@ fn run(task: Task) -> Result<ExitCode> {
     let workspace = Workspace::locate()?;
     match task {
         Task::Demo { arguments } => demo(&workspace, &arguments),
+        Task::Bench { arguments } => bench(&workspace, &arguments),
         Task::Test { filter } => test(&workspace, &filter),
         Task::Tsql { folder } => {
             tsql::check(&workspace, &folder.unwrap_or_else(|| tsql::recording_folder(&workspace)))?;
@@ -68,7 +75,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Cargo { command } => {
             let (command, arguments) = command.split_first().context("name a cargo command")?;
             let mut cargo = Library::get(&workspace)?.cargo(&workspace, command)?;
-            let _cluster = if command == "test" { Cluster::start_for(&mut cargo)? } else { None };
+            let _cluster = if command == "test" { Cluster::start_for(&mut cargo, "")? } else { None };
             programs::status(cargo.args(arguments)).map(exit_code)
         }
         Task::KeepCluster { folder } => postgres::keep(folder).map(|()| ExitCode::SUCCESS),
@@ -87,10 +94,25 @@ fn demo(workspace: &Workspace, arguments: &[OsString]) -> Result<ExitCode> {
     programs::status(cargo.args(["--quiet", "--bin", "demo", "--"]).args(arguments)).map(exit_code)
 }
 
+fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result<ExitCode> {
+    let library = Library::get(workspace)?;
+    let packages: &[&str] =
+        if library == Library::CrateDownload { &["--release"] } else { &["--release", "--package", "bench"] };
+    // The benchmark starts its package's other program.
+    let built = programs::status(library.cargo(workspace, "build")?.args(packages))?;
+    if !built.success() {
+        return Ok(exit_code(built));
+    }
+    let mut cargo = library.cargo(workspace, "run")?;
+    let has_own_server = arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--url"));
+    let _cluster = if has_own_server { None } else { Cluster::start_for(&mut cargo, postgres::FOR_BENCHMARKS)? };
+    programs::status(cargo.args(packages).args(["--quiet", "--bin", "bench", "--"]).args(arguments)).map(exit_code)
+}
+
 fn test(workspace: &Workspace, filter: &[OsString]) -> Result<ExitCode> {
     let mut cargo = Library::get(workspace)?.cargo(workspace, "test")?;
     let scripts = tsql::start_recording(workspace)?;
-    let cluster = Cluster::start_for(&mut cargo)?;
+    let cluster = Cluster::start_for(&mut cargo, "")?;
     let status = programs::status(cargo.env("CRONO_TSQL_DIR", &scripts).args(["--workspace", "--"]).args(filter))?;
     drop(cluster);
     if !status.success() {

@@ -26,6 +26,17 @@ synchronous_commit = off
 full_page_writes = off
 ";
 
+/// The memory of a small warehouse. The benchmark vacuums by itself, off the clock.
+pub const FOR_BENCHMARKS: &str = "\
+shared_buffers = 2GB
+work_mem = 256MB
+maintenance_work_mem = 512MB
+max_wal_size = 16GB
+checkpoint_timeout = 1h
+autovacuum = off
+jit = off
+";
+
 pub struct Cluster {
     /// Removes the cluster once its input closes, which it does however this program ends.
     keeper: Child,
@@ -33,7 +44,7 @@ pub struct Cluster {
 
 impl Cluster {
     /// Starts one for the tests that `cargo` will run, unless they have a server or can have none.
-    pub fn start_for(cargo: &mut Command) -> Result<Option<Self>> {
+    pub fn start_for(cargo: &mut Command, settings: &str) -> Result<Option<Self>> {
         if env::var_os(URL_VARIABLE).is_some_and(|url| !url.is_empty()) {
             return Ok(None);
         }
@@ -49,7 +60,7 @@ impl Cluster {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut keeper, 0);
         let cluster = Self { keeper: keeper.spawn().context("cannot start the cluster's keeper")? };
-        start(&installation, &folder.keep(), cargo).context("cannot start a PostgreSQL cluster")?;
+        start(&installation, &folder.keep(), cargo, settings).context("cannot start a PostgreSQL cluster")?;
         Ok(Some(cluster))
     }
 }
@@ -67,12 +78,12 @@ fn skip(what: &str, help: &str) -> Result<()> {
     Ok(())
 }
 
-fn start(installation: &Installation, folder: &Path, cargo: &mut Command) -> Result<()> {
+fn start(installation: &Installation, folder: &Path, cargo: &mut Command, more_settings: &str) -> Result<()> {
     let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
     // The machine's other users can reach the port too.
     let password = [0, 1].map(|_| format!("{:016x}", RandomState::new().hash_one(()))).concat();
     fs::write(folder.join("password"), &password)?;
-    let mut settings = format!("{SETTINGS}port = {port}\n");
+    let mut settings = format!("{SETTINGS}{more_settings}port = {port}\n");
     if let Some(issuer) = certificates::create(folder)? {
         settings += certificates::SETTINGS;
         cargo.env("CRONO_TEST_POSTGRES_ISSUER", issuer);

@@ -1,0 +1,3 @@
+fn main() {
+    crono_core::build();
+}

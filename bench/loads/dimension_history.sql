@@ -1,0 +1,3 @@
+MERGE HISTORY dwh.DimensionHistory(Sid)
+SELECT #Id, Code, Name, Email, City, Segment, Score, Balance, Born, Seen, Active, Notes
+FROM src.Customer

@@ -1,0 +1,2 @@
+INSERT ALL dwh.Reading NO_AUDIT
+SELECT * FROM far.Reading

@@ -1,0 +1,148 @@
+//! What an expert would write in Crono's place, and the floor. Neither checks anything.
+
+use anyhow::{Context, Result};
+use crono_core::compile::{Compiler, Definition};
+use crono_core::model::{CompiledLoad, Engine, Name, SchemaChange, Table, TableName, listed};
+
+use crate::workload::{Workload, project};
+
+const OPEN_END: &str = "'9999-12-31T00:00:00'";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strategy {
+    Clone,
+    Upsert,
+    History,
+}
+
+impl Strategy {
+    pub const ALL: [Self; 3] = [Self::Clone, Self::Upsert, Self::History];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Clone => "CLONE",
+            Self::Upsert => "UPSERT",
+            Self::History => "HISTORY",
+        }
+    }
+}
+
+pub struct ByHand<'a> {
+    pub engine: Engine,
+    pub workload: &'a Workload,
+    pub strategy: Strategy,
+}
+
+pub fn compile(settings: &str, text: &str) -> Result<CompiledLoad> {
+    let outcome = Compiler::new(&project(settings)?).compile(Definition { name: "bench", text, parameters: &[] });
+    outcome.load.with_context(|| listed(outcome.diagnostics.iter().map(|diagnostic| diagnostic.text())))
+}
+
+impl ByHand<'_> {
+    /// That of Crono's load of the same work.
+    pub fn load(&self) -> String {
+        format!("{}_{}", self.workload.name, self.strategy.name()).to_lowercase()
+    }
+
+    pub fn cronos_table(&self) -> String {
+        format!("dwh.{}{}", self.workload.name, self.strategy.name()).to_lowercase()
+    }
+
+    pub fn table(&self) -> String {
+        self.cronos_table() + "_by_hand"
+    }
+
+    /// The values in which the two tables must agree.
+    pub fn compared(&self) -> String {
+        let is_current = format!(", CASE WHEN ValidTo = {OPEN_END} THEN 1 ELSE 0 END");
+        let is_updated = ", CASE WHEN UpdatedAt > InsertedAt THEN 1 ELSE 0 END";
+        format!("Id, {}{is_updated}{}", listed(self.workload.columns), self.versioned(&is_current))
+    }
+
+    fn versioned<'t>(&self, text: &'t str) -> &'t str {
+        if self.strategy == Strategy::History { text } else { "" }
+    }
+
+    fn differs(&self) -> String {
+        let [source, target] =
+            ["s", "t"].map(|alias| listed(self.workload.columns.iter().map(|name| format!("{alias}.{name}"))));
+        let each = self.workload.columns.iter().map(|name| format!("s.{name} IS DISTINCT FROM t.{name}"));
+        match self.engine {
+            Engine::SqlServer => format!("EXISTS (SELECT {source} EXCEPT SELECT {target})"),
+            Engine::DuckDb | Engine::Postgres => format!("({})", each.collect::<Vec<_>>().join(" OR ")),
+        }
+    }
+
+    /// The columns of a new row, and their values.
+    fn new_row(&self, now: &str) -> (String, String) {
+        let columns = format!("Id, {}, InsertedAt, UpdatedAt", listed(self.workload.columns));
+        let values =
+            format!("s.Id, {}, {now}, {now}", listed(self.workload.columns.iter().map(|name| format!("s.{name}"))));
+        (columns + self.versioned(", ValidFrom, ValidTo"), values + self.versioned(&format!(", {now}, {OPEN_END}")))
+    }
+
+    /// Returns the new, the changed and the absent keys.
+    pub fn floor(&self) -> String {
+        let (join, table) = (if self.strategy == Strategy::Clone { "FULL" } else { "LEFT" }, self.table());
+        format!(
+            "SELECT count(*) - count(t.Id), count(CASE WHEN s.Id = t.Id AND {} THEN 1 END), count(*) - count(s.Id)
+             FROM ({}) AS s {join} JOIN (SELECT * FROM {table}{}) AS t ON s.Id = t.Id",
+            self.differs(),
+            self.workload.query(),
+            self.versioned(&format!(" WHERE ValidTo = {OPEN_END}")),
+        )
+    }
+
+    /// The table has the columns, constraints and indexes of Crono's.
+    pub fn first_load(&self, now: &str) -> Result<String> {
+        let query = self.workload.query();
+        let load = compile("", &format!("MERGE {} dwh.T(Sid) KEY (Id) {query}", self.strategy.name()))?;
+        let name = TableName { table: Name::new(&self.table()["dwh.".len()..]), ..load.target.table.name.clone() };
+        let table = Table { name, ..load.target.table.clone() };
+        let create = self.engine.dialect().schema_change(
+            &table,
+            load.target.history(),
+            &SchemaChange::CreateTable(table.clone()),
+        );
+        let (columns, values) = self.new_row(now);
+        Ok(transaction(&format!(
+            "{}\nINSERT INTO {} ({columns}) SELECT {values} FROM ({query}) AS s;",
+            create.join("\n"),
+            self.table()
+        )))
+    }
+
+    pub fn merge(&self, now: &str) -> String {
+        let (table, query, (columns, values)) = (self.table(), self.workload.query(), self.new_row(now));
+        let settings = match self.strategy {
+            Strategy::History => format!("ValidTo = {now}"),
+            _ => listed(self.workload.columns.iter().map(|name| format!("{name} = s.{name}"))),
+        };
+        let rest = match (self.strategy, self.engine) {
+            (Strategy::Upsert, _) => String::new(),
+            // Its `MERGE` has no `BY SOURCE` before version 17.
+            (Strategy::Clone, Engine::Postgres) => {
+                format!(
+                    "; DELETE FROM {table} AS t WHERE NOT EXISTS (SELECT 1 FROM src.{} AS s WHERE s.Id = t.Id)",
+                    self.workload.source
+                )
+            }
+            (Strategy::Clone, _) => "WHEN NOT MATCHED BY SOURCE THEN DELETE".to_owned(),
+            (Strategy::History, _) => format!(
+                "; INSERT INTO {table} ({columns}) SELECT {values} FROM ({query}) AS s JOIN {table} AS t ON t.Id = s.Id AND t.ValidTo = {now}"
+            ),
+        };
+        transaction(&format!(
+            "MERGE INTO {table} AS t USING ({query}) AS s ON t.Id = s.Id{}
+             WHEN MATCHED AND {} THEN UPDATE SET {settings}, UpdatedAt = {now}
+             WHEN NOT MATCHED THEN INSERT ({columns}) VALUES ({values})
+             {rest};",
+            self.versioned(&format!(" AND t.ValidTo = {OPEN_END}")),
+            self.differs(),
+        ))
+    }
+}
+
+fn transaction(statements: &str) -> String {
+    format!("BEGIN TRANSACTION;\n{statements}\nCOMMIT;")
+}
