@@ -106,8 +106,12 @@ fn set_up(tool: Tool, folder: &Path, strategy: Strategy) -> Result<()> {
                 }
                 _ => "INCREMENTAL_BY_UNIQUE_KEY (unique_key Id)".to_owned(),
             };
-            let table =
-                crate::workload::project("")?.catalog.tables().first().cloned().context("the snapshot is empty")?;
+            let table = crate::workload::project("")?
+                .catalog
+                .tables()
+                .first()
+                .map(|&table| table.clone())
+                .context("the snapshot is empty")?;
             let dialect = crono_core::model::Engine::DuckDb.dialect();
             let items = listed(
                 table.columns.iter().map(|column| format!("{}::{} AS {0}", column.name, dialect.type_name(column.ty))),

@@ -78,7 +78,10 @@ impl Case {
     /// The greatest, among the kinds of work, of the time in `CHECK SNOWFLAKE` and the key check.
     fn share_of_checks(&self) -> f64 {
         let share = |Round { crono, .. }: &Round| {
-            Some(["checks", "keys"].iter().filter_map(|step| crono.steps.get(*step)).sum::<f64>() / crono.seconds)
+            Some(
+                ["proofs", "checks", "keys"].iter().filter_map(|step| crono.steps.get(*step)).sum::<f64>()
+                    / crono.seconds,
+            )
         };
         Work::ALL.iter().map(|&work| self.median(work, share)).fold(0.0, f64::max)
     }

@@ -53,6 +53,7 @@ pub struct Compiler<'a> {
     targets: Vec<KnownTarget>,
     expected: &'a [TableName],
     has_failed: bool,
+    parsed: Option<Body>,
 }
 
 impl<'a> Compiler<'a> {
@@ -67,7 +68,13 @@ impl<'a> Compiler<'a> {
         expected: &'a [TableName],
         has_failed: bool,
     ) -> Self {
-        Self { project, targets, expected, has_failed }
+        Self { project, targets, expected, has_failed, parsed: None }
+    }
+
+    /// Spares it parsing the next load's text.
+    pub(crate) fn with_parsed(&mut self, body: Option<Body>) -> &mut Self {
+        self.parsed = body;
+        self
     }
 
     /// Those that it was given, and then one for each load that defined its target.
@@ -93,7 +100,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn run_stages(&mut self, definition: Definition, adapt: &dyn Fn(&mut Body)) -> Outcome {
-        let mut body = match parse_body(definition.text) {
+        let mut body = match self.parsed.take().map_or_else(|| parse_body(definition.text), Ok) {
             Ok(body) => body,
             Err(error) => {
                 self.remember_unreadable(definition);

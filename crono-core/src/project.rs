@@ -1,5 +1,6 @@
 //! Reading a crate's `crono.toml` and snapshot from disk.
 
+mod digest;
 mod scripts;
 mod ssdt;
 
@@ -15,6 +16,8 @@ use crate::diagnostic::Diagnostic;
 use crate::limits::{self, SNAPSHOT_MEGABYTES, on_large_stack};
 use crate::model::{Table, TableName};
 use crate::syntax::snapshot::sqlcmd::Variables;
+pub(crate) use digest::Digest;
+use digest::DigestFile;
 use scripts::{Expansion, Files};
 
 /// What every load of a crate is compiled against.
@@ -47,12 +50,21 @@ impl Project {
     /// The project of the crate that Cargo is compiling.
     pub fn of_current_crate() -> Opened {
         let folder = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-        Self::open(&config_path(&folder), named_config().is_some())
+        let built = crate::pipeline::current_folder();
+        Self::open_digested(
+            &config_path(&folder),
+            named_config().is_some(),
+            built.as_deref().map_or(Digest::None, Digest::Read),
+        )
     }
 
     pub fn open(config_path: &Path, must_exist: bool) -> Opened {
+        Self::open_digested(config_path, must_exist, Digest::None)
+    }
+
+    pub(crate) fn open_digested(config_path: &Path, must_exist: bool, digest: Digest) -> Opened {
         let mut files = Vec::new();
-        let project = read_project(config_path, must_exist, &mut files);
+        let project = read_project(config_path, must_exist, digest, &mut files);
         Opened { project, files }
     }
 
@@ -79,7 +91,7 @@ impl Project {
     /// With the views that can be read, as tables.
     pub fn tables_and_views(&self) -> Vec<&Table> {
         let views = self.catalog.views().iter().filter_map(|view| self.table_or_view(&view.name));
-        self.catalog.tables().iter().chain(views).collect()
+        self.catalog.tables().into_iter().chain(views).collect()
     }
 
     fn with_snapshot(config: Config, scripts: &[Script]) -> Result<Self, String> {
@@ -132,7 +144,12 @@ fn parse_config(file: &SourceFile) -> Result<Config, String> {
     Config::parse(&file.text).map_err(|diagnostic| file.describe(&diagnostic))
 }
 
-fn read_project(config_path: &Path, must_exist: bool, files: &mut Vec<PathBuf>) -> Result<Arc<Project>, String> {
+fn read_project(
+    config_path: &Path,
+    must_exist: bool,
+    digest: Digest,
+    files: &mut Vec<PathBuf>,
+) -> Result<Arc<Project>, String> {
     let folder = config_path.parent().unwrap_or(Path::new(""));
     let config_file = config_file(config_path, must_exist, files)?;
     let config = parse_config(&config_file)?;
@@ -157,7 +174,7 @@ fn read_project(config_path: &Path, must_exist: bool, files: &mut Vec<PathBuf>) 
     refuse_large_snapshot(paths.iter().filter_map(|path| fs::metadata(path).ok()).map(|file| file.len()).sum())?;
     let read = |path: PathBuf| read_file(&path, folder, files).map(|file| (path, file));
     let snapshot = paths.into_iter().map(read).collect::<Result<_, _>>()?;
-    cached(config_path, config, Inputs { config_file, snapshot, variables }, files)
+    cached(config_path, config, Inputs { config_file, snapshot, variables }, digest, files)
 }
 
 #[derive(PartialEq)]
@@ -169,20 +186,30 @@ struct Inputs {
 
 /// Parsing a large snapshot once per macro call would dominate a build. Editors keep this process
 /// alive, so an entry is trusted only while the files' text is the same.
-fn cached(path: &Path, config: Config, inputs: Inputs, files: &mut Vec<PathBuf>) -> Result<Arc<Project>, String> {
+fn cached(
+    path: &Path,
+    config: Config,
+    inputs: Inputs,
+    digest: Digest,
+    files: &mut Vec<PathBuf>,
+) -> Result<Arc<Project>, String> {
     type Entry = (Inputs, Files, Arc<Project>);
     static CACHE: LazyLock<Mutex<HashMap<PathBuf, Entry>>> = LazyLock::new(Mutex::default);
 
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((known, included, project)) = cache.get(path)
+    if let Some((known, included, project)) = cache.get(path).filter(|_| !matches!(digest, Digest::Keep(_)))
         && *known == inputs
         && included.iter().all(|(path, known)| read_file(path, folder, files).is_ok_and(|file| file == *known))
     {
         return Ok(project.clone());
     }
     let Expansion { scripts, included, .. } = Expansion::of(&inputs.snapshot, inputs.variables.clone(), folder, files)?;
-    let project = Arc::new(Project::with_snapshot(config, &scripts)?);
+    let file = DigestFile::new(digest, &inputs.config_file.text, &scripts);
+    let project = Arc::new(match file.read() {
+        Some(catalog) => Project { config, catalog },
+        None => Project::with_snapshot(config, &scripts).inspect(|project| file.keep(&project.catalog))?,
+    });
     cache.insert(path.to_owned(), (inputs, included, project.clone()));
     Ok(project)
 }

@@ -4,20 +4,31 @@ use crono_core::model::{DeleteLimit, IndexKind, KeyColumn, Maintenance, Transfer
 
 use super::checks::Keyed;
 use super::sequence::Run;
+use super::shortcuts::Route;
 use super::transfer::Counts;
 use crate::driver::cell;
 use crate::error::{Details, Error, counted};
 use crate::value::Value;
 
 impl Run<'_> {
-    pub(super) async fn check_source(&mut self, transfer: &Transfer) -> Result<(), Error> {
-        let (load, table) = (self.load, &transfer.source_table);
+    /// Any row that lacks a required value is among `suspects`.
+    pub(super) async fn check_source(
+        &mut self,
+        transfer: &Transfer,
+        route: Route<'_>,
+        suspects: Option<&str>,
+    ) -> Result<(), Error> {
+        let (load, table) = (self.load, route.in_place.map_or(&transfer.source_table, |in_place| &in_place.source));
         let keyed = Keyed { table, description: "the source", key: &load.key };
-        keyed.refuse_null_keys(self.session).await?;
-        if load.key_is_unique {
+        if let Some(table) = suspects {
+            Keyed { table, ..keyed }.refuse_null_keys(self.session).await?;
+        }
+        if load.key_is_unique && !route.is_key_proven {
             keyed.refuse_duplicate_keys(self.session, None).await?;
         }
-        self.refuse_null_values(table).await?;
+        if let Some(table) = suspects {
+            self.refuse_null_values(table).await?;
+        }
         for key in &load.unique {
             Keyed { key, ..keyed }.refuse_repeated_values(self.session, None).await?;
         }

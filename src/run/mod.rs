@@ -17,6 +17,7 @@ mod preview;
 mod query;
 mod refusals;
 mod sequence;
+mod shortcuts;
 mod standard;
 mod transfer;
 mod upkeep;
@@ -123,7 +124,7 @@ impl Job<'_> {
         step!(occasion, "begin", self.begin())
             .inspect_err(|error| self.can_log = !matches!(error, Error::Configuration { .. }))?;
         let session = self.call.session().await?;
-        let mut run = Run { session, load, script: self.script, arguments: self.arguments, occasion };
+        let mut run = Run::new(session, load, self.script, self.arguments, occasion);
         run.lock().await?;
         if occasion.is_recorded && self.entry.is_loaded_meanwhile(run.session).await? {
             self.logs_after_commit = false;

@@ -7,7 +7,7 @@ use super::checks::Keyed;
 use super::constraints::add_constraints;
 use super::occasion::Occasion;
 use super::script_for;
-use super::sequence::Run;
+use super::sequence::{Run, Start};
 use super::upkeep::Upkeep;
 use crate::value::Value;
 use crate::{Error, LoadReport, Sample, Warehouse, Warning};
@@ -31,7 +31,7 @@ pub async fn preview(
     let script = script_for(load, warehouse.engine())?;
     let mut call = occasion.stop.call(warehouse);
     with_retries!(call, {
-        let attempt = async { Run { session: call.begin().await?, load, script, arguments, occasion }.preview().await };
+        let attempt = async { Run::new(call.begin().await?, load, script, arguments, occasion).preview().await };
         attempt.instrument(occasion.span(load))
     })
 }
@@ -39,11 +39,11 @@ pub async fn preview(
 impl Run<'_> {
     async fn preview(mut self) -> Result<Preview, Error> {
         self.lock().await?;
-        let (mut upkeep, clock, _) = self.start().await?;
+        let Start { mut upkeep, clock, route, .. } = self.start(true).await?;
         let mut preview = Preview::default();
         match &self.script.action {
             Action::Load(transfer) => {
-                let (_, mut report) = self.compare(transfer, &upkeep, &clock).await?;
+                let (_, mut report) = self.compare(transfer, route, &upkeep, &clock).await?;
                 preview.warnings.append(&mut report.warnings);
                 let counts = [report.inserted, report.updated, report.deleted];
                 for ((samples, effect), count) in preview.samples.iter_mut().zip(Effect::ALL).zip(counts) {

@@ -2,9 +2,9 @@
 
 use crono_core::model::{CompiledQuery, Preliminary, QueryScript};
 
-use super::checks::check_snowflake;
 use super::clock::Clock;
 use super::inputs::{bind_inputs, check_arguments};
+use super::shortcuts::Keys;
 use super::{Occasion, not_compiled};
 use crate::call::Call;
 use crate::driver::{Rows, Session};
@@ -37,7 +37,7 @@ async fn read(
         match preliminary {
             Preliminary::Evaluate(sql) => drop(session.batch(sql).await?),
             Preliminary::Import(import) => copier.copy(session, import).await?,
-            Preliminary::Snowflake(check) => check_snowflake(session, check).await?,
+            Preliminary::Snowflake(check) => Keys::default().check_snowflake(session, check).await?,
             Preliminary::Assert(_) | Preliminary::RequireWatermark { .. } => {}
         }
     }

@@ -2,12 +2,12 @@
 
 use crono_core::model::{Action, Assertion, CompiledLoad, Preliminary, Script};
 
-use super::checks::check_snowflake;
 use super::clock::Clock;
 use super::constraints::{add_constraints, name_the_target};
 use super::drift::{refuse_drift, refuse_rounding};
 use super::inputs::{bind_inputs, check_arguments};
 use super::occasion::Occasion;
+use super::shortcuts::{Keys, Route};
 use super::upkeep::{Upkeep, bring_up_to_date};
 use crate::driver::{Session, cell};
 use crate::error::{Details, Error};
@@ -21,9 +21,28 @@ pub struct Run<'a> {
     pub script: &'a Script,
     pub arguments: &'a [Value],
     pub occasion: &'a Occasion<'a>,
+    pub keys: Keys,
 }
 
-impl Run<'_> {
+/// What is settled before the source is read.
+pub struct Start<'a> {
+    pub upkeep: Upkeep,
+    pub clock: Clock,
+    pub route: Route<'a>,
+    copied: Vec<Copied>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(
+        session: &'a mut dyn Session,
+        load: &'a CompiledLoad,
+        script: &'a Script,
+        arguments: &'a [Value],
+        occasion: &'a Occasion<'a>,
+    ) -> Self {
+        Self { session, load, script, arguments, occasion, keys: Keys::default() }
+    }
+
     /// Comes first in the transaction.
     pub async fn lock(&mut self) -> Result<(), Error> {
         check_arguments(&self.load.parameters, self.arguments)?;
@@ -35,9 +54,9 @@ impl Run<'_> {
     /// Everything between the lock and the control row.
     pub async fn attempt(mut self) -> Result<LoadReport, Error> {
         let (load, script, occasion) = (self.load, self.script, self.occasion);
-        let (mut upkeep, clock, copied) = self.start().await?;
+        let Start { mut upkeep, clock, route, copied } = self.start(false).await?;
         let report = match &script.action {
-            Action::Load(transfer) => self.transfer(transfer, &upkeep, &clock).await,
+            Action::Load(transfer) => self.transfer(transfer, route, &upkeep, &clock).await,
             Action::Standard(statement) => step!(occasion, "apply", self.standard(statement)),
         };
         let mut report = report.map_err(|error| name_the_target(error, load))?;
@@ -55,7 +74,7 @@ impl Run<'_> {
     }
 
     /// Everything before the source is read.
-    pub(super) async fn start(&mut self) -> Result<(Upkeep, Clock, Vec<Copied>), Error> {
+    pub(super) async fn start(&mut self, is_dry: bool) -> Result<Start<'a>, Error> {
         let (load, occasion) = (self.load, self.occasion);
         let clock = Clock::new(self.session.now().await?, occasion.as_of)?;
         step!(occasion, "drift", async {
@@ -64,8 +83,12 @@ impl Run<'_> {
         })?;
         let upkeep = step!(occasion, "upkeep", bring_up_to_date(self.session, load, clock.utc))?;
         step!(occasion, "prepare", self.prepare(&upkeep, &clock))?;
-        let copied = step!(occasion, "checks", self.run_preliminaries(&self.script.preliminaries))?;
-        Ok((upkeep, clock, copied))
+        let route = match &self.script.action {
+            Action::Load(transfer) => step!(occasion, "proofs", self.choose_route(transfer, &upkeep, is_dry))?,
+            Action::Standard(_) => Route::default(),
+        };
+        let copied = step!(occasion, "checks", self.run_preliminaries(&self.script.preliminaries, route))?;
+        Ok(Start { upkeep, clock, route, copied })
     }
 
     pub(super) async fn run_all(&mut self, statements: &[String]) -> Result<(), Error> {
@@ -88,14 +111,19 @@ impl Run<'_> {
         bind_inputs(self.session, &script.inputs, self.arguments, clock).await
     }
 
-    pub(super) async fn run_preliminaries(&mut self, preliminaries: &[Preliminary]) -> Result<Vec<Copied>, Error> {
+    pub(super) async fn run_preliminaries(
+        &mut self,
+        preliminaries: &[Preliminary],
+        route: Route<'_>,
+    ) -> Result<Vec<Copied>, Error> {
         let mut copier = Copier::new(self.occasion, preliminaries);
         for preliminary in preliminaries {
             match preliminary {
                 Preliminary::Evaluate(sql) => drop(self.session.batch(sql).await?),
                 Preliminary::Import(import) => copier.copy(self.session, import).await?,
                 Preliminary::Assert(assertion) => self.assert(assertion).await?,
-                Preliminary::Snowflake(check) => check_snowflake(self.session, check).await?,
+                Preliminary::Snowflake(check) if route.counts_joins && check.count_expected().is_some() => {}
+                Preliminary::Snowflake(check) => self.keys.check_snowflake(self.session, check).await?,
                 Preliminary::RequireWatermark { variable, column, sql } => {
                     if !self.session.batch(sql).await?.is_empty() {
                         let target = &self.load.target.table.name;

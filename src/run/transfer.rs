@@ -1,10 +1,13 @@
 //! How a load's rows reach its target: staged, compared, counted and written.
 
 use chrono::NaiveDateTime;
-use crono_core::model::{Change, Counted, Diff, Effect, InputValue, Name, Table, Transfer, Write};
+use crono_core::model::{
+    Change, Counted, Diff, Effect, InPlace, InputValue, Name, Preliminary, Table, Transfer, Write,
+};
 
 use super::clock::Clock;
 use super::sequence::Run;
+use super::shortcuts::Route;
 use super::upkeep::Upkeep;
 use crate::driver::cell;
 use crate::error::{Details, Error};
@@ -21,6 +24,10 @@ pub struct Counts {
 }
 
 impl Counts {
+    fn all_new(source: u64) -> Self {
+        Self { source, new: source, changed: 0, absent: 0, rewritten: 0 }
+    }
+
     fn of(&self, change: Change) -> u64 {
         match change {
             Change::New => self.new,
@@ -35,55 +42,145 @@ impl Run<'_> {
     pub(super) async fn transfer(
         &mut self,
         transfer: &Transfer,
+        route: Route<'_>,
         upkeep: &Upkeep,
         clock: &Clock,
     ) -> Result<LoadReport, Error> {
-        let (counts, report) = self.compare(transfer, upkeep, clock).await?;
+        let insert_all = route.in_place.map_or(&transfer.insert_all, |in_place| &in_place.insert_all);
+        if let Some(sql) = insert_all.as_ref().filter(|_| route.inserts_all) {
+            return self.insert_all(transfer, route, sql, upkeep, clock).await;
+        }
+        let (counts, report) = self.compare(transfer, route, upkeep, clock).await?;
         let writes = self.in_order(transfer, &upkeep.table);
         step!(self.occasion, "apply", self.apply(&writes, &counts, upkeep))?;
         Ok(report)
+    }
+
+    async fn insert_all(
+        &mut self,
+        transfer: &Transfer,
+        route: Route<'_>,
+        sql: &str,
+        upkeep: &Upkeep,
+        clock: &Clock,
+    ) -> Result<LoadReport, Error> {
+        let rows = match route.in_place {
+            Some(in_place) => step!(self.occasion, "keys", self.check_source(transfer, route, Some(&in_place.source)))
+                .map(|()| None)?,
+            None => Some(self.stage(transfer).await?),
+        };
+        if let Some(validity) = self.load.target.history().filter(|_| transfer.diff.is_some()) {
+            clock.next_start(None, None, validity)?;
+        }
+        let inserted = step!(self.occasion, "apply", self.session.batch(sql))?;
+        if rows.is_none() {
+            self.recheck(transfer, route).await?;
+        }
+        let rows = rows.map_or_else(|| cell(&inserted, 0, Value::count), Ok)?;
+        self.check_written(rows > 0, upkeep).await?;
+        Ok(self.report(&Counts::all_new(rows)))
     }
 
     /// Everything before the writes.
     pub(super) async fn compare(
         &mut self,
         transfer: &Transfer,
+        route: Route<'_>,
         upkeep: &Upkeep,
         clock: &Clock,
     ) -> Result<(Counts, LoadReport), Error> {
-        let source = step!(self.occasion, "read", self.stage(transfer))?;
-        step!(self.occasion, "keys", self.check_source(transfer))?;
-        let counts = step!(self.occasion, "diff", self.count_changes(transfer, upkeep, source))?;
-        let warning = step!(self.occasion, "guards", self.guard(transfer, &counts, clock))?;
+        let (counts, rows) = match self.compare_in_place(transfer, route).await? {
+            Some((counts, in_place)) => (counts, &in_place.differing_rows),
+            None => {
+                let source = self.stage(transfer).await?;
+                (step!(self.occasion, "diff", self.count_changes(transfer, upkeep, source))?, &transfer.source_table)
+            }
+        };
+        let warning = step!(self.occasion, "guards", self.guard(transfer, rows, &counts, clock))?;
         let report = LoadReport { warnings: warning.into_iter().collect(), ..self.report(&counts) };
         Ok((counts, report))
     }
 
+    /// Copies the source to its work table, and checks it. Returns the number of rows.
     async fn stage(&mut self, transfer: &Transfer) -> Result<u64, Error> {
-        self.session.batch(&transfer.stage).await?;
-        let rows = self.count(&self.session.engine().dialect().count_rows(&transfer.source_table)).await?;
-        self.run_preliminaries(&transfer.rechecks).await?;
+        let (table, route) = (&transfer.source_table, Route::default());
+        step!(self.occasion, "read", self.session.batch(&transfer.stage))?;
+        let rows = self.count(&self.session.engine().dialect().count_rows(table)).await?;
+        self.recheck(transfer, route).await?;
+        step!(self.occasion, "keys", self.check_source(transfer, route, Some(table)))?;
         Ok(rows)
     }
 
+    async fn recheck(&mut self, transfer: &Transfer, route: Route<'_>) -> Result<(), Error> {
+        if !transfer.rechecks.is_empty() {
+            step!(self.occasion, "checks", self.run_preliminaries(&transfer.rechecks, route))?;
+        }
+        Ok(())
+    }
+
+    /// Empty if the source must be copied after all.
+    async fn compare_in_place<'r>(
+        &mut self,
+        transfer: &Transfer,
+        route: Route<'r>,
+    ) -> Result<Option<(Counts, &'r InPlace)>, Error> {
+        let (Some(in_place @ InPlace { fill: Some(fill), .. }), Some(diff)) = (route.in_place, &transfer.diff) else {
+            return Ok(None);
+        };
+        let counted = self.script.preliminaries.iter().filter(|_| route.counts_joins).find_map(|step| match step {
+            Preliminary::Snowflake(check) => Some((check, check.count_expected()?)),
+            _ => None,
+        });
+        let mut expected = Vec::new();
+        if let Some((_, sql)) = counted {
+            expected.push(step!(self.occasion, "checks", self.count(sql))?);
+        }
+        step!(self.occasion, "diff", self.session.batch(fill))?;
+        let source = self.count(&in_place.count_source).await?;
+        if let Some((check, sql)) = counted {
+            expected.push(step!(self.occasion, "checks", self.count(sql))?);
+            if expected != [source; 2] {
+                // Either the joins lose rows, or the table is being written.
+                self.keys.check_snowflake(self.session, check).await?;
+                let diffs = self.script.work_tables.iter().filter(|table| table.change_column.is_some());
+                self.run_all(&diffs.map(|table| format!("DELETE FROM {};", table.name)).collect::<Vec<_>>()).await?;
+                return Ok(None);
+            }
+        }
+        self.recheck(transfer, route).await?;
+        let counts = self.count_diff(diff, source).await?;
+        // The target holds no NULL there, so a row that has one differs.
+        let suspects = (counts.new + counts.changed + counts.rewritten > 0).then_some(in_place.differing_rows.as_str());
+        step!(self.occasion, "keys", self.check_source(transfer, route, suspects))?;
+        Ok(Some((counts, in_place)))
+    }
+
     async fn count_changes(&mut self, transfer: &Transfer, upkeep: &Upkeep, source: u64) -> Result<Counts, Error> {
-        let mut counts = Counts { source, new: source, changed: 0, absent: 0, rewritten: 0 };
+        let mut counts = Counts::all_new(source);
         if let Some(diff) = &transfer.diff {
             self.fill_added_columns(&transfer.source_table, upkeep).await?;
-            counts = self.diff(diff, source).await?;
+            self.run_all(&diff.fill).await?;
+            counts = self.count_diff(diff, source).await?;
         } else if let Some(sql) = &transfer.count_cleared {
             counts.absent = self.count(sql).await?;
         }
         Ok(counts)
     }
 
-    async fn guard(&mut self, transfer: &Transfer, counts: &Counts, clock: &Clock) -> Result<Option<Warning>, Error> {
+    /// The source's new keys are among `rows`.
+    async fn guard(
+        &mut self,
+        transfer: &Transfer,
+        rows: &str,
+        counts: &Counts,
+        clock: &Clock,
+    ) -> Result<Option<Warning>, Error> {
         if transfer.diff.is_some() && counts.new > 0 {
-            self.refuse_known_keys(&transfer.source_table).await?;
+            self.refuse_known_keys(rows).await?;
         }
         self.limit_removals(transfer, counts).await?;
         match &transfer.diff {
-            Some(diff) => self.keep_periods_in_order(diff, clock).await,
+            Some(diff) => self.keep_periods_in_order(diff, counts, clock).await,
             None => Ok(None),
         }
     }
@@ -100,16 +197,21 @@ impl Run<'_> {
         Ok(())
     }
 
-    async fn diff(&mut self, diff: &Diff, source: u64) -> Result<Counts, Error> {
-        self.run_all(&diff.fill).await?;
+    async fn count_diff(&mut self, diff: &Diff, source: u64) -> Result<Counts, Error> {
         let row = self.session.batch(&diff.count).await?;
         let [new, changed, absent, rewritten] = [0, 1, 2, 3].map(|column| cell(&row, column, Value::count));
         Ok(Counts { source, new: new?, changed: changed?, absent: absent?, rewritten: rewritten? })
     }
 
-    async fn keep_periods_in_order(&mut self, diff: &Diff, clock: &Clock) -> Result<Option<Warning>, Error> {
+    async fn keep_periods_in_order(
+        &mut self,
+        diff: &Diff,
+        counts: &Counts,
+        clock: &Clock,
+    ) -> Result<Option<Warning>, Error> {
         let Some(sql) = &diff.latest_boundaries else { return Ok(None) };
-        let row = self.session.batch(sql).await?;
+        let is_empty = counts.new + counts.changed + counts.absent == 0;
+        let row = if is_empty { vec![vec![Value::Null; 2]] } else { self.session.batch(sql).await? };
         let [latest_start, latest_end] = [0, 1].map(|column| cell(&row, column, |value| Some(value.date_time())));
         let start = clock.next_start(latest_start?, latest_end?, &self.load.target.validity)?;
         if start == clock.utc {
@@ -141,16 +243,29 @@ impl Run<'_> {
     }
 
     async fn apply(&mut self, writes: &[&Write], counts: &Counts, upkeep: &Upkeep) -> Result<(), Error> {
-        let mut is_affected = !upkeep.changes.is_empty();
+        // With more rows, taking them out of the indexes costs more than a rewrite saves.
+        let (is_sparse, mut has_written) = (counts.changed <= counts.source / 10, false);
         for write in writes.iter().filter(|write| write.changes.iter().any(|&change| counts.of(change) > 0)) {
-            if write.effects.is_empty() {
-                self.session.batch(&write.sql).await?;
-            } else {
-                self.merge(write, counts).await?;
+            match &write.rewrite {
+                Some(sql) if is_sparse && self.is_rewritable(&upkeep.table).await? => {
+                    drop(self.session.batch(sql).await?)
+                }
+                _ if write.effects.is_empty() => drop(self.session.batch(&write.sql).await?),
+                _ => self.merge(write, counts).await?,
             }
-            is_affected = true;
+            has_written = true;
         }
-        if !is_affected {
+        self.check_written(has_written, upkeep).await
+    }
+
+    async fn is_rewritable(&mut self, table: &Table) -> Result<bool, Error> {
+        let Some(sql) = self.session.engine().dialect().rewritable(&table.name) else { return Ok(false) };
+        Ok(!self.session.batch(&sql).await?.is_empty())
+    }
+
+    /// Checks the constraints that the engine does not.
+    async fn check_written(&mut self, has_written: bool, upkeep: &Upkeep) -> Result<(), Error> {
+        if !has_written && upkeep.changes.is_empty() {
             return Ok(());
         }
         self.check_unique_values().await?;

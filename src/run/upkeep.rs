@@ -20,11 +20,13 @@ pub struct Upkeep {
     pub changes: Vec<String>,
     pub added_columns: Vec<Name>,
     pub ddl: Ddl,
+    /// Whether this run has created it.
+    pub is_new: bool,
 }
 
 impl Upkeep {
     fn of(table: Table) -> Self {
-        Self { table, changes: Vec::new(), added_columns: Vec::new(), ddl: Ddl::default() }
+        Self { table, changes: Vec::new(), added_columns: Vec::new(), ddl: Ddl::default(), is_new: false }
     }
 }
 
@@ -43,7 +45,12 @@ pub async fn bring_up_to_date(
             let mut ddl = Ddl::default();
             let changes = create(session, wanted, load.target.history(), &mut ddl).await?;
             let table = session.describe(wanted).await?.ok_or_else(unexpected_answer)?;
-            Ok(Upkeep { changes: changes.iter().map(ToString::to_string).collect(), ddl, ..Upkeep::of(table) })
+            Ok(Upkeep {
+                changes: changes.iter().map(ToString::to_string).collect(),
+                ddl,
+                is_new: true,
+                ..Upkeep::of(table)
+            })
         }
         None => Err(missing_target(load)),
         Some(live) if load.maintenance == Maintenance::Nothing => Ok(Upkeep::of(live)),

@@ -1,7 +1,7 @@
 //! A source that is a database. All its tables are read in one transaction.
 
 use crono_core::dialect::{extract, sqlserver};
-use crono_core::model::{Import, Name, Provider, Table, TableName};
+use crono_core::model::{Column, Import, Name, Provider, Table, TableName};
 
 use super::collation::Collation;
 use super::filter;
@@ -81,9 +81,12 @@ impl Connection {
             _ => error,
         })?;
         let changed = |live: Table| {
+            // The values are copied, so the engine may store them finer than a load there would.
+            let is_same = |column: &&Column| live.column(&column.name).is_some_and(|live| live.ty == column.ty);
             table
                 .columns
                 .iter()
+                .filter(|column| !is_same(column))
                 .filter_map(|column| drift::change(&**session, &table.name, column, &live.columns))
                 .collect()
         };

@@ -191,10 +191,15 @@ impl Fit {
             SqlType::SmallDateTime if time.second() > 0 || nanoseconds > 0 => {
                 misfit(format!("has seconds, which {ty} cannot hold"), WIDEN)
             }
-            SqlType::DateTime if kept != nanoseconds || !matches!(kept / 1_000_000 % 10, 0 | 3 | 7) => misfit(
-                "is finer than datetime, which counts 300ths of a second",
-                "make the column `datetime2` in the snapshot",
-            ),
+            // Exports write two thirds of a hundredth as 6, or as 7.
+            SqlType::DateTime => match nanoseconds % 10_000_000 {
+                0 | 3_000_000 | 7_000_000 => Ok(time),
+                6_000_000 => time.with_nanosecond(nanoseconds + 1_000_000).map_or_else(|| self.other_type(), Ok),
+                _ => misfit(
+                    "is finer than datetime, which counts 300ths of a second",
+                    "make the column `datetime2` in the snapshot",
+                ),
+            },
             _ if kept == nanoseconds => Ok(time),
             _ if digits < 6 && digits == declared => {
                 misfit(format!("has more digits of a second than {ty} holds"), WIDEN)

@@ -47,7 +47,9 @@ impl Locations {
         let Some(location) = self.find(provider)? else { return Ok(()) };
         let is_folder = provider.engine().is_none() && Path::new(&location).is_dir();
         let engine = driver::engine_of(&location.to_string_lossy()).filter(|_| !is_folder);
-        if engine == provider.engine() {
+        // A server's URL after `duckdb:` would be shown as a path.
+        let hides_url = driver::duckdb_file(&location.to_string_lossy()).is_some_and(|file| file.contains("://"));
+        if engine == provider.engine() && !hides_url {
             return Ok(());
         }
         let form = match kind(provider.engine()) {

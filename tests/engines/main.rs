@@ -31,6 +31,7 @@ mod postgres_only;
 mod properties;
 mod queries;
 mod reloads;
+mod shortcuts;
 mod shorthands;
 mod standard;
 mod strategies;
@@ -77,6 +78,7 @@ fn main() -> std::process::ExitCode {
         properties::CASES,
         queries::CASES,
         reloads::CASES,
+        shortcuts::CASES,
         shorthands::CASES,
         sources::files::CASES,
         sources::filters::CASES,

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod checks;
+mod digest;
 mod discovery;
 mod files;
 mod lineage;

@@ -63,7 +63,7 @@ fn columns_have_their_types_and_keys_are_never_null() {
     let text = "CREATE TABLE s.Price (ID int, Since datetime, Size nchar(3) NULL, Cost money NOT NULL, \
         Weight decimal(8,2), rowguid uniqueidentifier NOT NULL, PRIMARY KEY (ID, Since));";
     let project = Project::from_text("", text).unwrap();
-    let table = &project.catalog.tables()[0];
+    let table = project.catalog.tables()[0];
     assert_eq!(
         columns(table),
         "ID int, Since datetime, Size nchar(3)?, Cost money, Weight decimal(8,2)?, rowguid uniqueidentifier"
@@ -81,7 +81,7 @@ fn constraints_mean_the_same_wherever_they_stand() {
     ];
     for form in forms {
         let project = Project::from_text("", form).unwrap();
-        let table = &project.catalog.tables()[0];
+        let table = project.catalog.tables()[0];
         let indexes: Vec<_> = table.indexes.iter().map(|index| (index.kind, listed(&index.columns))).collect();
         assert_eq!(indexes, [(IndexKind::PrimaryKey, "A".to_owned()), (IndexKind::Unique, "B".to_owned())], "{form}");
         let key = &table.foreign_keys[0];
@@ -92,7 +92,7 @@ fn constraints_mean_the_same_wherever_they_stand() {
 #[test]
 fn scripted_table_is_read() {
     let project = Project::from_text("", SCRIPTED).unwrap();
-    let table = &project.catalog.tables()[0];
+    let table = project.catalog.tables()[0];
     assert_eq!(columns(table), "ID int, Note nvarchar(max)?, Price decimal(8,2)");
     assert_eq!([table.columns[0].fill, table.columns[1].fill], [Fill::Identity, Fill::Default]);
     assert_eq!(table.indexes.len(), 2);

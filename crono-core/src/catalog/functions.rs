@@ -1,12 +1,14 @@
 //! The functions that a snapshot declares.
 
+use serde::{Deserialize, Serialize};
+
 use super::reading::Place;
 use super::{Catalog, Gap};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Name, SqlType, TableName};
 use crate::syntax::snapshot::FunctionDefinition;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DeclaredFunction {
     pub name: TableName,
     pub parameters: Vec<(Name, SqlType)>,

@@ -1,5 +1,6 @@
 //! A snapshot's tables, views, types and keys. This stage knows nothing of loads.
 
+mod digest;
 mod functions;
 mod reading;
 mod tables;
@@ -8,6 +9,8 @@ mod views;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Diagnostic;
 use crate::model::{Name, OpaqueType, SqlType, Table, TableName};
@@ -20,9 +23,7 @@ pub const UNKNOWN: SqlType = SqlType::Opaque(OpaqueType::Unknown);
 
 #[derive(Debug, Default)]
 pub struct Catalog {
-    tables: Vec<Table>,
-    /// One for each table.
-    notes: Vec<Notes>,
+    entries: Vec<Entry>,
     positions: HashMap<TableName, usize>,
     views: Vec<View>,
     view_positions: HashMap<TableName, usize>,
@@ -32,8 +33,22 @@ pub struct Catalog {
     types: HashMap<TableName, (SqlType, bool)>,
 }
 
+/// A stored table. One that comes from a digest is decoded only once a load needs it.
+#[derive(Debug)]
+struct Entry {
+    name: TableName,
+    digest: String,
+    read: OnceLock<Option<(Table, Notes)>>,
+}
+
+impl Entry {
+    fn get(&self) -> Option<&(Table, Notes)> {
+        self.read.get_or_init(|| serde_json::from_str(&self.digest).ok()).as_ref()
+    }
+}
+
 /// Why a type is not known. It is an error only for a load that needs the type.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gap {
     pub cause: String,
     /// The file and line of the statement at fault.
@@ -42,12 +57,14 @@ pub struct Gap {
 }
 
 /// What the snapshot says of a table's columns beyond their types.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Notes {
+    #[serde(with = "digest::pairs")]
     pub gaps: HashMap<Name, Gap>,
     /// Those that `*` leaves out.
     pub hidden: HashSet<Name>,
     /// The expressions of the computed columns that have yet to be typed.
+    #[serde(with = "digest::pairs")]
     pub formulas: HashMap<Name, String>,
     dropped: HashSet<Name>,
 }
@@ -66,12 +83,16 @@ pub struct View {
 impl Catalog {
     /// A stored table.
     pub fn table(&self, name: &TableName) -> Option<&Table> {
-        self.tables.get(*self.positions.get(name)?)
+        self.entries.get(*self.positions.get(name)?)?.get().map(|(table, _)| table)
     }
 
     /// The stored tables. A column whose type could not be worked out is [`UNKNOWN`].
-    pub fn tables(&self) -> &[Table] {
-        &self.tables
+    pub fn tables(&self) -> Vec<&Table> {
+        self.entries.iter().filter_map(Entry::get).map(|(table, _)| table).collect()
+    }
+
+    pub fn table_names(&self) -> impl ExactSizeIterator<Item = &TableName> {
+        self.entries.iter().map(|entry| &entry.name)
     }
 
     pub fn view(&self, name: &TableName) -> Option<&View> {
@@ -85,14 +106,19 @@ impl Catalog {
     /// Of a table, or of a view that has been read.
     pub fn notes(&self, name: &TableName) -> Option<&Notes> {
         match self.positions.get(name) {
-            Some(&at) => self.notes.get(at),
+            Some(&at) => self.entries.get(at)?.get().map(|(_, notes)| notes),
             None => self.view(name)?.columns.get()?.as_ref().ok().map(|(_, notes)| notes),
         }
     }
 
     pub(crate) fn entry_mut(&mut self, name: &TableName) -> Option<(&mut Table, &mut Notes)> {
         let at = *self.positions.get(name)?;
-        self.tables.get_mut(at).zip(self.notes.get_mut(at))
+        self.entries.get_mut(at)?.read.get_mut()?.as_mut().map(|(table, notes)| (table, notes))
+    }
+
+    fn add_entry(&mut self, entry: Entry) {
+        self.positions.insert(entry.name.clone(), self.entries.len());
+        self.entries.push(entry);
     }
 }
 

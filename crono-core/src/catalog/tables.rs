@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::reading::Place;
-use super::{Catalog, Gap, Notes, UNKNOWN, collation};
+use super::{Catalog, Entry, Gap, Notes, UNKNOWN, collation};
 use crate::diagnostic::Diagnostic;
 use crate::limits::LIST;
 use crate::model::{Column, Fill, ForeignKey, Index, IndexKind, Name, Table};
@@ -30,9 +30,7 @@ impl Catalog {
         if self.positions.contains_key(&table.name) || self.view_positions.contains_key(&table.name) {
             return place.repeated(&table.name, path);
         }
-        self.positions.insert(table.name.clone(), self.tables.len());
-        self.tables.push(table);
-        self.notes.push(notes);
+        self.add_entry(Entry { name: table.name.clone(), digest: String::new(), read: Some((table, notes)).into() });
         Ok(())
     }
 

@@ -15,7 +15,7 @@ impl<'a> Checker<'a> {
         if let Some(name) = self.name_in_definition(path) {
             return self.table_in_definition(&name).map(|table| (table.name.clone(), Some(table)));
         }
-        self.search(if path.schema.is_none() { self.tables.project.catalog.tables().len() } else { 0 })?;
+        self.search(if path.schema.is_none() { self.tables.project.catalog.table_names().len() } else { 0 })?;
         let name = self.accept(self.tables.resolve(path, self.target.as_ref()))?;
         self.refuse_other_database(&name, path.span);
         self.require_readable(&name, path.span)?;

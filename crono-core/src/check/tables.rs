@@ -96,9 +96,9 @@ impl<'a> Tables<'a> {
     }
 
     fn names(&self) -> impl Iterator<Item = &'a TableName> + use<'a> {
-        let targets = self.targets.iter().map(|known| &known.target.table);
+        let targets = self.targets.iter().map(|known| &known.target.table.name);
         let views = self.project.catalog.views().iter().map(|view| &view.name);
-        self.project.catalog.tables().iter().chain(targets).map(|table| &table.name).chain(views).chain(self.expected)
+        self.project.catalog.table_names().chain(targets).chain(views).chain(self.expected)
     }
 
     fn qualified(&self, path: &TablePath) -> Result<TableName, Diagnostic> {

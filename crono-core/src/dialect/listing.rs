@@ -33,6 +33,11 @@ pub fn listing(load: &CompiledLoad, script: &Script) -> Vec<(&'static str, Strin
             }
             Preliminary::Assert(assertion) => add("Assert", vec![assertion.sql.clone()]),
             Preliminary::Snowflake(check) => {
+                let lookups = check.lookups.iter().flat_map(|it| it.count_lost.iter().chain(&it.count_expected));
+                add(
+                    "Check the snowflake, where keys keep the joins from duplicating a row",
+                    lookups.cloned().collect(),
+                );
                 add("Check the snowflake", vec![check.verdict.clone()]);
                 add("Only if that fails, find the join at fault", vec![check.explanation.clone()]);
             }
@@ -94,4 +99,16 @@ fn list_transfer(
     }
     add("Count for the guards", transfer.count_cleared.iter().chain(&transfer.count_removable).cloned().collect());
     add("Apply", transfer.writes.iter().map(|write| write.sql.clone()).collect());
+    add(
+        "Or update by replacing rows, where the table allows",
+        transfer.writes.iter().filter_map(|write| write.rewrite.clone()).collect(),
+    );
+    if transfer.diff.is_some() {
+        add("Or, into an empty target, insert with no diff", transfer.insert_all.iter().cloned().collect());
+    }
+    if let Some(in_place) = &transfer.in_place {
+        let diff = in_place.fill.iter().flat_map(|fill| [fill.clone(), in_place.count_source.clone()]);
+        add("Or diff the source in place, where its tables allow", diff.collect());
+        add("Or insert from the source in place", in_place.insert_all.iter().cloned().collect());
+    }
 }

@@ -28,7 +28,7 @@ pub(crate) use writer::*;
 
 use chrono::NaiveDateTime;
 
-use crate::model::{Column, Engine, Index, Name, SchemaChange, SqlType, Table, Validity};
+use crate::model::{Column, Engine, Index, Name, SchemaChange, SqlType, Table, TableName, Validity};
 
 pub trait Dialect: Sync {
     /// The one place where a name is quoted.
@@ -82,6 +82,13 @@ pub trait Dialect: Sync {
 
     /// Deletes the rows of `target`, called `t`, that match `source`, called `s`.
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String;
+
+    /// Returns whether an enforced unique key of the table lies within these columns. Returns no row unless
+    /// it is an ordinary table that holds all its rows itself, and that compares text as a work table would.
+    fn key_among(&self, table: &TableName, columns: &[Name]) -> String;
+
+    /// Returns a row if nothing could tell a row that is deleted and inserted again from one that is updated.
+    fn rewritable(&self, table: &TableName) -> Option<String>;
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String;
 }

@@ -2,7 +2,8 @@
 
 use super::tokens::token_length;
 use crate::model::{
-    Action, CompiledLoad, Diff, Engine, Name, Preliminary, Script, StandardStatement, Table, TableName, Transfer,
+    Action, CompiledLoad, Diff, Engine, InPlace, Name, Preliminary, Script, StandardStatement, Table, TableName,
+    Transfer, WantedKey,
 };
 
 /// Each old name, and its new one.
@@ -23,6 +24,7 @@ pub fn relocate_load(load: &mut CompiledLoad, moves: &Moves) {
     for script in &mut load.scripts {
         let (engine, dialect) = (script.engine, script.engine.dialect());
         let names: Vec<_> = moves.iter().map(|(old, new)| (dialect.table(old), dialect.table(new))).collect();
+        wanted_keys(script).into_iter().for_each(|key| key.table = moved(&key.table, moves));
         for sql in statements(script) {
             *sql = replace_names(sql, engine, &names);
         }
@@ -80,11 +82,32 @@ fn statements(script: &mut Script) -> Vec<&mut String> {
                 cleared_keys,
                 count_removable,
                 writes,
+                insert_all,
+                in_place,
             } = transfer;
+            all.extend(insert_all);
+            if let Some(InPlace {
+                tables: _,
+                has_imports: _,
+                columns: _,
+                source,
+                fill,
+                count_source,
+                differing_rows: _,
+                insert_all,
+            }) = in_place
+            {
+                all.extend([source, count_source].into_iter().chain(fill).chain(insert_all));
+            }
             all.extend(
                 [stage].into_iter().chain(count_strays).chain(count_cleared).chain(cleared_keys).chain(count_removable),
             );
-            all.extend(rechecks.iter_mut().flat_map(preliminary).chain(writes.iter_mut().map(|write| &mut write.sql)));
+            all.extend(
+                rechecks
+                    .iter_mut()
+                    .flat_map(preliminary)
+                    .chain(writes.iter_mut().flat_map(|write| write.rewrite.iter_mut().chain([&mut write.sql]))),
+            );
             if let Some(Diff { fill, count: _, latest_boundaries }) = diff {
                 all.extend(fill.iter_mut().chain(latest_boundaries));
             }
@@ -98,8 +121,26 @@ fn preliminary(step: &mut Preliminary) -> Vec<&mut String> {
         Preliminary::Evaluate(sql) | Preliminary::RequireWatermark { sql, .. } => vec![sql],
         Preliminary::Import(import) => import.constants.iter_mut().collect(),
         Preliminary::Assert(assertion) => vec![&mut assertion.sql],
-        Preliminary::Snowflake(check) => vec![&mut check.verdict, &mut check.explanation],
+        Preliminary::Snowflake(check) => {
+            let lookups =
+                check.lookups.iter_mut().flat_map(|it| it.count_lost.iter_mut().chain(&mut it.count_expected));
+            lookups.chain([&mut check.verdict, &mut check.explanation]).collect()
+        }
     }
+}
+
+fn wanted_keys(script: &mut Script) -> Vec<&mut WantedKey> {
+    let (mut keys, mut steps) = (Vec::new(), Vec::from_iter(&mut script.preliminaries));
+    if let Action::Load(transfer) = &mut script.action {
+        keys.extend(transfer.in_place.iter_mut().flat_map(|in_place| &mut in_place.tables));
+        steps.extend(&mut transfer.rechecks);
+    }
+    for step in steps {
+        if let Preliminary::Snowflake(check) = step {
+            keys.extend(check.lookups.iter_mut().flat_map(|lookups| &mut lookups.keys));
+        }
+    }
+    keys
 }
 
 #[cfg(test)]

@@ -18,6 +18,13 @@ impl dyn Dialect + '_ {
         wrapped(names.into_iter().map(|name| self.quote(name)))
     }
 
+    /// Names as a list of constants, which is never empty.
+    pub(super) fn texts(&self, names: impl IntoIterator<Item = String>) -> String {
+        listed(
+            names.into_iter().chain([String::new()]).map(|name| self.text(&name, SqlType::NVarChar(Length::Of(4000)))),
+        )
+    }
+
     pub fn count_rows(&self, table: &str) -> String {
         format!("SELECT {}(*) FROM {table};", self.count())
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Engine, Import, Name};
+use super::{Change, Column, Engine, Import, Name, TableName};
 
 /// What a load sends to one engine, in the order of the fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,6 +46,36 @@ pub struct Transfer {
     /// Returns the number of rows of which `MAX DELETE` allows a percentage.
     pub count_removable: Option<String>,
     pub writes: Vec<Write>,
+    /// Inserts every row of the work table, where the target is empty or the load only appends.
+    pub insert_all: Option<String>,
+    pub in_place: Option<InPlace>,
+}
+
+/// How to read a query where it is, and not from a copy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InPlace {
+    /// The warehouse's tables that it reads. If each has its key and none is imported, the load's key is unique.
+    pub tables: Vec<WantedKey>,
+    pub has_imports: bool,
+    /// The query's. The target must have the same types.
+    pub columns: Vec<Column>,
+    /// The query, in parentheses.
+    pub source: String,
+    /// Fills the whole diff from one reading of the query.
+    pub fill: Option<String>,
+    /// Follows `fill`, and returns the number of rows that the query gave it.
+    pub count_source: String,
+    /// Those of the diff that come from the query, in parentheses.
+    pub differing_rows: String,
+    /// Like the transfer's, and returns the number of rows.
+    pub insert_all: Option<String>,
+}
+
+/// Any unique key that the engine enforces on some of these columns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WantedKey {
+    pub table: TableName,
+    pub among: Vec<Name>,
 }
 
 /// A statement that takes one bound value and stores it in a variable.
@@ -101,6 +131,17 @@ pub struct SnowflakeCheck {
     /// Returns sample rows: the join at fault (from 1), the row's copies, how many rows that join
     /// treats likewise, and the sample columns.
     pub explanation: String,
+    pub lookups: Option<Lookups>,
+}
+
+/// A shorter check, for joins that their tables' keys keep from duplicating a row.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lookups {
+    pub keys: Vec<WantedKey>,
+    /// Returns how many rows the joins lose. Empty if all are outer joins.
+    pub count_lost: Option<String>,
+    /// Returns the `FROM` table's rows. Set if the load has just as many unless some are lost.
+    pub count_expected: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,6 +160,8 @@ pub struct Write {
     pub sql: String,
     /// For a `MERGE`, which returns its actions: the one that each of `changes` must cause.
     pub effects: Vec<Effect>,
+    /// Does the same faster by replacing the rows, where the dialect finds the table `rewritable`.
+    pub rewrite: Option<String>,
 }
 
 /// What a statement does to a row.
@@ -172,4 +215,10 @@ pub struct MatchedTwice {
 /// Those among these steps.
 pub fn imports(steps: &[Preliminary]) -> impl Iterator<Item = &Import> {
     steps.iter().filter_map(|step| if let Preliminary::Import(import) = step { Some(&**import) } else { None })
+}
+
+impl SnowflakeCheck {
+    pub fn count_expected(&self) -> Option<&str> {
+        self.lookups.as_ref()?.count_expected.as_deref()
+    }
 }

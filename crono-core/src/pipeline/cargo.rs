@@ -5,8 +5,9 @@ use std::{env, fs, io};
 
 use super::files::holds;
 use super::handover::{FUNCTIONS_FILE, PIPELINE_FILE, TABLES_FILE, folder_variable};
-use super::{ForMacros, Message, compile};
+use super::{ForMacros, Message, compile_digested};
 use crate::model::CompiledPipeline;
+use crate::project::Digest;
 
 const NO_FOLDER: &str = r#"::core::compile_error!("crono.toml names no folder of `.sql` loads\nhelp: add `loads = \"loads\"` at its top");"#;
 
@@ -20,7 +21,7 @@ pub fn run_build_script() {
 
 /// Compiles the crate in `folder`, writes what the macros need to `out`, and returns the lines for Cargo.
 pub fn build_script_output(folder: &Path, package: &str, out: &Path) -> Vec<String> {
-    let compilation = compile(folder);
+    let compilation = compile_digested(folder, Digest::Keep(out));
     let mut lines = vec!["cargo::rerun-if-env-changed=CRONO_CONFIG".to_owned()];
     let watched = watched(folder, compilation.inputs);
     lines.extend(watched.iter().map(|path| format!("cargo::rerun-if-changed={}", path.display())));

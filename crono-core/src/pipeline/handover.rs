@@ -136,7 +136,7 @@ fn required_folder(who_needs: &str) -> Result<PathBuf, String> {
     })
 }
 
-fn current_folder() -> Option<PathBuf> {
+pub(crate) fn current_folder() -> Option<PathBuf> {
     env::var_os(folder_variable(&env::var("CARGO_PKG_NAME").ok()?)).map(PathBuf::from)
 }
 

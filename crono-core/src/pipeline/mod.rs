@@ -16,10 +16,11 @@ use std::path::{Path, PathBuf};
 pub use cargo::build_script_output;
 pub(crate) use cargo::run_build_script;
 pub use handover::Handover;
+pub(crate) use handover::current_folder;
 pub use message::Message;
 
 use crate::model::{CompiledPipeline, TableName};
-use crate::project::{Project, config_path, named_config};
+use crate::project::{Digest, Project, config_path, named_config};
 use description::Placed;
 
 /// What became of a crate's loads.
@@ -50,8 +51,12 @@ impl Compilation {
 
 /// Compiles the loads of the crate whose `Cargo.toml` is in `folder`. It needs no Cargo, and writes nothing.
 pub fn compile(folder: &Path) -> Compilation {
+    compile_digested(folder, Digest::None)
+}
+
+fn compile_digested(folder: &Path, digest: Digest) -> Compilation {
     let mut inputs = Vec::new();
-    let compilation = find_and_check(folder, &mut inputs);
+    let compilation = find_and_check(folder, digest, &mut inputs);
     Compilation { inputs, ..compilation.unwrap_or_else(|errors| Compilation { errors, ..Compilation::default() }) }
 }
 
@@ -72,7 +77,7 @@ pub fn defined_tables(folder: &Path, project: &Project) -> Result<Vec<TableName>
     }
 }
 
-fn find_and_check(folder: &Path, inputs: &mut Vec<PathBuf>) -> Result<Compilation, Vec<Message>> {
+fn find_and_check(folder: &Path, digest: Digest, inputs: &mut Vec<PathBuf>) -> Result<Compilation, Vec<Message>> {
     let config_path = config_path(folder);
     // Cargo cannot watch for a file to appear, short of running the script on every build.
     if named_config().is_none() && !config_path.exists() {
@@ -80,7 +85,7 @@ fn find_and_check(folder: &Path, inputs: &mut Vec<PathBuf>) -> Result<Compilatio
             "a crate with Crono's build script needs a crono.toml\nhelp: add one beside Cargo.toml; it may be empty";
         return Err(vec![Message::plain(text)]);
     }
-    let opened = Project::open(&config_path, true);
+    let opened = Project::open_digested(&config_path, true, digest);
     let project = opened.project.map_err(|text| vec![Message::plain(text)])?;
     let base = config_path.parent().unwrap_or(folder);
     inputs.extend(opened.files);

@@ -53,8 +53,9 @@ impl Sequence<'_> {
     fn in_macro(&mut self, written: &WrittenLoad, function: &Function, usage: &Usage) -> Checked {
         let mut lineage = Vec::new();
         let compiled = compile_function(function, |definition| {
-            let mut outcome =
-                self.handover.add(self.project, definition, usage, |compiler| compiler.compile(definition));
+            let mut outcome = self.handover.add(self.project, definition, usage, |compiler| {
+                compiler.with_parsed(written.take_body()).compile(definition)
+            });
             lineage.append(&mut outcome.lineage);
             outcome
         });
@@ -68,7 +69,9 @@ impl Sequence<'_> {
     fn in_file(&mut self, written: &WrittenLoad, function: &FileFunction, usage: &Usage) -> Checked {
         let definition = Definition { name: &written.name, text: &written.file.text, parameters: &function.parameters };
         let Outcome { load, mut diagnostics, lineage } =
-            self.handover.add(self.project, definition, usage, |compiler| compiler.compile_file(definition));
+            self.handover.add(self.project, definition, usage, |compiler| {
+                compiler.with_parsed(written.take_body()).compile_file(definition)
+            });
         // Each use of a parameter with no type would be reported as unknown.
         if !function.errors.is_empty() {
             diagnostics.clone_from(&function.errors);

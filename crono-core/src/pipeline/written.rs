@@ -1,5 +1,6 @@
 //! A load as it was found, before any is checked.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -8,7 +9,7 @@ use crate::limits::on_large_stack;
 use crate::project::SourceFile;
 use crate::rust::{FileFunction, Function};
 use crate::syntax::standard::{Action, BranchAction};
-use crate::syntax::{Declaration, Statement, TablePath, parse_uses};
+use crate::syntax::{Body, Declaration, Statement, TablePath, Uses, parse_uses};
 
 pub struct WrittenLoad {
     pub name: String,
@@ -31,6 +32,8 @@ pub struct Outline {
     pub role: Role,
     /// Those with no value.
     pub declarations: Vec<Declaration>,
+    /// For the compiler to take, since parsing is most of its work. Empty after a syntax error.
+    pub body: Cell<Option<Body>>,
 }
 
 /// What a load does for its target.
@@ -45,12 +48,21 @@ pub struct Role {
 impl Outline {
     pub fn of(text: &str) -> Option<Self> {
         let read = || {
-            let mut uses = parse_uses(text)?;
-            uses.body.declarations.retain(|declaration| declaration.value.is_none());
-            let role = Role::of(&uses.body.statement);
-            Some(Self { target: uses.target, sources: uses.sources, role, declarations: uses.body.declarations })
+            let Uses { body, is_whole, target, sources } = parse_uses(text)?;
+            let declarations = body.declarations.iter().filter(|it| it.value.is_none()).cloned().collect();
+            let role = Role::of(&body.statement);
+            Some(Self { target, sources, role, declarations, body: Cell::new(is_whole.then_some(body)) })
         };
         on_large_stack("this function", read).ok()?
+    }
+}
+
+impl Drop for Outline {
+    /// A deep body is dropped by recursion.
+    fn drop(&mut self) {
+        if let Some(body) = self.body.take() {
+            drop(on_large_stack("this function", || drop(body)));
+        }
     }
 }
 
@@ -75,6 +87,10 @@ impl Role {
 }
 
 impl WrittenLoad {
+    pub fn take_body(&self) -> Option<Body> {
+        self.outline.as_ref()?.body.take()
+    }
+
     pub fn place(&self) -> String {
         format!("{}:{}", self.file.name, self.line)
     }

@@ -117,6 +117,7 @@ pub fn define(function: &Function, output: TokenStream, embedded: Option<Embedde
             let values = parameters
                 .iter()
                 .map(|(name, ty)| quote_spanned!(ty.span()=> ::crono::__private::Parameter::value(&#name)));
+            let json = long_literal(json);
             let [compiled, kind] = ["CRONO_COMPILED", kind].map(|name| Ident::new(name, Span::mixed_site()));
             quote! {
                 static #compiled: ::crono::__private::#kind = ::crono::__private::#kind::new(#json, #location);
@@ -139,6 +140,12 @@ pub fn define(function: &Function, output: TokenStream, embedded: Option<Embedde
             #body
         }
     }
+}
+
+/// Raw where it can be, since escaping is slow in a build script, which is not optimised.
+fn long_literal(text: &str) -> TokenStream {
+    let is_plain = text.is_ascii() && !text.contains('\r') && !text.contains("\"##");
+    is_plain.then(|| format!("r##\"{text}\"##").parse().ok()).flatten().unwrap_or_else(|| quote!(#text))
 }
 
 /// On stable Rust a macro can warn only by using something deprecated.

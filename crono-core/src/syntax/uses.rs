@@ -8,6 +8,8 @@ use crate::model::Name;
 
 pub struct Uses {
     pub body: Body,
+    /// False if `body` is only the head of a text with a syntax error.
+    pub is_whole: bool,
     /// The table itself, where the statement names it by an alias.
     pub target: TablePath,
     /// The stored tables that it reads or references.
@@ -21,13 +23,14 @@ pub fn parse_uses(text: &str) -> Option<Uses> {
         walk.siblings(parts.clone().rest(), false);
         statement::body(parts)
     });
+    let is_whole = whole.is_ok();
     let body = whole.ok().or_else(|| parse_head(text))?;
     let written = body.statement.target();
     let may_be_alias = is_bare(written)
         && matches!(&body.statement, Statement::Standard(standard) if matches!(standard.action, Action::Change { .. }));
     let aliased = walk.exposed.iter().find(|(name, _)| may_be_alias && *name == written.table.name);
     let target = aliased.map_or(written, |(_, table)| table).clone();
-    Some(Uses { body, target, sources: walk.sources })
+    Some(Uses { body, is_whole, target, sources: walk.sources })
 }
 
 #[derive(Default)]

@@ -2,6 +2,7 @@
 
 use chrono::Timelike;
 use crono_core::model::SqlType;
+use duckdb::arrow::datatypes::{DataType, TimeUnit as ArrowUnit};
 use duckdb::types::{Decimal, TimeUnit, ToSqlOutput, Value as DuckValue, ValueRef};
 use duckdb::{Connection, ToSql, appender_params_from_iter, params_from_iter};
 
@@ -13,6 +14,13 @@ pub fn read(connection: &Connection, sql: &str, bound: Vec<DuckValue>, mut outle
     let mut statement = connection.prepare(sql)?;
     // Only this call leaves the result with the engine. Its rows are then fetched as they are read.
     drop(statement.stream_arrow(params_from_iter(bound))?);
+    // The `duckdb` crate panics at such a value.
+    let is_unreadable = |ty: DataType| ty.is_nested() || ty == DataType::Time64(ArrowUnit::Nanosecond);
+    if let Some(column) = (0..statement.column_count()).find(|&column| is_unreadable(statement.column_type(column))) {
+        let cause =
+            format!("{} has a type that cannot be copied; read a view that casts it", statement.column_name(column)?);
+        return Err(duckdb::Error::ToSqlConversionFailure(cause.into()));
+    }
     let (width, mut rows) = (statement.column_count(), statement.raw_query());
     while let Some(row) = rows.next()? {
         for column in 0..width {

@@ -111,18 +111,21 @@ async fn the_source_can_change_at_every_step(db: &mut Database) {
 }
 
 async fn a_change_between_a_check_and_the_copy_is_not_loaded(db: &mut Database) {
-    db.create_tables("CREATE TABLE src.T (K int NOT NULL, P int); CREATE TABLE src.Parent (P int PRIMARY KEY)").await;
+    db.create_tables("CREATE TABLE src.T (K int PRIMARY KEY, P int); CREATE TABLE src.Parent (P int PRIMARY KEY)")
+        .await;
     db.fill("src.T", "(1, 1), (2, 2)").await;
     let mut watched = Watched::beside(&db.warehouse).await;
     let load = "MERGE CLONE dwh.T SELECT #K FROM src.T MATERIALIZE t JOIN src.Parent p USING P";
     let assertion = "ASSERT EXISTS OR RAISE 'no parent' SELECT P FROM src.Parent WHERE P = 2";
-    for text in [format!("{load} CHECK SNOWFLAKE"), format!("{assertion} {load}")] {
+    let in_place = load.replace("MATERIALIZE ", "");
+    let texts = [load, &in_place].map(|load| [format!("{load} CHECK SNOWFLAKE"), format!("{assertion} {load}")]);
+    for text in texts.concat() {
         let load = db.compile(&text);
         db.fill("src.Parent", "(1), (2)").await;
         db.run(&load).await;
         let Action::Load(transfer) = &load.script(db.engine).unwrap().action else { unreachable!() };
         let remove_parent = async |step: &str| {
-            if step == transfer.stage {
+            if step == transfer.stage || transfer.in_place.iter().any(|it| it.fill.as_deref() == Some(step)) {
                 db.fill("src.Parent", "(1)").await;
             }
             Verdict::Proceed

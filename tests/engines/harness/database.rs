@@ -87,7 +87,7 @@ impl Database {
     pub fn declare(&mut self, definitions: &str) -> Vec<Table> {
         let known = self.project().catalog.tables().len();
         self.snapshot += &format!("{definitions}\n");
-        self.project().catalog.tables()[known..].to_vec()
+        self.project().catalog.tables().into_iter().skip(known).cloned().collect()
     }
 
     /// Adds tables to the snapshot and to the database.

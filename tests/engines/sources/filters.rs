@@ -35,6 +35,8 @@ const CASES_OF_ANY_PAIR: &[(&str, &[u64])] = &[
     ("@.Sale s WHERE Sold >= dateadd(day, 10, @day) AND State LIKE 'o%'", &[2]),
     ("@.Sale s WHERE @none IS NULL OR Id = @none", &[6]),
     ("@.Sale s WHERE @none IS NOT NULL AND Id > 1", &[0]),
+    ("@.Sale s WHERE @none IS NULL OR Id = cast(isnull(@none, 300) AS tinyint)", &[6]),
+    ("@.Sale s WHERE @none IS NULL OR State = left('abc', isnull(@none, -1))", &[6]),
     ("@.Sale s WHERE Id < 3 OR State LIKE 'd%'", &[6]),
     ("@.Sale s WHERE Id > (SELECT min(Shop) FROM @.Shop)", &[6, 4]),
     ("(SELECT Id, Amount Total FROM @.Sale) s WHERE Total > 40", &[2]),
@@ -68,11 +70,13 @@ async fn a_filter_runs_there_unless_that_could_change_the_result(db: &mut Databa
     };
     // Between engines, a `datetime` brings its neighbours along.
     let (alike, [open, year]) = (u64::from(db.engine == remote.db.engine), [[open], [year]]);
+    let padded = [if remote.db.engine == Engine::SqlServer { 3 } else { 6 }];
     let [from, only] = [[4 - alike], [2 - alike]];
     let by_pair: &[(&str, &[u64])] = &[
         ("@.Sale s WHERE State = 'open'", &open),
         ("@.Sale s WHERE State IN (N'año', N'顧')", &year),
         ("@.Sale s WHERE State <> 'open'", &[6]),
+        ("@.Sale s WHERE cast(State AS char(10)) = cast('open' AS char(10))", &padded),
         ("@.Sale s WHERE Sold >= @day", &from),
         ("@.Sale s WHERE Sold = '2026-01-01T00:00:00.003'", &only),
     ];

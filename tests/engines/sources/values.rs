@@ -6,7 +6,12 @@ use crono_core::model::{Engine, listed};
 use super::{Folder, Remote, assert_says, source};
 use crate::harness::Database;
 
-cases_with_each_source![every_type_makes_the_round_trip, a_value_that_does_not_fit_is_refused, drift_is_refused];
+cases_with_each_source![
+    every_type_makes_the_round_trip,
+    a_value_that_does_not_fit_is_refused,
+    drift_is_refused,
+    nanoseconds_are_read_or_refused
+];
 
 /// A type and two of its extreme values, as `Database::fetch` shows them.
 const EXTREMES: &[(&str, &str, &str)] = &[
@@ -169,4 +174,21 @@ async fn drift_is_refused(db: &mut Database, remote: &mut Remote) {
         &["src.Missing from the source `erp`"],
     );
     db.run(&db.compile("MERGE dwh.T SELECT #Id FROM src.Item")).await;
+}
+
+async fn nanoseconds_are_read_or_refused(db: &mut Database, remote: &mut Remote) {
+    if remote.db.engine != Engine::DuckDb {
+        db.skipped = Some("only DuckDB has such types");
+        return;
+    }
+    db.declare("CREATE TABLE src.Fine (Id int NOT NULL, Seen datetime2(7), Hour time(7))");
+    remote
+        .db
+        .execute("CREATE SCHEMA IF NOT EXISTS src; CREATE TABLE src.Fine (Id int, Seen TIMESTAMP_NS, Hour TIME_NS)")
+        .await;
+    remote.db.execute("INSERT INTO src.Fine VALUES (1, '2026-01-31 10:00:00.25', '10:00')").await;
+    db.run(&db.compile("MERGE dwh.T SELECT #Id, Seen FROM src.Fine")).await;
+    assert_eq!(db.rows("SELECT Id FROM dwh.T WHERE Seen = '2026-01-31T10:00:00.25'").await, ["1"]);
+    let error = db.refusal(&db.compile("MERGE dwh.U SELECT #Id, Hour FROM src.Fine")).await;
+    assert_says(&error, &["Hour has a type that cannot be copied"]);
 }

@@ -18,7 +18,7 @@ fn management_studio_script_is_read_in_each_encoding() {
         let project = open(&folder(&[("crono.toml", b"database = 'Shop'"), ("schema.sql", bytes)])).unwrap();
         assert_eq!(table_names(&project), "Sales.Client, Sales.Línea");
         assert_eq!(listed(project.catalog.views().iter().map(|view| &view.name)), "Sales.Named, dbo.Lines");
-        let [client, line] = project.catalog.tables() else { unreachable!() };
+        let [client, line] = project.catalog.tables()[..] else { unreachable!() };
         assert_eq!(
             columns(client),
             "ID int, Name nvarchar(40), Active bit, Login nvarchar(128), Mail varchar(80)?, Card char(16)?, \
@@ -95,7 +95,7 @@ fn a_script_may_drop_or_guard_what_it_repeats() {
         IF COL_LENGTH('A', 'y') IS NULL ALTER TABLE A ADD y bit
         CREATE TABLE Odd (Index nvarchar(max), Period int, Hidden bit, Go date)";
     let project = Project::from_text("", text).unwrap();
-    let tables: Vec<String> = project.catalog.tables().iter().map(columns).collect();
+    let tables: Vec<String> = project.catalog.tables().into_iter().map(columns).collect();
     assert_eq!(tables, ["y int?", "Index nvarchar(max)?, Period int?, Hidden bit?, Go date?"]);
 }
 
@@ -147,7 +147,7 @@ fn ssdt_folder_is_read_without_its_output_and_deployment_scripts() {
     ]);
     let project = open(&folder).unwrap();
     assert_eq!(table_names(&project), "dbo.A, Ledger.dbo.B");
-    assert_eq!(columns(&project.catalog.tables()[0]), "x char(3)");
+    assert_eq!(columns(project.catalog.tables()[0]), "x char(3)");
 }
 
 #[test]

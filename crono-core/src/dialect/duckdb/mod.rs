@@ -23,7 +23,7 @@ use chrono::NaiveDateTime;
 pub use live_types::column_type;
 
 use super::{Dialect, common, lines, text_pieces};
-use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, Validity};
+use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
 
 pub struct DuckDb;
 
@@ -129,6 +129,14 @@ impl Dialect for DuckDb {
 
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
         common::delete_matching(target, source, conditions)
+    }
+
+    fn key_among(&self, table: &TableName, columns: &[Name]) -> String {
+        session::key_among(table, columns)
+    }
+
+    fn rewritable(&self, table: &TableName) -> Option<String> {
+        Some(session::rewritable(table))
     }
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String {

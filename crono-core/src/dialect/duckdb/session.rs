@@ -98,3 +98,37 @@ pub fn create_scratch_schema(table: &TableName) -> String {
         None => format!("CREATE SCHEMA IF NOT EXISTS {schema};"),
     }
 }
+
+/// The condition under which a row of a catalog function is in this schema, and `column` names the table.
+fn is_of(table: &TableName, column: &str) -> String {
+    let [schema, table] = [&table.schema, &table.table].map(|name| SQL.text(name.as_str(), SqlType::LONG_TEXT));
+    format!(
+        "database_name = current_database() AND lower(schema_name) = lower({schema}) AND lower({column}) = lower({table})"
+    )
+}
+
+pub fn key_among(table: &TableName, columns: &[Name]) -> String {
+    format!(
+        "SELECT EXISTS (
+    SELECT 1 FROM duckdb_constraints()
+    WHERE {is_table} AND constraint_type IN ('PRIMARY KEY', 'UNIQUE')
+        AND list_has_all([{}], list_transform(constraint_column_names, lambda name: lower(name)))
+)
+FROM duckdb_tables()
+WHERE {is_table} AND NOT contains(sql, 'COLLATE');",
+        SQL.texts(columns.iter().map(|name| name.as_str().to_ascii_lowercase())),
+        is_table = is_of(table, "table_name"),
+    )
+}
+
+/// A foreign key or a trigger would see the deletion, and a generated column takes no value.
+pub fn rewritable(table: &TableName) -> String {
+    format!(
+        "SELECT 1 FROM duckdb_tables()
+WHERE {is_table} AND NOT contains(sql, 'GENERATED')
+    AND NOT EXISTS (SELECT 1 FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY' AND (({is_table}) OR ({})))
+    AND NOT EXISTS (SELECT 1 FROM duckdb_triggers() WHERE {is_table});",
+        is_of(table, "referenced_table"),
+        is_table = is_of(table, "table_name"),
+    )
+}

@@ -1,8 +1,8 @@
 //! Variables, work tables and exact comparison on DuckDB.
 
 use super::{DUCKDB as SQL, DuckDb, macros};
-use crate::dialect::one_batch;
-use crate::dialect::writer::{StatementSyntax, Variable};
+use crate::dialect::writer::{RowCounter, StatementSyntax, Variable};
+use crate::dialect::{all_of, lines, one_batch};
 use crate::model::{Column, Name, SqlType};
 
 impl StatementSyntax for DuckDb {
@@ -23,8 +23,23 @@ impl StatementSyntax for DuckDb {
         columns.iter().map(differs).collect::<Vec<_>>().join("\nOR ")
     }
 
-    fn after_filling(&self, _: &str) -> String {
+    fn after_filling(&self, _: &str, _: &[&Name]) -> String {
         String::new()
+    }
+
+    fn row_counter(&self) -> Option<RowCounter> {
+        Some(RowCounter::default())
+    }
+
+    /// After an update, the next checkpoint writes each column anew for the whole group of rows around it.
+    fn rewrite(&self, target: &str, values: &[(&Name, String)], diff: &str, conditions: &[String]) -> Option<String> {
+        let values = lines(values.iter().map(|(column, value)| format!("{value} AS {}", SQL.quote(column))));
+        Some(format!(
+            "CREATE TEMP TABLE crono_rewritten AS\nSELECT t.* REPLACE (\n{values}\n)\nFROM {target} AS t\nJOIN {diff} AS s ON {};\n\
+             {}\nINSERT INTO {target} SELECT * FROM crono_rewritten;\nDROP TABLE crono_rewritten;",
+            all_of(conditions),
+            SQL.delete_matching(target, diff, conditions),
+        ))
     }
 
     fn variable(&self, name: &Name) -> String {

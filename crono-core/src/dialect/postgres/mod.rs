@@ -26,7 +26,7 @@ pub use names::stored_name;
 pub use live_types::column_type;
 
 use super::{Dialect, common, lines, text_pieces};
-use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, Validity};
+use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
 
 pub struct Postgres;
 
@@ -136,6 +136,14 @@ impl Dialect for Postgres {
 
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
         common::delete_matching(target, source, conditions)
+    }
+
+    fn key_among(&self, table: &TableName, columns: &[Name]) -> String {
+        session::key_among(table, columns)
+    }
+
+    fn rewritable(&self, _: &TableName) -> Option<String> {
+        None
     }
 
     /// A join on `IS NOT DISTINCT FROM` compares every pair of rows, while arrays hash and take NULL

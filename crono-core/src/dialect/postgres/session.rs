@@ -1,7 +1,7 @@
 //! The SQL that every load sends to PostgreSQL: its transaction, locks, clock and catalog reads.
 
-use super::POSTGRES as SQL;
-use crate::model::{Name, TableName};
+use super::{POSTGRES as SQL, stored_name};
+use crate::model::{Name, SqlType, TableName};
 
 /// Returns the version as a number, such as 150004.
 pub const VERSION: &str = "SELECT CAST(pg_catalog.current_setting('server_version_num') AS integer);";
@@ -130,4 +130,26 @@ pub fn read_one_snapshot(tables: &[String]) -> String {
 
 pub fn copy_in(work_table: &str) -> String {
     format!("COPY {work_table} FROM STDIN (FORMAT binary);")
+}
+
+/// A key does not reach into the tables that inherit from its own, though it does into partitions.
+pub fn key_among(table: &TableName, columns: &[Name]) -> String {
+    format!(
+        "SELECT EXISTS (
+    SELECT FROM pg_index AS i
+    WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
+        AND NOT EXISTS (
+            SELECT FROM pg_attribute AS a
+            WHERE a.attrelid = c.oid AND a.attnum = ANY (CAST(i.indkey AS smallint[])) AND a.attname NOT IN ({})
+        )
+)
+FROM pg_class AS c
+WHERE c.oid = to_regclass({}) AND (c.relkind = 'p' OR c.relkind = 'r' AND NOT c.relhassubclass)
+    AND NOT EXISTS (
+        SELECT FROM pg_attribute AS a JOIN pg_collation AS o ON o.oid = a.attcollation
+        WHERE a.attrelid = c.oid AND o.collname <> 'default'
+    );",
+        SQL.texts(columns.iter().map(stored_name)),
+        SQL.text(&SQL.table(table), SqlType::LONG_TEXT),
+    )
 }

@@ -1,7 +1,7 @@
 //! Variables, work tables and exact comparison on PostgreSQL.
 
 use super::{POSTGRES as SQL, Postgres, helpers};
-use crate::dialect::writer::{StatementSyntax, Variable};
+use crate::dialect::writer::{RowCounter, StatementSyntax, Variable};
 use crate::model::{Column, Name, SqlType};
 
 /// One row, with a column for each variable.
@@ -13,8 +13,24 @@ impl StatementSyntax for Postgres {
     }
 
     /// Nothing else gathers statistics of a temporary table.
-    fn after_filling(&self, work_table: &str) -> String {
-        format!("\nANALYZE {work_table};")
+    fn after_filling(&self, work_table: &str, columns: &[&Name]) -> String {
+        let columns =
+            if columns.is_empty() { String::new() } else { format!(" ({})", SQL.names(columns.iter().copied())) };
+        format!("\nANALYZE {work_table}{columns};")
+    }
+
+    /// The next statement may see other rows, so each draws a number as it passes.
+    fn row_counter(&self) -> Option<RowCounter> {
+        Some(RowCounter {
+            before: "CREATE TEMP SEQUENCE crono_rows CACHE 10000;\n",
+            test: Some("nextval('pg_temp.crono_rows') > 0"),
+            fence: "\nOFFSET 0",
+            result: Some("SELECT nextval('pg_temp.crono_rows') - 1;\nDROP SEQUENCE pg_temp.crono_rows;"),
+        })
+    }
+
+    fn rewrite(&self, _: &str, _: &[(&Name, String)], _: &str, _: &[String]) -> Option<String> {
+        None
     }
 
     fn is_exact_when_equal(&self, _: SqlType) -> bool {

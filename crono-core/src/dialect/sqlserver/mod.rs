@@ -21,7 +21,7 @@ use chrono::{Datelike, NaiveDateTime};
 pub use live_types::column_type;
 
 use super::{Dialect, all_of, lines, text_pieces};
-use crate::model::{Column, Index, Length, Name, SchemaChange, SqlType, Table, Validity};
+use crate::model::{Column, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
 
 pub struct SqlServer;
 
@@ -115,6 +115,14 @@ impl Dialect for SqlServer {
 
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
         format!("DELETE t\n{};", joined(target, source, conditions))
+    }
+
+    fn key_among(&self, table: &TableName, columns: &[Name]) -> String {
+        session::key_among(table, columns)
+    }
+
+    fn rewritable(&self, _: &TableName) -> Option<String> {
+        None
     }
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String {

@@ -1,7 +1,7 @@
 //! Variables, work tables and exact comparison in T-SQL.
 
 use super::{SQL_SERVER as SQL, SqlServer};
-use crate::dialect::writer::{StatementSyntax, Variable};
+use crate::dialect::writer::{RowCounter, StatementSyntax, Variable};
 use crate::dialect::{indented, lines, one_batch, wrapped};
 use crate::model::{Column, Family, Length, Name, SqlType};
 
@@ -27,8 +27,16 @@ impl StatementSyntax for SqlServer {
         columns.chunks(400).map(group).collect::<Vec<_>>().join("\nOR ")
     }
 
-    fn after_filling(&self, _: &str) -> String {
+    fn after_filling(&self, _: &str, _: &[&Name]) -> String {
         String::new()
+    }
+
+    fn row_counter(&self) -> Option<RowCounter> {
+        None
+    }
+
+    fn rewrite(&self, _: &str, _: &[(&Name, String)], _: &str, _: &[String]) -> Option<String> {
+        None
     }
 
     fn variable(&self, name: &Name) -> String {

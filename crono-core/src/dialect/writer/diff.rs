@@ -16,9 +16,7 @@ pub struct Work<'a> {
 
 impl Writer {
     pub(super) fn diff(&mut self, work: &Work, diff: &Diff) -> model::Diff {
-        let columns = self
-            .dialect
-            .names(std::iter::once(&work.change).chain(work.plan.columns.iter().map(|column| &column.name)));
+        let columns = self.diff_columns(work);
         let rows = self.source_rows(work, diff);
         let mut fill = vec![self.finish_query(&format!("INSERT INTO {} ({columns})\n{rows}", work.diff))];
         if let Some(rows) = &diff.absent {
@@ -29,7 +27,7 @@ impl Writer {
             fill.push(self.finish_query(&format!("INSERT INTO {} ({key})\n{rows}", work.diff)));
         }
         if let Some(last) = fill.last_mut() {
-            *last += &self.syntax.after_filling(&work.diff);
+            *last += &self.after_diff(work);
         }
         let count = |change: Change| {
             format!("{}(CASE WHEN s.{} = {} THEN 1 END)", self.dialect.count(), work.change, change.mark())
@@ -39,6 +37,66 @@ impl Writer {
             count: format!("SELECT\n{}\nFROM {} AS s;", lines(Change::ALL.map(count)), work.diff),
             latest_boundaries: diff.validity.as_ref().map(|validity| self.latest_boundaries(work, validity)),
         }
+    }
+
+    fn after_diff(&self, work: &Work) -> String {
+        let key = work.plan.key.iter().map(|column| &column.name);
+        self.syntax.after_filling(&work.diff, &key.chain([&work.change]).collect::<Vec<_>>())
+    }
+
+    /// One statement for the whole diff, for a key that is never NULL. Each source row evaluates `count` once.
+    pub(super) fn whole_diff(&mut self, work: &Work, diff: &Diff, count: Option<&str>) -> String {
+        let plan = work.plan;
+        let [is_new, is_absent] = ["t", "s"].map(|alias| {
+            plan.key
+                .first()
+                .map(|column| format!("{} IS NULL", self.qualified(alias, &column.name)))
+                .unwrap_or_default()
+        });
+        let (reasons, otherwise) = self.reasons(work, diff, &is_new);
+        let (mut kept, mut marks) = (Vec::new(), format!("WHEN {is_new} THEN {}", Change::New.mark()));
+        if let Some(rows) = &diff.absent {
+            let counts = self.is_among(rows).filter(|_| matches!(rows, Rows::Unmarked(_)));
+            kept.push(format!(
+                "WHEN {is_absent} AND NOT {is_new} THEN {}",
+                counts.unwrap_or_else(|| "true".to_owned())
+            ));
+            marks += &format!(" WHEN {is_absent} THEN {}", Change::Absent.mark());
+        }
+        let reasons = reasons.unwrap_or_else(|| "true".to_owned());
+        let filter = match count {
+            None if kept.is_empty() => reasons,
+            _ => {
+                kept.push(
+                    count.map_or_else(|| format!("ELSE {reasons}"), |count| format!("WHEN {count} THEN {reasons}")),
+                );
+                format!("CASE\n{}\nEND", indented(&kept.join("\n")))
+            }
+        };
+        let values = wrapped(plan.columns.iter().map(|column| {
+            let [source, target] = ["s", "t"].map(|alias| self.qualified(alias, &column.name));
+            if diff.absent.is_some() && plan.key.contains(column) {
+                format!("COALESCE({source}, {target})")
+            } else {
+                source
+            }
+        }));
+        let table = self.dialect.table(&plan.target);
+        let target =
+            self.is_among(&diff.matches).map(|matches| format!("(SELECT * FROM {table} AS t WHERE {matches})"));
+        self.finish_query(&format!(
+            "INSERT INTO {} ({})\nSELECT CASE {marks} {otherwise} END,\n    {values}\nFROM {} AS s\n{} JOIN {} AS t ON {}\nWHERE {filter}",
+            work.diff,
+            self.diff_columns(work),
+            work.source,
+            if diff.absent.is_some() { "FULL" } else { "LEFT" },
+            target.unwrap_or(table),
+            all_of(&self.same_key(plan)),
+        )) + &self.after_diff(work)
+    }
+
+    fn diff_columns(&self, work: &Work) -> String {
+        self.dialect.names(std::iter::once(&work.change).chain(work.plan.columns.iter().map(|column| &column.name)))
     }
 
     pub(super) fn qualified(&self, alias: &str, column: &Name) -> String {
@@ -102,11 +160,10 @@ impl Writer {
         (!compared.is_empty()).then(|| self.syntax.differs(&compared))
     }
 
-    /// The source's rows that are new, changed or rewritten.
-    fn source_rows(&mut self, work: &Work, diff: &Diff) -> String {
+    /// The condition under which a source row is in the diff, unless all are. And the branches that mark one that is not new.
+    fn reasons(&self, work: &Work, diff: &Diff, is_new: &str) -> (Option<String>, String) {
         let plan = work.plan;
-        let (target, is_new) = self.matchable(work, diff);
-        let mut reasons = vec![is_new.clone()];
+        let mut reasons = vec![is_new.to_owned()];
         let mut otherwise = format!("ELSE {}", Change::Changed.mark());
         if let ChangedWhen::Different { compared, marked, overwritten } = &diff.changed {
             reasons.extend(marked.iter().map(|marked| format!("{} IS NOT NULL", self.qualified("t", marked))));
@@ -118,16 +175,22 @@ impl Writer {
                 otherwise = format!("{}ELSE {}", changed.unwrap_or_default(), Change::Rewritten.mark());
             }
         }
-        let filter = match diff.changed {
-            ChangedWhen::Always => String::new(),
-            _ => format!("\nWHERE {}", indented(&reasons.join("\nOR ")).trim_start()),
-        };
+        let [reasons, otherwise] = [reasons.join("\nOR "), otherwise].map(|sql| indented(&sql).trim_start().to_owned());
+        ((!matches!(diff.changed, ChangedWhen::Always)).then_some(reasons), otherwise)
+    }
+
+    /// The source's rows that are new, changed or rewritten.
+    fn source_rows(&mut self, work: &Work, diff: &Diff) -> String {
+        let plan = work.plan;
+        let (target, is_new) = self.matchable(work, diff);
+        let (reasons, otherwise) = self.reasons(work, diff, &is_new);
+        let filter = where_clause(reasons.as_slice());
         let mut matches = self.same_key(plan);
         matches.extend(self.is_among(&diff.matches));
         format!(
             "SELECT CASE WHEN {is_new} THEN {} {} END,\n    {}\nFROM {} AS s\nLEFT JOIN {target} AS t ON {}{filter}",
             Change::New.mark(),
-            indented(&otherwise).trim_start(),
+            otherwise,
             wrapped(plan.columns.iter().map(|column| self.qualified("s", &column.name))),
             work.source,
             all_of(&matches),

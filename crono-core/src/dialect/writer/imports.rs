@@ -136,7 +136,7 @@ impl Writer {
             if need.is_early { &mut early } else { &mut late }.push(Preliminary::Import(Box::new(Import {
                 provider: need.imported.provider.clone(),
                 table,
-                after_filling: self.syntax.after_filling(&work_table).trim().to_owned(),
+                after_filling: self.syntax.after_filling(&work_table, &[]).trim().to_owned(),
                 work_table,
                 filter,
                 constants: constants.flatten(),

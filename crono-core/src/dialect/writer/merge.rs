@@ -59,7 +59,8 @@ impl Writer {
             all_of(&on),
         );
         self.fillings.extend(self.syntax.hold_rows(&self.dialect.table(&plan.target)));
-        Some(model::Write { changes, effects, sql: self.finish_merge(&head, &branches) })
+        let sql = self.finish_merge(&head, &branches);
+        Some(model::Write { changes, effects, sql, rewrite: None })
     }
 
     fn applies(&self, work: &Work, changes: &[Change], effect: Effect) -> String {

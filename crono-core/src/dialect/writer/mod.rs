@@ -4,6 +4,7 @@ mod budget;
 mod diff;
 mod fragment;
 mod imports;
+mod in_place;
 mod merge;
 mod query;
 mod script;

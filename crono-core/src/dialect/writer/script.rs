@@ -7,7 +7,7 @@ use crate::model::{
     self, Action, DeleteLimit, Engine, KeyColumn, Name, Parameter, Preliminary, Script, Transfer, WorkTable,
 };
 use crate::plan::Plan;
-use crate::typed::{Assertion, Body, Declaration, Standard, Watermark};
+use crate::typed::{Assertion, Body, Declaration, Standard, Statement, Watermark};
 
 /// What a body does to its target.
 #[derive(Clone, Copy)]
@@ -75,7 +75,8 @@ impl Writer {
     fn checks(&mut self, body: &Body) -> Vec<Preliminary> {
         let mut checks: Vec<Preliminary> =
             body.leading.iter().map(|assertion| Preliminary::Assert(self.assertion(assertion))).collect();
-        checks.extend(body.snowflakes.iter().map(|snowflake| Preliminary::Snowflake(self.snowflake(snowflake))));
+        let query = if let Statement::Load(load) = &body.statement { Some(&load.query) } else { None };
+        checks.extend(body.snowflakes.iter().map(|snowflake| Preliminary::Snowflake(self.snowflake(snowflake, query))));
         checks
     }
 
@@ -90,7 +91,7 @@ impl Writer {
         let query = self.inserted(&plan.load.query);
         let columns = self.dialect.names(plan.columns.iter().map(|column| &column.name));
         let stage = self.finish_query(&format!("INSERT INTO {} ({columns})\n{query}", work.source))
-            + &self.syntax.after_filling(&work.source);
+            + &self.syntax.after_filling(&work.source, &plan.key.iter().map(|column| &column.name).collect::<Vec<_>>());
         let rechecks = if self.dialect.reads_one_snapshot() { Vec::new() } else { self.checks(body) };
         let count_strays = plan.load.partition.as_ref().filter(|_| plan.confines_source).map(|predicate| {
             // `NOT` would let through the rows for which the predicate is unknown.
@@ -115,6 +116,7 @@ impl Writer {
         let mut writes: Vec<model::Write> = self.merge_diff(&work).into_iter().collect();
         writes.extend(plan.writes.iter().filter_map(|write| self.write(&work, write)));
 
+        let (insert_all, in_place) = (self.insert_all(&work), self.in_place(&work));
         let mut work_tables = vec![WorkTable { name: work.source.clone(), change_column: None }];
         work_tables.extend(diff.as_ref().map(|_| WorkTable { name: work.diff, change_column: Some(work.change) }));
         let source_table = work.source;
@@ -129,6 +131,8 @@ impl Writer {
                 cleared_keys,
                 count_removable,
                 writes,
+                insert_all,
+                in_place,
             },
             work_tables,
         )

@@ -3,11 +3,13 @@
 
 use super::Writer;
 use crate::dialect::{SAMPLES, indented, lines};
-use crate::model::{SnowflakeCheck, listed};
-use crate::typed::{JoinKind, Snowflake, Source};
+use crate::model::{Lookups, SnowflakeCheck, WantedKey, listed};
+use crate::plan::{key_of_join, plain_select};
+use crate::typed::{From, JoinKind, Query, Snowflake, Source};
 
 impl Writer {
-    pub(super) fn snowflake(&mut self, snowflake: &Snowflake) -> SnowflakeCheck {
+    /// `load` is the query whose rows are loaded, if there is one.
+    pub(super) fn snowflake(&mut self, snowflake: &Snowflake, load: Option<&Query>) -> SnowflakeCheck {
         snowflake.sample_columns.iter().for_each(|name| self.imports.note_column(&snowflake.from.first.alias, name));
         let mut descriptions = snowflake.descriptions.iter().cloned();
         SnowflakeCheck {
@@ -16,7 +18,28 @@ impl Writer {
             sample_columns: snowflake.sample_columns.clone(),
             verdict: self.verdict(snowflake),
             explanation: self.explanation(snowflake),
+            lookups: self.lookups(&snowflake.from, load),
         }
+    }
+
+    fn lookups(&mut self, from: &From, load: Option<&Query>) -> Option<Lookups> {
+        // The full check may be the statement that fills such a table.
+        if !self.materialized.is_empty() {
+            return None;
+        }
+        let is_usable = |key: &WantedKey| !key.among.is_empty() && self.imports.find(&key.table).is_none();
+        let keys = from.joins.iter().map(|join| key_of_join(join).filter(is_usable)).collect::<Option<_>>()?;
+        if from.joins.iter().all(|join| join.kind == JoinKind::Left) {
+            return Some(Lookups { keys, count_lost: None, count_expected: None });
+        }
+        let count = self.dialect.count();
+        let expected = |writer: &mut Self| format!("SELECT {count}(*) FROM {}", writer.source(&from.first));
+        let lost = format!("SELECT ({}) - {count}(*)\nFROM {}", expected(self), self.joined(from, &[]));
+        let count_lost = Some(self.finish_query(&lost));
+        let is_loaded =
+            load.and_then(plain_select).is_some_and(|(select, own)| own == from && select.filter.is_empty());
+        let count_expected = is_loaded.then(|| expected(self)).map(|sql| self.finish_query(&sql));
+        Some(Lookups { keys, count_lost, count_expected })
     }
 
     /// `position` is the source's own, among those of the snowflake.

@@ -130,7 +130,7 @@ impl Writer {
             self.common_tables = readers;
             self.fillings.extend([
                 self.dialect.create_work_table(&name, &table.columns),
-                fill + &self.syntax.after_filling(&name),
+                fill + &self.syntax.after_filling(&name, &[]),
             ]);
             self.materialized.push(name.clone());
         }

@@ -21,10 +21,18 @@ impl Writer {
         let takes_part = takes_part(work, &write.changes);
         let mut conditions = self.same_key(plan);
         conditions.push(takes_part.clone());
+        let mut rewrite = None;
         let sql = match &write.operation {
-            Operation::Insert(assignments) => self.insert(work, assignments, &takes_part),
+            Operation::Insert(assignments) => {
+                let rows = plan.diff.as_ref().map(|_| format!("{} AS s\nWHERE {takes_part}", work.diff));
+                self.insert(plan, assignments, rows.unwrap_or_else(|| format!("{} AS s", work.source)))
+            }
             Operation::Update(rows, assignments) => {
                 conditions.extend(self.is_among(rows));
+                if assignments.iter().any(|assignment| matches!(assignment.filling, Filling::Source)) {
+                    let (target, values) = (self.dialect.table(&plan.target), self.new_values(plan, assignments));
+                    rewrite = self.syntax.rewrite(&target, &values, &work.diff, &conditions);
+                }
                 self.update(work, assignments, &conditions)?
             }
             Operation::Rewrite(columns, assignments) => {
@@ -47,7 +55,18 @@ impl Writer {
                 format!("{}{};", self.syntax.delete(&rows), self.query_options())
             }
         };
-        Some(model::Write { changes: write.changes.clone(), sql: self.finish(&sql), effects: Vec::new() })
+        Some(model::Write { changes: write.changes.clone(), sql: self.finish(&sql), effects: Vec::new(), rewrite })
+    }
+
+    /// Empty for a load that removes rows first, that inserts none, or that writes by a `MERGE`.
+    pub(super) fn insert_all(&mut self, work: &Work) -> Option<String> {
+        let plan = work.plan;
+        let assignments = plan.writes.iter().find_map(|write| match &write.operation {
+            Operation::Insert(assignments) if plan.cleared.is_none() => Some(assignments),
+            _ => None,
+        })?;
+        let sql = self.insert(plan, assignments, format!("{} AS s", work.source));
+        Some(self.finish(&sql))
     }
 
     pub(super) fn is_cleared(&mut self, work: &Work, cleared: Cleared) -> Vec<String> {
@@ -76,14 +95,9 @@ impl Writer {
         (!values.is_empty()).then(|| self.dialect.update_from(&target, settings.collect(), &work.diff, conditions))
     }
 
-    fn insert(&mut self, work: &Work, assignments: &[Assignment], takes_part: &str) -> String {
-        let plan = work.plan;
+    fn insert(&mut self, plan: &Plan, assignments: &[Assignment], mut rows: String) -> String {
         let columns = self.dialect.names(assignments.iter().map(|assignment| &assignment.column));
         let values = wrapped(assignments.iter().map(|assignment| self.filling(assignment)));
-        let mut rows = match plan.diff {
-            Some(_) => format!("{} AS s\nWHERE {takes_part}", work.diff),
-            None => format!("{} AS s", work.source),
-        };
         // In key order, so that surrogates do not depend on the engine's plan.
         if !plan.key.is_empty() {
             rows += &format!("\nORDER BY {}", wrapped(plan.key.iter().map(|column| self.qualified("s", &column.name))));

@@ -97,7 +97,7 @@ impl Translation<'_> {
         let (operand, ty) = match operand.ty.family() {
             Family::Text if operator == Comparison::Equal => {
                 let column = operand.find(&|part| matches!(part.kind, ValueKind::Column(_)))?;
-                collated_as = self.text_collation(column, constant)?;
+                collated_as = self.text_collation(column, constant, is_padded(operand) || is_padded(constant))?;
                 let is_unicode = operand.ty.is_unicode() || constant.ty.is_unicode();
                 (
                     column,
@@ -118,9 +118,8 @@ impl Translation<'_> {
     }
 
     /// Empty unless the source can find at least the texts that the warehouse takes for equal.
-    fn text_collation(&self, column: &Value, constant: &Value) -> Option<Option<Name>> {
+    fn text_collation(&self, column: &Value, constant: &Value, is_padded: bool) -> Option<Option<Name>> {
         let ValueKind::Column(reference) = &column.kind else { return None };
-        let is_padded = matches!(column.ty, SqlType::Char(_) | SqlType::NChar(_));
         match (self.warehouse, self.source) {
             _ if constant.collation().is_some() => None,
             (Engine::SqlServer, Engine::SqlServer) => Some(Some(reference.name.clone())),
@@ -146,6 +145,10 @@ impl Translation<'_> {
         let sql = writer.value(value).operand();
         (writer.used.is_empty() && writer.syntax.prepare(&[], &sql).is_empty()).then_some(sql)
     }
+}
+
+fn is_padded(value: &Value) -> bool {
+    value.find(&|part| matches!(part.ty, SqlType::Char(_) | SqlType::NChar(_))).is_some()
 }
 
 /// Engines sort text, bytes and identifiers each in their own way.

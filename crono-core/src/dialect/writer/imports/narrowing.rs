@@ -140,6 +140,12 @@ fn converts_alike(from: SqlType, to: SqlType) -> bool {
     }
 }
 
+/// Functions that fail for no argument, or only at the ends of the calendar.
+const HARMLESS: [&str; 16] = [
+    "coalesce", "concat", "dateadd", "datediff", "datepart", "day", "eomonth", "isnull", "len", "lower", "ltrim",
+    "month", "nullif", "rtrim", "upper", "year",
+];
+
 /// Whether it can be computed once, ahead of the rows. One that may fail is left where a condition guards it.
 pub fn is_constant(value: &Value) -> bool {
     let may_fail = |part: &Value| match &part.kind {
@@ -147,8 +153,10 @@ pub fn is_constant(value: &Value) -> bool {
             right.whole_number().is_none_or(|number| number == 0)
         }
         ValueKind::Convert { value, .. } | ValueKind::Styled { value, tries: false, .. } => {
-            value.ty.is_text() && !part.ty.is_text() && !matches!(value.kind, ValueKind::Literal(_))
+            let is_safe = part.ty.holds(value.ty) || [part.ty, value.ty].map(SqlType::family) == [Family::Date; 2];
+            !is_safe && !part.ty.is_text() && !matches!(value.kind, ValueKind::Literal(_))
         }
+        ValueKind::Call { function, arguments } => !arguments.is_empty() && !HARMLESS.contains(&function.name),
         kind => matches!(kind, ValueKind::DeclaredCall { .. }),
     };
     value.is_constant() && value.find(&may_fail).is_none()

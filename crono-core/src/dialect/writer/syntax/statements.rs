@@ -3,11 +3,30 @@
 use crate::dialect::writer::Variable;
 use crate::model::{Column, Name, SqlType};
 
+/// How the statement that fills a diff comes to know how many source rows it read.
+#[derive(Clone, Copy, Default)]
+pub struct RowCounter {
+    pub before: &'static str,
+    /// Is true, and counts the row for which it is evaluated.
+    pub test: Option<&'static str>,
+    /// Ends a query, so that the engine finishes its joins before it evaluates `test`.
+    pub fence: &'static str,
+    /// Returns the count. Empty where a later statement sees the same rows, and can count them itself.
+    pub result: Option<&'static str>,
+}
+
 pub trait StatementSyntax {
     fn work_table_name(&self, stem: &str) -> String;
 
     /// What follows the statement that fills a work table, so that later ones are planned well.
-    fn after_filling(&self, work_table: &str) -> String;
+    /// They join and filter on `columns`, or on any if that is empty.
+    fn after_filling(&self, work_table: &str, columns: &[&Name]) -> String;
+
+    /// Empty where even one statement may not see a table in one state, so that a load must copy its source.
+    fn row_counter(&self) -> Option<RowCounter>;
+
+    /// Where that is faster than an update: deletes the rows `t` that match `s` and inserts them with these values.
+    fn rewrite(&self, target: &str, values: &[(&Name, String)], diff: &str, conditions: &[String]) -> Option<String>;
 
     /// Whether two keys of this type that match are always identical.
     fn is_exact_when_equal(&self, ty: SqlType) -> bool;

@@ -1,0 +1,77 @@
+//! A catalog as text that is quick to read back: a line of all but the tables, and then a line for each.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Catalog, DeclaredFunction, Entry, Gap, View};
+use crate::model::{SqlType, TableName};
+
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    tables: Vec<TableName>,
+    /// Each one's name, text and place, and why it cannot be read if that is known.
+    views: Vec<(TableName, String, String, Option<Gap>)>,
+    functions: Vec<DeclaredFunction>,
+    function_positions: Vec<(TableName, Result<usize, Gap>)>,
+    types: Vec<(TableName, (SqlType, bool))>,
+}
+
+impl Catalog {
+    pub(crate) fn digest(&self) -> Option<String> {
+        let view = |view: &View| {
+            let gap = view.columns.get().and_then(|columns| columns.as_ref().err());
+            (view.name.clone(), view.text.clone(), view.place.clone(), gap.cloned())
+        };
+        let contents = Contents {
+            tables: self.table_names().cloned().collect(),
+            views: self.views.iter().map(view).collect(),
+            functions: self.functions.clone(),
+            function_positions: self.function_positions.clone().into_iter().collect(),
+            types: self.types.clone().into_iter().collect(),
+        };
+        let mut lines = vec![serde_json::to_string(&contents).ok()?];
+        for entry in &self.entries {
+            lines.push(serde_json::to_string(entry.get()?).ok()?);
+        }
+        Some(lines.join("\n") + "\n")
+    }
+
+    /// Empty unless the text is a whole digest.
+    pub(crate) fn from_digest(text: &str) -> Option<Self> {
+        let mut lines = text.strip_suffix('\n')?.split('\n');
+        let contents: Contents = serde_json::from_str(lines.next()?).ok()?;
+        let mut catalog = Self {
+            functions: contents.functions,
+            function_positions: contents.function_positions.into_iter().collect(),
+            types: contents.types.into_iter().collect(),
+            ..Self::default()
+        };
+        for name in contents.tables {
+            catalog.add_entry(Entry { name, digest: lines.next()?.to_owned(), read: OnceLock::new() });
+        }
+        for (name, text, place, gap) in contents.views {
+            let columns = gap.map_or_else(OnceLock::new, |gap| OnceLock::from(Err(gap)));
+            catalog.view_positions.insert(name.clone(), catalog.views.len());
+            catalog.views.push(View { name, text, place, columns, reads: OnceLock::new() });
+        }
+        Some(catalog)
+    }
+}
+
+/// A name that keeps its case is no plain string, so it cannot be a key in JSON.
+pub(super) mod pairs {
+    use std::collections::HashMap;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::model::Name;
+
+    pub fn serialize<S: Serializer>(map: &HashMap<Name, impl Serialize>, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(map)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>, T: Deserialize<'a>>(from: D) -> Result<HashMap<Name, T>, D::Error> {
+        Vec::<(Name, T)>::deserialize(from).map(HashMap::from_iter)
+    }
+}

@@ -1,0 +1,58 @@
+//! The file in which the build script keeps the catalog, so that a snapshot is parsed only when it changes.
+
+use std::path::Path;
+use std::{env, fs};
+
+use crate::catalog::{Catalog, Script};
+
+/// In `OUT_DIR`.
+const FILE: &str = "crono-snapshot.txt";
+
+/// The folder of that file, if any.
+#[derive(Clone, Copy)]
+pub enum Digest<'a> {
+    None,
+    /// By a macro, whose build script has just run.
+    Read(&'a Path),
+    Keep(&'a Path),
+}
+
+/// The file has a line that names its writer, all that the catalog was made from, and the catalog.
+pub struct DigestFile<'a> {
+    digest: Digest<'a>,
+    inputs: String,
+}
+
+impl<'a> DigestFile<'a> {
+    pub fn new(digest: Digest<'a>, config: &str, scripts: &[Script]) -> Self {
+        let mut inputs = format!("{} {}\n{config}", scripts.len(), config.len());
+        for Script { name, text, lines_before, continues } in scripts {
+            inputs += &format!("{name:?} {lines_before} {continues} {}\n{text}", text.len());
+        }
+        Self { digest, inputs }
+    }
+
+    pub fn read(&self) -> Option<Catalog> {
+        let (Digest::Read(folder) | Digest::Keep(folder)) = self.digest else { return None };
+        let text = fs::read_to_string(folder.join(FILE)).ok()?;
+        let (written_by, rest) = text.split_once('\n')?;
+        if matches!(self.digest, Digest::Keep(_)) && written_by != writer()? {
+            return None;
+        }
+        Catalog::from_digest(rest.strip_prefix(&self.inputs)?)
+    }
+
+    /// A failure only leaves the next build as slow as this one.
+    pub fn keep(&self, catalog: &Catalog) {
+        let Digest::Keep(folder) = self.digest else { return };
+        drop(fs::remove_file(folder.join(FILE)));
+        if let Some((writer, digest)) = writer().zip(catalog.digest()) {
+            drop(fs::write(folder.join(FILE), format!("{writer}\n{}{digest}", self.inputs)));
+        }
+    }
+}
+
+/// Changes when the build script is built again, as another version of Crono may read the snapshot differently.
+fn writer() -> Option<String> {
+    Some(format!("{:?}", env::current_exe().ok()?.metadata().ok()?.modified().ok()?))
+}

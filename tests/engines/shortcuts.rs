@@ -1,0 +1,154 @@
+//! A load leaves out work only where the live tables prove it needless.
+
+use crono::Error;
+use crono_core::model::Engine;
+
+use crate::harness::{Database, counts};
+
+cases![
+    a_key_that_only_the_snapshot_has_proves_nothing,
+    a_lookup_whose_key_is_not_enforced_is_checked,
+    enforced_keys_do_not_hide_a_lost_row,
+    a_unique_column_may_still_be_null,
+    keyed_and_bare_sources_load_alike,
+    a_key_that_covers_some_rows_proves_nothing,
+    a_few_changed_rows_keep_all_else,
+];
+
+const KEYED: &str = "
+    CREATE TABLE src.Sale (Id int NOT NULL PRIMARY KEY, Shop int, Amount int);
+    CREATE TABLE src.Shop (Shop int NOT NULL PRIMARY KEY, Size int);";
+const FACT: &str =
+    "MERGE CLONE dwh.T(Sid) SELECT #Id, Size, Amount FROM src.Sale JOIN src.Shop USING Shop CHECK SNOWFLAKE";
+
+/// The snapshot has the keys, and the database has not.
+async fn create_without_keys(db: &mut Database) {
+    db.create_tables(&KEYED.replace(" PRIMARY KEY", "")).await;
+    db.forget_tables();
+    db.declare(KEYED);
+}
+
+async fn a_key_that_only_the_snapshot_has_proves_nothing(db: &mut Database) {
+    create_without_keys(db).await;
+    let load = db.compile("MERGE dwh.T SELECT #Id, Amount FROM src.Sale");
+    for _first_and_later in 0..2 {
+        // Identical rows, of which a later diff holds neither.
+        db.fill("src.Sale", "(1, 1, 10), (1, 1, 10)").await;
+        let error = db.refusal(&load).await;
+        assert!(matches!(error, Error::DuplicateKey { .. }), "{error}");
+        db.fill("src.Sale", "(1, 1, 10)").await;
+        db.run(&load).await;
+    }
+}
+
+async fn a_lookup_whose_key_is_not_enforced_is_checked(db: &mut Database) {
+    create_without_keys(db).await;
+    let load = db.compile(FACT);
+    db.fill("src.Sale", "(1, 1, 10), (2, 2, 20)").await;
+    for _first_and_later in 0..2 {
+        // One row is doubled and one lost, so the count is right.
+        db.fill("src.Shop", "(1, 100), (1, 100)").await;
+        let error = db.refusal(&load).await;
+        assert!(matches!(error, Error::Snowflake { .. }), "{error}");
+        db.fill("src.Shop", "(1, 100), (2, 200)").await;
+        db.run(&load).await;
+    }
+}
+
+async fn enforced_keys_do_not_hide_a_lost_row(db: &mut Database) {
+    db.create_tables(KEYED).await;
+    let load = db.compile(FACT);
+    db.fill("src.Shop", "(1, 100), (2, 200)").await;
+    for _first_and_later in 0..2 {
+        for shop in ["3", "NULL"] {
+            db.fill("src.Sale", &format!("(1, 1, 10), (2, {shop}, 20)")).await;
+            let error = db.refusal(&load).await;
+            assert!(matches!(error, Error::Snowflake { .. }), "{error}");
+        }
+        db.fill("src.Sale", "(1, 1, 10), (2, 2, 20)").await;
+        db.run(&load).await;
+        assert_eq!(db.rows("SELECT Id FROM dwh.T ORDER BY Id").await, ["1", "2"]);
+    }
+}
+
+async fn a_unique_column_may_still_be_null(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.Code (K int UNIQUE, V int)").await;
+    let load = db.compile("MERGE CLONE dwh.T SELECT #K, V FROM src.Code");
+    for _first_and_later in 0..2 {
+        db.fill("src.Code", "(1, 1), (NULL, 2)").await;
+        let error = db.refusal(&load).await;
+        assert!(matches!(error, Error::NullKey { .. }), "{error}");
+        db.fill("src.Code", "(1, 1)").await;
+        db.run(&load).await;
+    }
+}
+
+async fn keyed_and_bare_sources_load_alike(db: &mut Database) {
+    db.create_tables(KEYED).await;
+    db.create_tables(&KEYED.replace(" PRIMARY KEY", "").replace("src.", "bare.")).await;
+    let days = [
+        "(1, 1, 10), (2, 2, NULL), (3, 1, 30)",
+        "(1, 2, 10), (2, 2, 20), (4, NULL, NULL), (5, 1, -1)",
+        "(1, 2, 10), (3, 1, 30), (4, NULL, NULL)",
+    ];
+    for (day, rows) in (1..).zip(days) {
+        db.day(day);
+        for schema in ["src", "bare"] {
+            db.fill(&format!("{schema}.Shop"), "(1, 100), (2, 200)").await;
+            db.fill(&format!("{schema}.Sale"), rows).await;
+        }
+        for (place, strategy) in ["CLONE", "UPSERT", "HISTORY", "SOFT DELETE"].into_iter().enumerate() {
+            let mut outcomes = Vec::new();
+            for schema in ["src", "bare"] {
+                let target = format!("dwh.{schema}{place}");
+                let from = format!("{schema}.Sale LEFT JOIN {schema}.Shop USING Shop WHERE isnull(Amount, 0) >= 0");
+                let load = db.compile(&format!("MERGE {strategy} {target}(Sid) SELECT #Id, Size, Amount FROM {from}"));
+                let report = db.run(&load).await;
+                let sql = format!("SELECT Id, Size, Amount, FechaAlta, FechaBaja FROM {target} ORDER BY Id, Sid");
+                outcomes.push((counts(&report), db.rows(&sql).await));
+            }
+            assert_eq!(outcomes[0], outcomes[1], "{strategy} on day {day}");
+        }
+    }
+    assert_eq!(db.rows("SELECT Id FROM dwh.src0 ORDER BY Id").await, ["1", "3", "4"]);
+}
+
+async fn a_key_that_covers_some_rows_proves_nothing(db: &mut Database) {
+    create_without_keys(db).await;
+    db.fill("src.Sale", "(1, 1, 10)").await;
+    let load = db.compile("MERGE dwh.T SELECT #Id, Amount FROM src.Sale");
+    db.run(&load).await;
+    db.execute(match db.engine {
+        Engine::SqlServer => "CREATE UNIQUE INDEX part ON src.Sale (Id) WHERE Shop = 1",
+        Engine::DuckDb => "CREATE UNIQUE INDEX part ON src.Sale (Id, Shop)",
+        Engine::Postgres => "ALTER TABLE src.Sale ADD PRIMARY KEY (Id); CREATE TABLE src.More () INHERITS (src.Sale)",
+    })
+    .await;
+    let table = if db.engine == Engine::Postgres { "src.More" } else { "src.Sale" };
+    db.execute(&format!("INSERT INTO {table} VALUES (1, 2, 10)")).await;
+    let error = db.refusal(&load).await;
+    assert!(matches!(error, Error::DuplicateKey { .. }), "{error}");
+}
+
+/// DuckDB deletes such rows and inserts them again, unless another table would notice.
+async fn a_few_changed_rows_keep_all_else(db: &mut Database) {
+    db.create_tables(KEYED).await;
+    let rows =
+        |amount| (1..=30).map(|id| format!("({id}, 1, {})", if id == 7 { amount } else { 0 })).collect::<Vec<_>>();
+    let load = db.compile("MERGE CLONE dwh.T(Sid) SELECT #Id, Amount FROM src.Sale");
+    db.fill("src.Sale", &rows(0).join(", ")).await;
+    db.run(&load).await;
+    db.execute("ALTER TABLE dwh.T ADD Remark int").await;
+    db.execute("UPDATE dwh.T SET Remark = 5").await;
+    let kept = "SELECT Sid, Id, Remark, FechaAlta FROM dwh.T ORDER BY Id";
+    let before = db.rows(kept).await;
+    for amount in [1, 2] {
+        db.day(amount + 1);
+        db.fill("src.Sale", &rows(amount).join(", ")).await;
+        assert_eq!(counts(&db.run(&load).await), [0, 1, 0, 29, 0]);
+        assert_eq!(db.rows(kept).await, before);
+        assert_eq!(db.rows("SELECT Amount FROM dwh.T WHERE Id = 7").await, [amount.to_string()]);
+        db.execute(&format!("CREATE TABLE dwh.Child{amount} (Sid bigint REFERENCES dwh.T (Sid))")).await;
+        db.execute(&format!("INSERT INTO dwh.Child{amount} SELECT Sid FROM dwh.T")).await;
+    }
+}
