@@ -111,7 +111,7 @@ async fn pump(
         let outlet = Outlet::to(sender.clone());
         let read = async {
             match reader {
-                Reader::File(file) => file.read(import.table.columns.clone(), fits.to_vec(), outlet).await,
+                Reader::File(file) => file.read(import.clone(), fits.to_vec(), outlet).await,
                 Reader::Query { session, sql, bound } => session.stream(&sql, &bound, outlet).await,
             }
         };
@@ -154,7 +154,7 @@ fn admit(batch: &mut Batch, rows_before: u64, import: &Import, fits: &[Fit]) -> 
 pub async fn verify(occasion: &Occasion<'_>, import: &Import) -> Result<(), Error> {
     let verified = async {
         if let Some((folder, settings)) = occasion.locations.folder(&import.provider)?.zip(settings(import)) {
-            return csv::File::find(&folder, &import.table.name.table, settings)?.verify(&import.table.columns);
+            return csv::File::find(&folder, &import.table.name.table, settings)?.verify(import);
         }
         let mut connection = Connection::open(occasion, &import.provider, &[import]).await?;
         let verified = connection.verify(import).await;

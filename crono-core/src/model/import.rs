@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, Name, SqlType, Table};
+use super::{Column, Engine, Name, SqlType, Table};
 
 /// One of `[sources]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +62,8 @@ pub struct Import {
     pub provider: Provider,
     /// With just the columns that travel, and the keys among them.
     pub table: Table,
+    /// A file's columns that do not travel. They too show where its header is and how it writes values.
+    pub other_columns: Vec<Column>,
     /// As SQL names it.
     pub work_table: String,
     /// Follows the copy, so that later statements are planned well.

@@ -5,7 +5,7 @@ use crono_core::model::{Column, CsvSettings, DateOrder, Family, QuotedEmpty, Sql
 use super::habits::{Habits, NULL_WORDS, Readings, has_two_readings, readings, shown};
 use super::header::Layout;
 use super::input::Charset;
-use super::records::Cell;
+use super::records::{Cell, Record};
 use super::{File, decided_by, moments, numbers};
 use crate::Error;
 use crate::source::fit::{Misfit, misfit};
@@ -24,13 +24,23 @@ pub struct Cells<'a> {
     charset: Charset,
     /// For each column, the one reading that a cell has had, and that cell's line.
     shown: Vec<Option<(usize, u64)>>,
+    /// For each column, whether the first number that nothing in the file decided has a comma.
+    assumed: Vec<Option<bool>>,
     /// Found once a cell needs them.
     habits: Option<Habits>,
 }
 
 impl<'a> Cells<'a> {
-    pub fn new(file: &'a File, layout: &'a Layout, columns: &'a [Column]) -> Self {
-        Self { file, layout, columns, charset: layout.charset, shown: vec![None; columns.len()], habits: None }
+    pub fn new(file: &'a File, layout: &'a Layout) -> Self {
+        let (columns, mut charset) = (&layout.columns, layout.charset);
+        charset.decide(&layout.header);
+        let (shown, assumed) = (vec![None; columns.len()], vec![None; columns.len()]);
+        Self { file, layout, columns, charset, shown, assumed, habits: None }
+    }
+
+    /// Comes before the row's values.
+    pub fn begin_row(&mut self, row: &Record) {
+        self.charset.decide(row);
     }
 
     pub fn value(&mut self, column: usize, cell: Cell) -> Outcome {
@@ -65,7 +75,7 @@ impl<'a> Cells<'a> {
     }
 
     fn habits(&mut self) -> Result<&Habits, Error> {
-        let habits = self.habits.take().map_or_else(|| Habits::of(self.file, self.layout, self.columns), Ok)?;
+        let habits = self.habits.take().map_or_else(|| Habits::of(self.file, self.layout), Ok)?;
         Ok(self.habits.insert(habits))
     }
 
@@ -76,7 +86,7 @@ impl<'a> Cells<'a> {
             ("", true, _) => match settings.quoted_empty {
                 Some(meaning) => meaning == QuotedEmpty::Null,
                 // A file that quotes every cell has no other way to write NULL.
-                None => nullable && header.cells().all(|name| name.is_quoted) && !self.habits()?.has_bare_empty_cell,
+                None => nullable && header.cells().all(|name| name.is_quoted) && !self.habits()?.has_bare_cell,
             },
             (word, _, Some(words)) => !is_quoted && words.iter().any(|null| null == word),
             (word, false, None) if nullable && NULL_WORDS.contains(&word) => match self.habits()? {
@@ -117,22 +127,28 @@ impl<'a> Cells<'a> {
             (_, Some(own), _) => self.shown[column].get_or_insert((own, line)).0,
             ([first, second], ..) if first == second => 0,
             (_, None, Some((earlier, _))) => earlier,
-            (_, None, None) => match self.habits()?.reading(column).or_else(|| self.usual_reading(ty, word, &readings))
-            {
-                Some(reading) => reading,
-                None => {
-                    let [first, second] = readings.map(|value| value.unwrap_or(Value::Null));
-                    return Ok(misfit(format!("may be {first} or {second}"), decided_by(setting)));
+            (_, None, None) => {
+                match self.habits()?.reading(column).or_else(|| self.usual_reading(column, word, &readings)) {
+                    Some(reading) => reading,
+                    None => {
+                        let [first, second] = readings.map(|value| value.unwrap_or(Value::Null));
+                        return Ok(misfit(format!("may be {first} or {second}"), decided_by(setting)));
+                    }
                 }
-            },
+            }
         };
         Ok(Ok(readings[chosen].take().unwrap_or(Value::Null)))
     }
 
     /// Where commas separate cells, a point is a decimal one. A whole number has no decimals.
-    fn usual_reading(&self, ty: SqlType, word: &str, readings: &Readings) -> Option<usize> {
+    fn usual_reading(&mut self, column: usize, word: &str, readings: &Readings) -> Option<usize> {
+        let (ty, has_comma) = (self.columns[column].ty, word.contains(','));
+        // Beside `1,000`, nothing is usual about `1.000`.
+        if *self.assumed[column].get_or_insert(has_comma) != has_comma {
+            return None;
+        }
         let is_integer = ty.family() == Family::Integer;
-        if ty.is_number() && self.layout.has_decimal_point() && (is_integer || !word.contains(',')) {
+        if ty.is_number() && self.layout.has_decimal_point() && (is_integer || !has_comma) {
             return Some(0);
         }
         let whole = readings.clone().map(|value| value.filter(|it| matches!(it, Value::Decimal { scale: 0, .. })));
@@ -150,11 +166,7 @@ fn unreadable(word: &str, ty: SqlType, settings: &CsvSettings) -> Result<Value, 
     if ty.family() == Family::Date && readings(word, ty, &with_century).iter().any(Option::is_some) {
         return misfit("has a year of two digits", decided_by("`two_digit_years_from`, such as to 1950,"));
     }
-    if ty.is_number()
-        && numbers::is_number(word)
-        && word.contains(['e', 'E'])
-        && ty.digits().is_some_and(|(_, scale)| scale == 0)
-    {
+    if ty.is_number() && ty.family() != Family::Float && numbers::looks_rounded(word) {
         return misfit("looks rounded by a spreadsheet", "export the column with all its digits");
     }
     let example = match ty.family() {

@@ -1,10 +1,11 @@
 //! How a file writes what could be read in two ways, as its other cells show.
 
-use crono_core::model::{Column, CsvSettings, DateOrder, DecimalMark, Family, SqlType};
+use crono_core::model::{CsvSettings, DateOrder, DecimalMark, Family, SqlType};
 
-use super::header::{Layout, Rows};
+use super::header::Layout;
 use super::input::lenient;
 use super::numbers::Number;
+use super::rows::Rows;
 use super::{File, moments};
 use crate::Error;
 use crate::value::Value;
@@ -34,18 +35,20 @@ pub fn shown(readings: &Readings) -> Option<usize> {
 pub struct Habits {
     /// For each column, whether some cell has only the first reading, and whether some has only the second.
     shown: Vec<(SqlType, [bool; 2])>,
+    pub has_bare_cell: bool,
     pub has_bare_empty_cell: bool,
     /// In a column that is not text.
     pub has_null_word: bool,
 }
 
 impl Habits {
-    /// Reads the whole file.
-    pub fn of(file: &File, layout: &Layout, columns: &[Column]) -> Result<Self, Error> {
+    /// Reads the whole file, and all the snapshot's columns in it, so that each load reads a cell alike.
+    pub fn of(file: &File, layout: &Layout) -> Result<Self, Error> {
         let mut habits =
-            Self { shown: columns.iter().map(|column| (column.ty, [false; 2])).collect(), ..Self::default() };
+            Self { shown: layout.columns.iter().map(|column| (column.ty, [false; 2])).collect(), ..Self::default() };
         let (mut rows, width) = (Rows::of(file, layout)?, layout.header.filled_width());
         while let Some(row) = rows.next()? {
+            habits.has_bare_cell |= row.cells().take(width).any(|cell| !cell.is_quoted);
             habits.has_bare_empty_cell |= row.cells().take(width).any(|cell| cell.bytes.is_empty() && !cell.is_quoted);
             for ((ty, seen), &place) in habits.shown.iter_mut().zip(&layout.places).filter(|((ty, _), _)| !ty.is_text())
             {

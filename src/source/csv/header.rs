@@ -1,10 +1,12 @@
-//! Finding a file's separator and header, and reading the rows below that.
+//! Finding a file's separator and header.
 
-use crono_core::model::{Column, Name, listed};
+use std::cmp::Reverse;
+
+use crono_core::model::{Column, DateOrder, Name, listed};
 
 use super::input::{Charset, lenient};
 use super::records::{Record, Records};
-use super::{File, decided_by, numbers};
+use super::{File, decided_by, moments, numbers};
 use crate::value::Value;
 use crate::{Details, Error};
 
@@ -18,18 +20,20 @@ pub struct Layout {
     pub delimiter: u8,
     pub header: Record,
     pub charset: Charset,
-    /// Where each wanted column is.
+    /// The wanted columns, and then the snapshot's others that the file has.
+    pub columns: Vec<Column>,
+    /// Where each of those is.
     pub places: Vec<usize>,
 }
 
 /// The first rows, as one separator splits them.
-struct Head {
-    delimiter: u8,
+pub struct Head {
+    pub delimiter: u8,
     charset: Charset,
-    records: Vec<Record>,
+    pub records: Vec<Record>,
 }
 
-fn heads(file: &File) -> Result<Vec<Head>, Error> {
+pub fn heads(file: &File) -> Result<Vec<Head>, Error> {
     let (mut heads, mut failure) = (Vec::new(), None);
     for delimiter in file.settings.delimiter.map_or(DELIMITERS.to_vec(), |given| vec![given]) {
         let (mut reader, mut records, mut record) = (Records::open(file, delimiter)?, Vec::new(), Record::default());
@@ -52,15 +56,13 @@ pub fn names(header: &Record) -> Vec<String> {
     header.cells().map(|cell| lenient(cell.bytes).trim().to_owned()).collect()
 }
 
+/// Without what may differ between two spellings of a name.
+pub fn bare(name: &str) -> Name {
+    Name::new(name.chars().filter(|&c| !"_-.".contains(c) && !c.is_whitespace()).collect::<String>())
+}
+
 /// The places that have this name or, failing that, its letters and digits.
 fn places_of(column: &Name, names: &[String]) -> Vec<usize> {
-    let bare = |name: &str| {
-        Name::new(
-            name.chars()
-                .filter(|&c| c.is_alphanumeric() || !"_-.".contains(c) && !c.is_whitespace())
-                .collect::<String>(),
-        )
-    };
     let matching =
         |is_meant: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&at| is_meant(&names[at])).collect::<Vec<_>>();
     let (exact, wanted) = (matching(&|name| column.is(name)), bare(column.as_str()));
@@ -68,10 +70,10 @@ fn places_of(column: &Name, names: &[String]) -> Vec<usize> {
 }
 
 impl Layout {
-    fn new(file: &File, head: &Head, header: &Record, places: Vec<usize>) -> Self {
+    pub fn new(file: &File, head: &Head, header: &Record, columns: Vec<Column>, places: Vec<usize>) -> Self {
         let is_whole = header.width() == 1 && file.settings.delimiter.is_none();
         let delimiter = if is_whole { NO_DELIMITER } else { head.delimiter };
-        Self { delimiter, header: header.clone(), charset: head.charset, places }
+        Self { delimiter, header: header.clone(), charset: head.charset, columns, places }
     }
 
     /// Whether it is the kind of file that programs write, in every country with a decimal point.
@@ -79,22 +81,10 @@ impl Layout {
         matches!(self.delimiter, b',' | NO_DELIMITER)
     }
 
-    /// The header is the row that has the most of these columns, and then the most names.
-    pub fn with_columns(file: &File, columns: &[Column]) -> Result<Self, Error> {
+    /// The header must have the `wanted` columns, and may have the `others`.
+    pub fn with_columns(file: &File, wanted: &[Column], others: &[Column]) -> Result<Self, Error> {
         let heads = heads(file)?;
-        let rows = heads.iter().flat_map(|head| head.records.iter().map(move |record| (head, record)));
-        let best = rows.min_by_key(|(_, record)| {
-            let names = names(record);
-            let found = columns.iter().filter(|column| !places_of(&column.name, &names).is_empty()).count();
-            let filled = names.iter().filter(|name| !name.is_empty()).count();
-            // With nothing found, the first row is the one to show.
-            (
-                std::cmp::Reverse(found),
-                if found == 0 { record.line } else { 0 },
-                std::cmp::Reverse((filled, names.len())),
-            )
-        });
-        let Some((head, header)) = best else { return Err(crate::driver::unexpected_answer()) };
+        let (head, header) = find(&heads, &[wanted, others].concat()).ok_or_else(crate::driver::unexpected_answer)?;
         let names = names(header);
         let place = |column: &Column| match places_of(&column.name, &names)[..] {
             [place] => Ok(place),
@@ -118,78 +108,51 @@ impl Layout {
                 "rename or remove one",
             )),
         };
-        Ok(Self::new(file, head, header, columns.iter().map(place).collect::<Result<_, _>>()?))
-    }
-
-    /// With no columns to look for, the header is the first full row of words that the rows below agree with.
-    pub fn guessed(file: &File) -> Result<Self, Error> {
-        let heads = heads(file)?;
-        let filled =
-            |record: &Record| record.cells().skip(1).filter(|cell| !cell.bytes.trim_ascii().is_empty()).count();
-        let candidates = heads.iter().filter_map(|head| {
-            let most = head.records.iter().map(filled).max()?;
-            let is_header = |record: &Record| 2 * filled(record) > most || most == 0;
-            let at = head
-                .records
-                .iter()
-                .position(|record| is_header(record) && !numbers::is_number(&lenient(record.cell(0).bytes)))?;
-            let width = head.records[at].width();
-            let agreeing =
-                head.records[at..].iter().filter(|record| record.width() == width && record.stray_quote.is_none());
-            Some((head, &head.records[at], agreeing.count()))
-        });
-        let best =
-            candidates.min_by_key(|(_, header, rows)| std::cmp::Reverse((header.width() > 1, *rows, header.width())));
-        let (head, header, _) =
-            best.ok_or_else(|| file.flaw(1, ": no row looks like a header", "name the columns in the first line"))?;
-        let places = names(header).iter().enumerate().filter(|(_, name)| !name.is_empty()).map(|(at, _)| at).collect();
-        Ok(Self::new(file, head, header, places))
-    }
-}
-
-/// The rows below the header, without the empty ones.
-pub struct Rows<'a> {
-    file: &'a File,
-    header: &'a Record,
-    records: Records<'a>,
-    record: Record,
-    /// The header's, without the blank cells at its end.
-    width: usize,
-    is_spaced: bool,
-}
-
-impl<'a> Rows<'a> {
-    pub fn of(file: &'a File, Layout { delimiter, header, .. }: &'a Layout) -> Result<Self, Error> {
-        let (records, record) = (Records::open(file, *delimiter)?, Record::default());
-        let is_spaced = header.is_spaced() && header.filled_width() > 1;
-        Ok(Self { file, header, records, record, width: header.filled_width(), is_spaced })
-    }
-
-    pub fn next(&mut self) -> Result<Option<&Record>, Error> {
-        while self.records.read(&mut self.record)? {
-            let (record, header) = (&mut self.record, self.header);
-            let is_empty = record.filled_width() == 0 && !(header.width() == 1 && record.cell(0).is_quoted);
-            if record.line <= header.line || is_empty && record.stray_quote.is_none() {
-                continue;
+        let mut places = wanted.iter().map(place).collect::<Result<Vec<_>, _>>()?;
+        let mut columns = wanted.to_vec();
+        for column in others {
+            if let [place] = places_of(&column.name, &names)[..] {
+                places.push(place);
+                columns.push(column.clone());
             }
-            if let Some(line) = record.stray_quote {
-                let help = "close it, and write each double quote inside a quoted cell twice";
-                return Err(self.file.flaw(line, ": a cell's double quote is never closed, or text follows it", help));
-            }
-            if record.width() < self.width || record.filled_width() > header.width() {
-                let cause = format!(": the header has {} cells, but this row has {}", self.width, record.width());
-                let help = "put double quotes around a cell that holds the separator, and check that the file is whole";
-                return Err(self.file.flaw(record.line, cause, help));
-            }
-            // Files that were joined repeat it.
-            if self.width > 1 && record.cells().zip(header.cells()).all(|(cell, name)| cell.bytes == name.bytes) {
-                continue;
-            }
-            if self.is_spaced && record.is_spaced() {
-                record.remove_spacing();
-            }
-            return Ok(Some(&self.record));
         }
-        Ok(None)
+        Ok(Self::new(file, head, header, columns, places))
     }
+}
+
+/// The first row that has the most of these columns, as the separator splits it that gives the most names.
+fn find<'a>(heads: &'a [Head], columns: &[Column]) -> Option<(&'a Head, &'a Record)> {
+    let found = |record: &Record| {
+        let names = names(record);
+        columns.iter().filter(|column| !places_of(&column.name, &names).is_empty()).count()
+    };
+    let rows = heads.iter().flat_map(|head| head.records.iter().map(move |record| (head, record, found(record))));
+    let rows: Vec<_> = rows.collect();
+    let &(head, first, most) = rows
+        .iter()
+        .min_by_key(|(_, record, found)| (Reverse(*found), record.line, Reverse((record.filled(), record.width()))))?;
+    // A title may well hold one column's name.
+    let next_line = head.records.iter().map(|record| record.line).find(|&line| line > first.line);
+    let is_below_title = |record: &Record| {
+        record.line > first.line
+            && (Some(record.line) == next_line || record.width() > first.width())
+            && (record.filled() > first.filled() || has_value(first))
+            && !has_value(record)
+    };
+    let below_title = rows.iter().find(|(_, record, found)| most == 1 && *found == 1 && is_below_title(record));
+    Some(below_title.map_or((head, first), |&(head, record, _)| (head, record)))
+}
+
+pub fn has_value(record: &Record) -> bool {
+    record.cells().any(|cell| is_value(&lenient(cell.bytes)))
+}
+
+/// Whether it is a number, a date or a word for none, as a column's name seldom is.
+pub fn is_value(text: &str) -> bool {
+    let text = text.trim();
+    numbers::is_number(text)
+        || ["null", "\\N", "n/a", "-"].iter().any(|word| word.eq_ignore_ascii_case(text))
+        || [DateOrder::DayFirst, DateOrder::MonthFirst]
+            .iter()
+            .any(|&order| moments::read(text, order, Some(2000)).is_some())
 }

@@ -1,6 +1,8 @@
 //! A source that is a folder of CSV files, as people save them. `docs/sources.md` has the rules.
 
 mod cells;
+mod column_type;
+mod guessed_header;
 mod habits;
 mod header;
 mod input;
@@ -8,12 +10,15 @@ mod moments;
 mod numbers;
 mod proposal;
 mod records;
+mod rows;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::{fs, io, thread};
 
-use crono_core::model::{Column, CsvSettings, Name, listed};
+use crono_core::model::{CsvSettings, Import, Name, listed};
 use tokio::sync::oneshot;
 
 use super::fit::{Fit, Misfit};
@@ -21,8 +26,9 @@ use crate::driver::Outlet;
 use crate::value::Value;
 use crate::{Details, Error};
 use cells::Cells;
-use header::{Layout, Rows};
+use header::Layout;
 pub use proposal::propose_tables;
+use rows::Rows;
 
 #[derive(Clone)]
 pub struct File {
@@ -65,23 +71,25 @@ impl File {
         }
     }
 
-    pub fn verify(&self, columns: &[Column]) -> Result<(), Error> {
-        Layout::with_columns(self, columns).map(drop)
+    pub fn verify(&self, import: &Import) -> Result<(), Error> {
+        Layout::with_columns(self, &import.table.columns, &import.other_columns).map(drop)
     }
 
-    pub async fn read(self, columns: Vec<Column>, fits: Vec<Fit>, outlet: Outlet) -> Result<(), Error> {
+    pub async fn read(self, import: Import, fits: Vec<Fit>, outlet: Outlet) -> Result<(), Error> {
         let (path, (sender, outcome)) = (self.path.clone(), oneshot::channel());
         let no_thread = |reason: &dyn Display| unreachable(&path, reason, "check this process's limits");
-        let read = move || drop(sender.send(self.read_blocking(&columns, &fits, outlet)));
+        let read = move || drop(sender.send(self.read_blocking(&import, &fits, outlet)));
         thread::Builder::new().name("crono-csv".to_owned()).spawn(read).map_err(|error| no_thread(&error))?;
         outcome.await.map_err(|error| no_thread(&error))?
     }
 
-    fn read_blocking(&self, columns: &[Column], fits: &[Fit], mut outlet: Outlet) -> Result<(), Error> {
+    fn read_blocking(&self, import: &Import, fits: &[Fit], mut outlet: Outlet) -> Result<(), Error> {
         let stamp = || fs::metadata(&self.path).ok().map(|file| (file.len(), file.modified().ok()));
-        let (stamp_before, layout) = (stamp(), Layout::with_columns(self, columns)?);
-        let (mut rows, mut cells) = (Rows::of(self, &layout)?, Cells::new(self, &layout, columns));
+        let (stamp_before, columns) = (stamp(), &import.table.columns);
+        let layout = Layout::with_columns(self, columns, &import.other_columns)?;
+        let (mut rows, mut cells) = (Rows::of(self, &layout)?, Cells::new(self, &layout));
         while let Some(row) = rows.next()? {
+            cells.begin_row(row);
             for (at, (&place, fit)) in layout.places.iter().zip(fits).enumerate() {
                 let cell = row.cell(place);
                 let value = cells.value(at, cell)?.and_then(|mut value| fit.admit(&mut value).map(|()| value));

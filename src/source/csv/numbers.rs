@@ -4,7 +4,7 @@ use crono_core::model::{DecimalMark, Family, SqlType};
 
 use crate::value::Value;
 
-const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
+pub const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
 
 /// From this size on, a spreadsheet saves a whole number with an exponent and without its last digits.
 const ROUNDED_FROM: i32 = 11;
@@ -21,12 +21,20 @@ pub fn is_number(text: &str) -> bool {
     [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|mark| Number::read(text.trim(), mark).is_some())
 }
 
+pub fn looks_rounded(text: &str) -> bool {
+    [DecimalMark::Point, DecimalMark::Comma]
+        .into_iter()
+        .filter_map(|mark| Number::read(text, mark))
+        .any(|it| it.is_rounded())
+}
+
 impl Number {
     pub fn read(text: &str, mark: DecimalMark) -> Option<Self> {
         fn bare(text: &str) -> &str {
             text.strip_prefix(CURRENCIES).or_else(|| text.strip_suffix(CURRENCIES)).unwrap_or(text).trim()
         }
-        let text = bare(text);
+        // A spreadsheet's accounting format writes zero as a dash beside the currency.
+        let text = if bare(text) == "-" && text.contains(CURRENCIES) { "0" } else { bare(text) };
         let negative = (text.strip_prefix(['-', '−']).or_else(|| text.strip_suffix('-')))
             .or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
         let text = bare(negative.or_else(|| text.strip_prefix('+')).unwrap_or(text));
@@ -52,6 +60,10 @@ impl Number {
         is_number.then_some(Self { is_negative: negative.is_some(), digits, exponent, written_exponent })
     }
 
+    fn is_rounded(&self) -> bool {
+        self.exponent > 0 && self.written_exponent >= Some(ROUNDED_FROM)
+    }
+
     /// Empty if no value of such a type is this number.
     pub fn value(&self, ty: SqlType) -> Option<Value> {
         let (sign, significant) = (if self.is_negative { "-" } else { "" }, self.digits.trim_matches('0'));
@@ -64,10 +76,7 @@ impl Number {
         if significant.is_empty() {
             return Some(Value::Integer(0));
         }
-        if self.exponent > 0
-            && self.written_exponent >= Some(ROUNDED_FROM)
-            && ty.digits().is_some_and(|(_, scale)| scale == 0)
-        {
+        if self.is_rounded() {
             return None;
         }
         let zeros = self.digits.len() - self.digits.trim_end_matches('0').len();

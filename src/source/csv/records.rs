@@ -11,6 +11,7 @@ use crate::Error;
 const CELL_MEGABYTES: usize = 8;
 const ROW_MEGABYTES: usize = 16;
 const CELLS: usize = 16_384;
+const MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Records<'a> {
     file: &'a File,
@@ -31,6 +32,10 @@ pub struct Record {
     spans: Vec<Span>,
     pub line: u64,
     pub ends_in_return: bool,
+    /// Whether the file ends in it, with no line break.
+    pub is_unended: bool,
+    /// Whether a byte-order mark comes before it, as where files were joined.
+    pub follows_mark: bool,
     /// The line of a cell whose quotes do not pair up.
     pub stray_quote: Option<u64>,
 }
@@ -73,10 +78,20 @@ impl Record {
         self.cells().rposition(|cell| !cell.bytes.trim_ascii().is_empty()).map_or(0, |last| last + 1)
     }
 
-    /// Whether a space follows each separator.
+    /// How many of its cells are not blank.
+    pub fn filled(&self) -> usize {
+        self.cells().filter(|cell| !cell.bytes.trim_ascii().is_empty()).count()
+    }
+
+    pub fn is_ascii(&self) -> bool {
+        self.bytes.is_ascii()
+    }
+
+    /// Whether a space follows each separator. An empty or a quoted cell needs none.
     pub fn is_spaced(&self) -> bool {
-        self.width() > 1
-            && self.spans[1..].iter().all(|span| span.is_indented || span.start == span.end && !span.is_quoted)
+        let later = || self.spans.iter().skip(1);
+        later().any(|span| span.is_indented)
+            && later().all(|span| span.is_indented || span.is_quoted || span.start == span.end)
     }
 
     pub fn remove_spacing(&mut self) {
@@ -111,6 +126,7 @@ impl<'a> Records<'a> {
         record.bytes.clear();
         record.spans.clear();
         record.stray_quote = None;
+        record.follows_mark = false;
         self.fill(record).map_err(|error| match error.kind() {
             io::ErrorKind::FileTooLarge => self.file.flaw(
                 self.line,
@@ -127,7 +143,11 @@ impl<'a> Records<'a> {
 
     fn fill(&mut self, record: &mut Record) -> io::Result<bool> {
         loop {
-            let start = record.bytes.len();
+            if record.spans.is_empty() && self.input.fill_buf()?.starts_with(MARK) {
+                self.input.consume(MARK.len());
+                record.follows_mark = true;
+            }
+            let mut start = record.bytes.len();
             let next = self.take_spaces(record)?;
             let is_indented = record.bytes.len() > start;
             if record.spans.is_empty() {
@@ -148,6 +168,10 @@ impl<'a> Records<'a> {
                 record.bytes.truncate(start);
             }
             let is_last = self.take_cell(record, start, is_quoted)?;
+            // The end of the input's buffer may have divided the mark.
+            if record.spans.is_empty() && !is_quoted && record.bytes.starts_with(MARK) {
+                (start, record.follows_mark) = (MARK.len(), true);
+            }
             record.spans.push(Span { start, end: record.bytes.len(), line, is_quoted, is_indented });
             if is_last {
                 return Ok(true);
@@ -204,6 +228,7 @@ impl<'a> Records<'a> {
         self.previous = 0;
         self.count_line(terminator.as_slice());
         record.ends_in_return = terminator == Some(b'\r');
+        record.is_unended = terminator.is_none();
         Ok(is_last)
     }
 

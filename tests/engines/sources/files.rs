@@ -9,7 +9,13 @@ use flate2::{Compression, write::GzEncoder};
 use super::{Folder, assert_says};
 use crate::harness::Database;
 
-cases![each_form_gives_the_same_table, a_bad_file_is_refused_and_changes_nothing, cells_are_read_as_their_file_shows];
+cases![
+    each_form_gives_the_same_table,
+    a_bad_file_is_refused_and_changes_nothing,
+    cells_are_read_as_their_file_shows,
+    rows_are_read_under_their_header,
+    each_load_reads_a_cell_alike
+];
 
 const TABLE: &str =
     "CREATE TABLE landing.Item (Id int NOT NULL, ItemName nvarchar(30), Price money, Sold datetime2(0), Active bit)";
@@ -83,6 +89,8 @@ async fn each_form_gives_the_same_table(db: &mut Database) {
             "\"Id~ItemName~Price~Sold~Active\"\n\"1~Señor \"\"A\"\", 1€~1234.5~20260304~1\"\n\"2~two\nlines~-0.125~2026-01-31 15:05~0\"\n\"1000~~~~\"\n",
         ),
         CLEAN.replace("1000", &format!("{HEADER}1000")).into(),
+        CLEAN.replace("1000", "\u{feff}\"ID\",Item Name,price,Sold,Active\n1000").into(),
+        format!("{CLEAN}\x1a").into(),
     ];
     let packed = ("item.CSV.gz", [packed(&CLEAN.as_bytes()[..40]), packed(&CLEAN.as_bytes()[40..])].concat());
     for (name, form) in forms.into_iter().map(|form| ("Item.csv", form)).chain([packed]) {
@@ -116,6 +124,9 @@ async fn a_bad_file_is_refused_and_changes_nothing(db: &mut Database) {
         (below("1.234,,,,\n"), &["column Id: '1.234' has decimals"]),
         (below("3000000000,,,,\n"), &["column Id: '3000000000' is out of the range of int"]),
         (below("1.23457E+11,,,,\n"), &["looks rounded by a spreadsheet"]),
+        (below("1,,1.23457E+11,,\n"), &["column Price", "looks rounded by a spreadsheet"]),
+        (below("\"1,000\",,,,\n1.000,,,,\n"), &["line 3, column Id: '1.000' may be 1 or 1000", "`decimal = "]),
+        (below("1,,-,,\n"), &["'-' is not a value of money"]),
         (below("1,,0.12345,,\n"), &["has more than the 4 decimals of money"]),
         (below("1,,12%,,\n"), &["'12%' is not a value of money"]),
         (below(&format!("1,{},,,\n", "n".repeat(31))), &["column ItemName", "has a length of 31"]),
@@ -173,6 +184,10 @@ async fn cells_are_read_as_their_file_shows(db: &mut Database) {
         ("null = ['n/a']", "varchar(9)", b"Id,V\n1,n/a\n2,\"n/a\"\n3,NULL\n", &["NULL", "[n/a]", "[NULL]"]),
         ("", "varchar(9)", b"Id,V\n1,\"a\r\nb\"\n", &["[a\r\nb]"]),
         ("encoding = 'windows-1251'", "nvarchar(9)", b"Id,V\n1,\xdf\n", &["[Я]"]),
+        ("", "nvarchar(9)", b"\"Id\",\"V\"\n1,\"\"\n", &["[]"]),
+        ("", "nvarchar(9)", b"Id,V\n1,caf\xe9", &["[café]"]),
+        ("", "nvarchar(9)", b"Id,V\n1,a\x1a\n2,\"b\"\x1a", &["[a\x1a]", "[b]"]),
+        ("", "money", b"Id,V\n1, $-   \n2, -   \x80\n", &["0", "0"]),
         ("delimiter = '^'", "varchar(9)", b"Id^V\n1^a,b\n", &["[a,b]"]),
         ("", "decimal(9,3)", b"Id,V\n1,1.234\n", &["1.234"]),
         ("", "decimal(9,3)", b"Id;V\n1;1.234\n2;0,5\n3;1.23.456\n", &["1234", "0.5", "123456"]),
@@ -203,5 +218,79 @@ async fn cells_are_read_as_their_file_shows(db: &mut Database) {
     match db.fetch(&db.compile_query("SELECT V FROM landing.T", &[])).await {
         Ok(rows) => assert!(keeps_seven_digits && rows == ["10:00:00.123456700"], "{rows:?}"),
         Err(error) => assert_says(&error, &["has more than the 6 digits of a second", "`truncate_seconds = true`"]),
+    }
+}
+
+/// The query's rows, or a part of the error.
+type Expected<'a> = Result<&'a [&'a str], &'a str>;
+
+async fn check(db: &mut Database, folder: &Folder, columns: &str, items: &str, file: &[u8], expected: Expected<'_>) {
+    db.forget_tables();
+    db.declare(&format!("CREATE TABLE landing.T ({columns})"));
+    folder.put("T.csv", file);
+    let found = db.fetch(&db.compile_query(&format!("SELECT {items} FROM landing.T"), &[])).await;
+    match (found, expected) {
+        (Ok(mut rows), Ok(expected)) => {
+            rows.sort();
+            assert_eq!(rows, expected, "{}", String::from_utf8_lossy(file));
+        }
+        (Err(error), Err(part)) => assert_says(&error, &[part]),
+        (found, _) => panic!("{found:?} from\n{}", String::from_utf8_lossy(file)),
+    }
+}
+
+async fn rows_are_read_under_their_header(db: &mut Database) {
+    let folder = Folder::beside(db);
+    let (texts, amounts) = ("a nvarchar(20), b nvarchar(20)", "a decimal(9,2), b nvarchar(20)");
+    let too_wide = Err("line 2: the header has 3 cells, but this row has 4");
+    let cases: [(&str, &[u8], Expected); 19] = [
+        (amounts, b"id,a,b\n1,1,234.50,\n", too_wide),
+        (amounts, b"id,a,b\n1,12,50,\n2,13,75,\n", too_wide),
+        (texts, b"id,a,b\n1,Smith, John,\n", too_wide),
+        (texts, b"id,a,b\n1,x,y,\n2,x,y\n", too_wide),
+        (texts, b"a,b,\nx,12,50,\n", too_wide),
+        (texts, b"id,a,b\n1,x,y\n2,x,y,\n", Err("line 3: the header has 3 cells, but this row has 4")),
+        (texts, b"a,b,\nx,y\nx,12,50\n", Err("line 2: the header has 3 cells, but this row has 2")),
+        (amounts, b"id,a,b\n1,12,50,\n2,1.5,7,\n", Ok(&["1.5|7", "12|50"])),
+        (texts, b"a;b\nx;y;\n", Ok(&["x|y"])),
+        (texts, b"a,b,\nx,y\n", Ok(&["x|y"])),
+        (texts, b"id, a, c, b\n3, Zo, ,\"a \"\"q\"\"\"\n", Ok(&["Zo|a \"q\""])),
+        (texts, b"\"a\",\"b\"\nx, y\n", Ok(&["x| y"])),
+        (texts, b"\xef\xbb\xbfa,b\n1,2\n\xef\xbb\xbfa,b\n3,4\n", Ok(&["1|2", "3|4"])),
+        (texts, b"a,b\n1,2\n\xef\xbb\xbf3,4\n", Ok(&["1|2", "3|4"])),
+        (texts, b"a,b\nx,y\nb,a\ny,x\n", Err("line 3: this looks like a header")),
+        (texts, b"a,b,c\nx,y,z\nb,a,d\n", Err("line 3: this looks like a header")),
+        (texts, b"a,b\n1,Jos\xc3\xa9 M\xc3", Err("is cut off inside a character")),
+        (texts, b"a,b\n1,Jos\xc3", Err("is cut off inside a character")),
+        (texts, b"c,a,b\n\xc3\xa9,1,\xe9x\n", Err("is not UTF-8")),
+    ];
+    for (columns, file, expected) in cases {
+        check(db, &folder, columns, "a, b", file, expected).await;
+    }
+    let cases: [(&str, &[&str]); 5] = [
+        (",code\n0,a\n1,code\n2,b\n", &["a", "b", "code"]),
+        ("code\nx\ncode\n", &["code", "x"]),
+        ("\u{feff}code\nx\n\u{feff}code\ny\n", &["x", "y"]),
+        ("Code\n\ncode,name\nx,y\n", &["x"]),
+        ("Code,7\ncode,name\nx,y\n", &["x"]),
+    ];
+    for (file, expected) in cases {
+        check(db, &folder, "code nvarchar(20)", "code", file.as_bytes(), Ok(expected)).await;
+    }
+}
+
+async fn each_load_reads_a_cell_alike(db: &mut Database) {
+    let folder = Folder::beside(db);
+    let cases: [(&str, &str, &[&str]); 6] = [
+        ("a decimal(9,3), b decimal(9,2)", "a,b\n1.234,\"2,50\"\n", &["1234"]),
+        ("a date, b date", "a,b\n03/04/2026,31/01/2026\n", &["2026-04-03"]),
+        ("a varchar(9), b int", "a,b\nNULL,NULL\n,5\n", &["-", "-"]),
+        ("id int, a varchar(9), b varchar(9)", "id,a,b,\n1,x,c,\n2,y,a,call first\n3,z,c,\n", &["x", "y", "z"]),
+        ("a int, b int, absent int", "a,b\n1,bad\n", &["1"]),
+        ("a int, b int", "a,b,b\n1,2,3\n", &["1"]),
+    ];
+    for (columns, file, expected) in cases {
+        let item = if columns.contains("a varchar") { "isnull(a, '-')" } else { "a" };
+        check(db, &folder, columns, item, file.as_bytes(), Ok(expected)).await;
     }
 }

@@ -7,7 +7,7 @@ mod narrowing;
 use std::collections::HashSet;
 
 use super::{Origin, Writer};
-use crate::model::{Family, Import, Name, Preliminary, SqlType, Table, TableName};
+use crate::model::{Family, Format, Import, Name, Preliminary, SqlType, Table, TableName};
 use crate::typed::{Condition, From, Imported, Join, JoinKind, Query, Source, SourceKind};
 use narrowing::Narrowing;
 
@@ -132,9 +132,12 @@ impl Writer {
             let (filter, constants) = filter.unzip();
             let horizon = self.variables.iter().find(|variable| variable.origin == Origin::SourceHorizon(position));
             let keep = |name| self.syntax.assign(name, &self.dialect.bound(1, SqlType::Binary(8)));
+            let is_file = matches!(need.imported.provider.format, Format::Csv(_));
+            let others = need.imported.table.columns.iter().filter(|it| is_file && table.column(&it.name).is_none());
             names.push(work_table.clone());
             if need.is_early { &mut early } else { &mut late }.push(Preliminary::Import(Box::new(Import {
                 provider: need.imported.provider.clone(),
+                other_columns: others.cloned().collect(),
                 table,
                 after_filling: self.syntax.after_filling(&work_table).trim().to_owned(),
                 work_table,
