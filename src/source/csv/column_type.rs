@@ -145,7 +145,7 @@ fn number_kind(word: &str, mark: DecimalMark) -> Option<Kind> {
 /// A day far from ours, such as 1234-5-6, may be a code.
 fn moment_kind(value: &Value) -> Option<Kind> {
     let digits = |nanoseconds: u32| {
-        [0, 3, 6, 7].into_iter().find(|&digits| nanoseconds % 10_u32.pow(9 - u32::from(digits)) == 0)
+        [0, 3, 6, 7].into_iter().find(|&digits| nanoseconds.is_multiple_of(10_u32.pow(9 - u32::from(digits))))
     };
     let ty = match value {
         Value::Date(_) => SqlType::Date,

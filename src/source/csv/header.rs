@@ -84,7 +84,7 @@ impl Layout {
     /// The header must have the `wanted` columns, and may have the `others`.
     pub fn with_columns(file: &File, wanted: &[Column], others: &[Column]) -> Result<Self, Error> {
         let heads = heads(file)?;
-        let (head, header) = find(&heads, &[wanted, others].concat()).ok_or_else(crate::driver::unexpected_answer)?;
+        let (head, header) = find(file, &heads, &[wanted, others].concat())?;
         let names = names(header);
         let place = |column: &Column| match places_of(&column.name, &names)[..] {
             [place] => Ok(place),
@@ -121,7 +121,7 @@ impl Layout {
 }
 
 /// The first row that has the most of these columns, as the separator splits it that gives the most names.
-fn find<'a>(heads: &'a [Head], columns: &[Column]) -> Option<(&'a Head, &'a Record)> {
+fn find<'a>(file: &File, heads: &'a [Head], columns: &[Column]) -> Result<(&'a Head, &'a Record), Error> {
     let found = |record: &Record| {
         let names = names(record);
         columns.iter().filter(|column| !places_of(&column.name, &names).is_empty()).count()
@@ -130,7 +130,8 @@ fn find<'a>(heads: &'a [Head], columns: &[Column]) -> Option<(&'a Head, &'a Reco
     let rows: Vec<_> = rows.collect();
     let &(head, first, most) = rows
         .iter()
-        .min_by_key(|(_, record, found)| (Reverse(*found), record.line, Reverse((record.filled(), record.width()))))?;
+        .min_by_key(|(_, record, found)| (Reverse(*found), record.line, Reverse((record.filled(), record.width()))))
+        .ok_or_else(crate::driver::unexpected_answer)?;
     // A title may well hold one column's name.
     let next_line = head.records.iter().map(|record| record.line).find(|&line| line > first.line);
     let is_below_title = |record: &Record| {
@@ -140,7 +141,16 @@ fn find<'a>(heads: &'a [Head], columns: &[Column]) -> Option<(&'a Head, &'a Reco
             && !has_value(record)
     };
     let below_title = rows.iter().find(|(_, record, found)| most == 1 && *found == 1 && is_below_title(record));
-    Some(below_title.map_or((head, first), |&(head, record, _)| (head, record)))
+    match below_title {
+        None => Ok((head, first)),
+        Some((_, record, _))
+            if record.width() == first.width() && record.line == first.line + 1 && !has_value(first) =>
+        {
+            let cause = format!(": this may be the header, or a title above one in line {}", record.line);
+            Err(file.flaw(first.line, cause, "name each column in the header, or put an empty row below the title"))
+        }
+        Some(&(head, record, _)) => Ok((head, record)),
+    }
 }
 
 pub fn has_value(record: &Record) -> bool {

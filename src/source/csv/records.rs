@@ -155,7 +155,7 @@ impl<'a> Records<'a> {
                     None => return Ok(false),
                     Some(byte @ (b'\r' | b'\n')) => {
                         self.input.consume(1);
-                        self.count_line(if is_indented { &[b' '] } else { &[] });
+                        self.count_line(if is_indented { b" " } else { b"" });
                         self.count_line(&[byte]);
                         record.bytes.clear();
                         continue;

@@ -277,6 +277,8 @@ async fn rows_are_read_under_their_header(db: &mut Database) {
     for (file, expected) in cases {
         check(db, &folder, "code nvarchar(20)", "code", file.as_bytes(), Ok(expected)).await;
     }
+    let doubt = Err("line 1: this may be the header, or a title above one in line 2");
+    check(db, &folder, "code nvarchar(20)", "code", b"code,\ncode,note\nx,y\n", doubt).await;
 }
 
 async fn each_load_reads_a_cell_alike(db: &mut Database) {
