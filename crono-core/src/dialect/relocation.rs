@@ -84,7 +84,7 @@ fn statements(script: &mut Script) -> Vec<&mut String> {
                 writes,
                 insert_all,
                 in_place,
-            } = transfer;
+            } = &mut **transfer;
             all.extend(insert_all);
             if let Some(InPlace {
                 tables: _,

@@ -23,7 +23,7 @@ pub struct Script {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Action {
-    Load(Transfer),
+    Load(Box<Transfer>),
     Standard(StandardStatement),
 }
 

@@ -14,7 +14,9 @@ cases_with_each_source![
 ];
 
 /// A type and two of its extreme values, as `Database::fetch` shows them.
-const EXTREMES: &[(&str, &str, &str)] = &[
+type Extremes = (&'static str, &'static str, &'static str);
+
+const EXTREMES: &[Extremes] = &[
     ("bit", "0", "1"),
     ("tinyint", "0", "255"),
     ("smallint", "-32768", "32767"),
@@ -57,14 +59,14 @@ const EXTREMES: &[(&str, &str, &str)] = &[
 
 /// The two extremes, long values where they fit, and NULLs.
 fn rows() -> [Vec<Option<String>>; 4] {
-    let long = |(ty, _, high): &(&str, &str, &str)| match *ty {
+    let long = |(ty, _, high): &Extremes| match *ty {
         "varchar(8000)" => "é".repeat(8000),
         "nvarchar(4000)" => "顧".repeat(4000),
         "varchar(max)" | "nvarchar(max)" => "é0".repeat(100_000),
         "varbinary(max)" => format!("0x{}", "00FF".repeat(100_000)),
         _ => (*high).to_owned(),
     };
-    let row = |value: &dyn Fn(&(&str, &str, &str)) -> Option<String>| EXTREMES.iter().map(value).collect();
+    let row = |value: &dyn Fn(&Extremes) -> Option<String>| EXTREMES.iter().map(value).collect();
     [row(&|it| Some(it.1.to_owned())), row(&|it| Some(it.2.to_owned())), row(&|it| Some(long(it))), row(&|_| None)]
 }
 

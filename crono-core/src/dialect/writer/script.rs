@@ -39,7 +39,7 @@ pub fn write_script(
     let (target, action, work_tables) = match steps {
         Steps::Load(plan) => {
             let (transfer, work_tables) = writer.transfer(plan, body);
-            (&plan.target, Action::Load(transfer), work_tables)
+            (&plan.target, Action::Load(Box::new(transfer)), work_tables)
         }
         Steps::Standard { statement, has_surrogate } => {
             (&statement.target.name, Action::Standard(writer.standard(statement, has_surrogate)), Vec::new())

@@ -11,7 +11,7 @@ use crate::typed::{Condition, Value, ValueKind};
 pub const CONSTANTS: usize = 1000;
 
 enum Constant {
-    Flag(Condition),
+    Flag(Box<Condition>),
     Value(Value),
 }
 
@@ -66,7 +66,7 @@ impl Translation<'_> {
             }
             Condition::Or(parts) => parts.iter().map(|part| self.filter(part)).collect::<Option<_>>().map(Filter::Any),
             _ if !condition.operands().into_iter().all(|value| self.is_known(value)) => None,
-            _ if is_fixed(condition) => Some(Filter::Flag(self.add(Constant::Flag(condition.clone())))),
+            _ if is_fixed(condition) => Some(Filter::Flag(self.add(Constant::Flag(Box::new(condition.clone()))))),
             Condition::Compare { left, operator, right } if is_constant(right) => self.bound(left, *operator, right),
             Condition::Compare { left, operator, right } if is_constant(left) => {
                 self.bound(right, operator.mirrored(), left)
