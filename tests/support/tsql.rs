@@ -32,7 +32,11 @@ pub fn record(project: &Project, loads: &[CompiledLoad]) {
     // These read the system catalog, of which the binder knows nothing.
     write(
         &folder,
-        session::ALL.iter().copied().chain([&*session::begin(Some(1000))]).map(|sql| parser_only(sql, |_| true)),
+        session::ALL
+            .iter()
+            .copied()
+            .chain([&*session::begin(Some(1000)), &session::key_among(&TableName::new("src", "T"), &[Name::new("Id")])])
+            .map(|sql| parser_only(sql, |_| true)),
     );
 }
 
