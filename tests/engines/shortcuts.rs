@@ -1,7 +1,7 @@
 //! A load leaves out work only where the live tables prove it needless.
 
 use crono::Error;
-use crono_core::model::Engine;
+use crono_core::model::{CompiledLoad, Engine};
 
 use crate::harness::{Database, counts};
 
@@ -28,31 +28,38 @@ async fn create_without_keys(db: &mut Database) {
     db.declare(KEYED);
 }
 
+/// A first load and a later one take different routes.
+async fn first_and_later_refusals(
+    db: &mut Database,
+    load: &CompiledLoad,
+    table: &str,
+    [bad, good]: [&str; 2],
+) -> Vec<Error> {
+    let mut errors = Vec::new();
+    for _ in 0..2 {
+        db.fill(table, bad).await;
+        errors.push(db.refusal(load).await);
+        db.fill(table, good).await;
+        db.run(load).await;
+    }
+    errors
+}
+
 async fn a_key_that_only_the_snapshot_has_proves_nothing(db: &mut Database) {
     create_without_keys(db).await;
     let load = db.compile("MERGE dwh.T SELECT #Id, Amount FROM src.Sale");
-    for _first_and_later in 0..2 {
-        // Identical rows, of which a later diff holds neither.
-        db.fill("src.Sale", "(1, 1, 10), (1, 1, 10)").await;
-        let error = db.refusal(&load).await;
-        assert!(matches!(error, Error::DuplicateKey { .. }), "{error}");
-        db.fill("src.Sale", "(1, 1, 10)").await;
-        db.run(&load).await;
-    }
+    // Identical rows, of which a later diff holds neither.
+    let errors = first_and_later_refusals(db, &load, "src.Sale", ["(1, 1, 10), (1, 1, 10)", "(1, 1, 10)"]).await;
+    assert!(errors.iter().all(|error| matches!(error, Error::DuplicateKey { .. })), "{errors:?}");
 }
 
 async fn a_lookup_whose_key_is_not_enforced_is_checked(db: &mut Database) {
     create_without_keys(db).await;
     let load = db.compile(FACT);
     db.fill("src.Sale", "(1, 1, 10), (2, 2, 20)").await;
-    for _first_and_later in 0..2 {
-        // One row is doubled and one lost, so the count is right.
-        db.fill("src.Shop", "(1, 100), (1, 100)").await;
-        let error = db.refusal(&load).await;
-        assert!(matches!(error, Error::Snowflake { .. }), "{error}");
-        db.fill("src.Shop", "(1, 100), (2, 200)").await;
-        db.run(&load).await;
-    }
+    // One row is doubled and one lost, so the count is right.
+    let errors = first_and_later_refusals(db, &load, "src.Shop", ["(1, 100), (1, 100)", "(1, 100), (2, 200)"]).await;
+    assert!(errors.iter().all(|error| matches!(error, Error::Snowflake { .. })), "{errors:?}");
 }
 
 async fn enforced_keys_do_not_hide_a_lost_row(db: &mut Database) {
@@ -74,13 +81,8 @@ async fn enforced_keys_do_not_hide_a_lost_row(db: &mut Database) {
 async fn a_unique_column_may_still_be_null(db: &mut Database) {
     db.create_tables("CREATE TABLE src.Code (K int UNIQUE, V int)").await;
     let load = db.compile("MERGE CLONE dwh.T SELECT #K, V FROM src.Code");
-    for _first_and_later in 0..2 {
-        db.fill("src.Code", "(1, 1), (NULL, 2)").await;
-        let error = db.refusal(&load).await;
-        assert!(matches!(error, Error::NullKey { .. }), "{error}");
-        db.fill("src.Code", "(1, 1)").await;
-        db.run(&load).await;
-    }
+    let errors = first_and_later_refusals(db, &load, "src.Code", ["(1, 1), (NULL, 2)", "(1, 1)"]).await;
+    assert!(errors.iter().all(|error| matches!(error, Error::NullKey { .. })), "{errors:?}");
 }
 
 async fn keyed_and_bare_sources_load_alike(db: &mut Database) {
