@@ -81,9 +81,9 @@ impl ByHand<'_> {
         (columns + self.versioned(", ValidFrom, ValidTo"), values + self.versioned(&format!(", {now}, {OPEN_END}")))
     }
 
-    /// Returns the new, the changed and the absent keys.
+    /// Returns the new, the changed and the absent keys of Crono's table, whose order of rows affects a join's time.
     pub fn floor(&self) -> String {
-        let (join, table) = (if self.strategy == Strategy::Clone { "FULL" } else { "LEFT" }, self.table());
+        let (join, table) = (if self.strategy == Strategy::Clone { "FULL" } else { "LEFT" }, self.cronos_table());
         format!(
             "SELECT count(*) - count(t.Id), count(CASE WHEN s.Id = t.Id AND {} THEN 1 END), count(*) - count(s.Id)
              FROM ({}) AS s {join} JOIN (SELECT * FROM {table}{}) AS t ON s.Id = t.Id",
@@ -112,33 +112,59 @@ impl ByHand<'_> {
         )))
     }
 
+    fn settings(&self, now: &str) -> Vec<String> {
+        let values = match self.strategy {
+            Strategy::History => vec![format!("ValidTo = {now}")],
+            _ => self.workload.columns.iter().map(|name| format!("{name} = s.{name}")).collect(),
+        };
+        [values, vec![format!("UpdatedAt = {now}")]].concat()
+    }
+
+    fn same_row(&self) -> String {
+        format!("t.Id = s.Id{}", self.versioned(&format!(" AND t.ValidTo = {OPEN_END}")))
+    }
+
+    fn delete_absent(&self) -> String {
+        let (table, source) = (self.table(), self.workload.source);
+        format!("DELETE FROM {table} WHERE NOT EXISTS (SELECT 1 FROM src.{source} AS s WHERE s.Id = {table}.Id)")
+    }
+
     pub fn merge(&self, now: &str) -> String {
         let (table, query, (columns, values)) = (self.table(), self.workload.query(), self.new_row(now));
-        let settings = match self.strategy {
-            Strategy::History => format!("ValidTo = {now}"),
-            _ => listed(self.workload.columns.iter().map(|name| format!("{name} = s.{name}"))),
-        };
         let rest = match (self.strategy, self.engine) {
             (Strategy::Upsert, _) => String::new(),
             // Its `MERGE` has no `BY SOURCE` before version 17.
-            (Strategy::Clone, Engine::Postgres) => {
-                format!(
-                    "; DELETE FROM {table} AS t WHERE NOT EXISTS (SELECT 1 FROM src.{} AS s WHERE s.Id = t.Id)",
-                    self.workload.source
-                )
-            }
+            (Strategy::Clone, Engine::Postgres) => format!("; {}", self.delete_absent()),
             (Strategy::Clone, _) => "WHEN NOT MATCHED BY SOURCE THEN DELETE".to_owned(),
             (Strategy::History, _) => format!(
-                "; INSERT INTO {table} ({columns}) SELECT {values} FROM ({query}) AS s JOIN {table} AS t ON t.Id = s.Id AND t.ValidTo = {now}"
+                "; {} INSERT INTO {table} ({columns}) SELECT {values} FROM ({query}) AS s
+                 JOIN {table} AS t ON t.Id = s.Id AND t.ValidTo = {now}",
+                // Or it plans for one version that has just ended.
+                if self.engine == Engine::Postgres { format!("ANALYZE {table} (ValidTo);") } else { String::new() },
             ),
         };
         transaction(&format!(
-            "MERGE INTO {table} AS t USING ({query}) AS s ON t.Id = s.Id{}
-             WHEN MATCHED AND {} THEN UPDATE SET {settings}, UpdatedAt = {now}
+            "MERGE INTO {table} AS t USING ({query}) AS s ON {}
+             WHEN MATCHED AND {} THEN UPDATE SET {}
              WHEN NOT MATCHED THEN INSERT ({columns}) VALUES ({values})
              {rest};",
-            self.versioned(&format!(" AND t.ValidTo = {OPEN_END}")),
+            self.same_row(),
             self.differs(),
+            listed(self.settings(now)),
+        ))
+    }
+
+    pub fn separate_statements(&self, now: &str) -> String {
+        let (table, (columns, values)) = (self.table(), self.new_row(now));
+        let (source, same_row) = (format!("({})", self.workload.query()), self.same_row());
+        let is_changed = [same_row.clone(), self.differs()];
+        transaction(&format!(
+            "{}
+             INSERT INTO {table} ({columns}) SELECT {values} FROM {source} AS s
+             WHERE NOT EXISTS (SELECT 1 FROM {table} AS t WHERE {same_row});
+             {}",
+            self.engine.dialect().update_from(&table, self.settings(now), &source, &is_changed),
+            if self.strategy == Strategy::Clone { self.delete_absent() + ";" } else { String::new() },
         ))
     }
 }

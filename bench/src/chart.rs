@@ -2,15 +2,16 @@
 
 use crate::results::{Case, Work};
 
-const LABELS: f64 = 270.0;
+const LABELS: f64 = 295.0;
 const PANEL: f64 = 165.0;
-/// The pixels of a ratio of one.
-const UNIT: f64 = 90.0;
+const LONGEST_BAR: f64 = 125.0;
 const ROW: f64 = 17.0;
 const TOP: f64 = 58.0;
 
 pub fn draw(cases: &[Case]) -> String {
     let bottom = TOP + ROW * cases.len() as f64;
+    let ratios = cases.iter().flat_map(|case| Work::ALL.map(|work| case.to_hand_written(work)));
+    let unit = LONGEST_BAR / ratios.fold(1.0, f64::max);
     let text =
         |x: f64, y: f64, more: &str, words: &str| format!("<text x=\"{x:.0}\" y=\"{y:.0}\"{more}>{words}</text>\n");
     let mut svg = format!(
@@ -33,12 +34,12 @@ pub fn draw(cases: &[Case]) -> String {
         svg += &text(left, TOP - 10.0, " font-weight=\"bold\"", work.name());
         for (case, row) in cases.iter().zip(0..) {
             let (ratio, top) = (case.to_hand_written(work), TOP + ROW * f64::from(row));
-            let (width, colour) = ((ratio * UNIT).min(PANEL - 40.0), if ratio <= 1.0 { "#2f6fb0" } else { "#c7772a" });
+            let (width, colour) = (ratio * unit, if ratio <= 1.0 { "#2f6fb0" } else { "#c7772a" });
             svg += &format!("<rect x=\"{left}\" y=\"{top}\" width=\"{width:.0}\" height=\"13\" fill=\"{colour}\"/>\n");
-            svg += &text(left + width.max(UNIT) + 4.0, top + 11.0, "", &format!("{ratio:.2}"));
+            svg += &text(left + width.max(unit) + 4.0, top + 11.0, "", &format!("{ratio:.2}"));
         }
         svg +=
-            &format!("<path d=\"M{} {}V{bottom}\" stroke=\"#444\" stroke-dasharray=\"3\"/>\n", left + UNIT, TOP - 4.0);
+            &format!("<path d=\"M{} {}V{bottom}\" stroke=\"#444\" stroke-dasharray=\"3\"/>\n", left + unit, TOP - 4.0);
     }
     svg + "</svg>\n"
 }

@@ -18,20 +18,21 @@ pub async fn run(site: &mut Site, workload: &Workload, options: &Options, result
         let name = |strategy: Strategy| format!("{}, {}, {order}", workload.name, strategy.name());
         let is_wanted = |strategy: &Strategy| options.only.iter().all(|text| name(*strategy).contains(text));
         let strategies: Vec<Strategy> = Strategy::ALL.into_iter().filter(is_wanted).collect();
-        let mut state =
-            State { rows: options.rows, is_shuffled, lacks_key: options.no_source_keys, ..State::default() };
+        let mut state = State { rows: options.rows, lacks_key: options.no_source_keys, ..State::default() };
         for work in Work::ALL.into_iter().filter(|_| !strategies.is_empty()) {
             let rounds =
                 if matches!(work, Work::First | Work::LargeChurn) { options.slow_rounds } else { options.rounds };
             for round in 0..rounds {
                 state.small_churns += u64::from(work == Work::SmallChurn);
                 state.large_churns += u64::from(work == Work::LargeChurn);
-                if matches!((work, round), (Work::First, 0) | (Work::SmallChurn | Work::LargeChurn, _)) {
+                if round == 0 || matches!(work, Work::SmallChurn | Work::LargeChurn) {
+                    // Anew, or a table that was filled in the source's order would still line up with it.
+                    state.shuffles += u64::from(is_shuffled);
                     workload.fill(site, state).await?;
                 }
                 for (&strategy, turn) in strategies.iter().zip(round..) {
                     let by_hand = ByHand { engine: site.engine, workload, strategy };
-                    let outcome = compete(site, &by_hand, work, turn % 2 == 0).await?;
+                    let outcome = compete(site, &by_hand, work, options, turn % 2 == 0).await?;
                     results.add(site.engine, &name(strategy), work, outcome, options.steps);
                 }
             }
@@ -40,7 +41,13 @@ pub async fn run(site: &mut Site, workload: &Workload, options: &Options, result
     Ok(())
 }
 
-async fn compete(site: &mut Site, by_hand: &ByHand<'_>, work: Work, crono_starts: bool) -> Result<Round> {
+async fn compete(
+    site: &mut Site,
+    by_hand: &ByHand<'_>,
+    work: Work,
+    options: &Options,
+    crono_starts: bool,
+) -> Result<Round> {
     let tables = [by_hand.cronos_table(), by_hand.table()];
     let now = Utc::now().format("'%Y-%m-%dT%H:%M:%S%.6f'").to_string();
     let (mut floor, mut differences) = (None, None);
@@ -51,7 +58,7 @@ async fn compete(site: &mut Site, by_hand: &ByHand<'_>, work: Work, crono_starts
         let started = Instant::now();
         differences = Some(site.row(&by_hand.floor()).await?);
         floor = Some(started.elapsed().as_secs_f64());
-        by_hand.merge(&now)
+        if options.no_merge { by_hand.separate_statements(&now) } else { by_hand.merge(&now) }
     };
     let early = if crono_starts { None } else { Some(site.time(&sql).await?) };
     let crono = site.time_load(&by_hand.load()).await?;

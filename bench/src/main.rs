@@ -46,6 +46,9 @@ pub struct Options {
     /// Leave out the sources' primary keys, so that nothing proves a key unique
     #[arg(long)]
     no_source_keys: bool,
+    /// Write `UPDATE`, `INSERT` and `DELETE` by hand in place of `MERGE`, which Babelfish lacks
+    #[arg(long)]
+    no_merge: bool,
     /// Also time dbt and SQLMesh, whose programs `dbt` and `sqlmesh` must be on PATH
     #[arg(long)]
     peers: bool,

@@ -127,7 +127,9 @@ impl Site {
         let sum = match self.engine {
             Engine::DuckDb => format!("sum(hash({values}))"),
             Engine::Postgres => format!("sum(hash_record_extended(ROW({values}), 0))"),
-            Engine::SqlServer => format!("sum(CAST(BINARY_CHECKSUM({values}) AS bigint))"),
+            Engine::SqlServer => {
+                format!("sum(CAST(CAST(CAST(HASHBYTES('MD5', CONCAT({values})) AS binary(4)) AS int) AS bigint))")
+            }
         };
         self.row(&format!("SELECT count(*), {sum} FROM {table}")).await
     }

@@ -56,7 +56,8 @@ pub const FACT: Workload = Workload {
 #[derive(Clone, Copy, Default)]
 pub struct State {
     pub rows: u64,
-    pub is_shuffled: bool,
+    /// Each gives the rows another order. With none they are in key order.
+    pub shuffles: u64,
     pub lacks_key: bool,
     /// Each changes 1% of the rows, removes 0.5% and adds as many.
     pub small_churns: u64,
@@ -146,7 +147,10 @@ impl Workload {
             times(0, 1, 25),
             times(100, 2, 50)
         );
-        let order = if state.is_shuffled { "h, id" } else { "id" };
+        let order = match state.shuffles {
+            0 => "id".to_owned(),
+            shuffles => format!("{}, id", scrambled(&format!("id + {}", shuffles * 1_000_003))),
+        };
         let rows = format!(
             "SELECT {} FROM (SELECT id, edits, {} AS h FROM ({ids}) AS ids ORDER BY {order}{}) AS seeded",
             (self.values)(site.engine),
