@@ -4,7 +4,11 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::{Crate, DIMENSION, SNAPSHOT, assert_mentions};
+use crono_core::compile::Definition;
+use crono_core::model::{CompiledLoad, Name, Parameter, SqlType};
+use crono_core::pipeline::Handover;
+
+use crate::{Crate, DIMENSION, SNAPSHOT, assert_mentions, merge};
 
 fn watched(package: &Crate) -> String {
     let relative = |path: &String| Path::new(path).strip_prefix(package.root()).unwrap().display().to_string();
@@ -65,4 +69,46 @@ fn a_snapshot_among_the_loads_is_no_load() {
     let config = "snapshot = \"loads/schema.sql\"\nloads = \"loads\"";
     let package = Crate::new(&[("crono.toml", config), ("loads/schema.sql", SNAPSHOT), ("loads/dim.sql", DIMENSION)]);
     assert_eq!(package.order(), "dim");
+}
+
+/// What a macro would embed for a load without compiling it.
+fn finished(package: &Crate, name: &str, text: &str, parameters: &[Parameter]) -> Option<CompiledLoad> {
+    let handover = Handover::read(&package.path("out"), &mut Vec::new()).unwrap();
+    let [json, documentation] = handover.finished(&package.path("out"), Definition { name, text, parameters })?;
+    let load: CompiledLoad = serde_json::from_str(&fs::read_to_string(json).unwrap()).unwrap();
+    assert_mentions(&fs::read_to_string(documentation).unwrap(), &["# Target", load.target.table.name.table.as_str()]);
+    Some(load)
+}
+
+#[test]
+fn a_macro_takes_a_load_that_has_nothing_to_report_from_the_script() {
+    let broken = "MERGE dwh.Broken SELECT #Nothing FROM src.Sale";
+    let warned = "MERGE dwh.Warned SELECT #SaleID, Amount * 2 Amount FROM src.Sale WHERE Amount > 1";
+    let package = Crate::new(&[("src/lib.rs", &merge(&[("warned", warned), ("dim", DIMENSION)]))]);
+    for snapshot in [SNAPSHOT.to_owned(), SNAPSHOT.replace("(50)", "(60)")] {
+        package.write("schema.sql", snapshot);
+        package.build("error");
+        let expected = package.loads().into_iter().find(|load| load.name == "dim").unwrap();
+        assert_eq!(finished(&package, "dim", DIMENSION, &[]), Some(expected));
+    }
+    assert_eq!(finished(&package, "warned", warned, &[]), None);
+    assert_eq!(finished(&package, "dim", &DIMENSION.replace(", Name", ""), &[]), None);
+
+    package.write("src/lib.rs", merge(&[("broken", broken)]));
+    package.build("error");
+    assert_eq!(
+        [("broken", broken), ("dim", DIMENSION)].map(|(name, text)| finished(&package, name, text, &[])),
+        [None, None]
+    );
+}
+
+#[test]
+fn a_load_whose_parameter_may_be_null_is_another_load() {
+    let text = "MERGE dwh.T SELECT #SaleID, @day Day FROM src.Sale";
+    let package = Crate::new(&[("src/lib.rs", &merge(&[("dated", text)]).replace("()", "(day: i32)"))]);
+    package.build("error");
+    let is_finished = |nullable| {
+        finished(&package, "dated", text, &[Parameter { name: Name::new("day"), ty: SqlType::Int, nullable }]).is_some()
+    };
+    assert_eq!([false, true].map(is_finished), [true, false]);
 }

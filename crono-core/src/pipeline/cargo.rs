@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::files::holds;
-use super::handover::{FUNCTIONS_FILE, PIPELINE_FILE, TABLES_FILE, folder_variable};
+use super::handover::{FUNCTIONS_FILE, PIPELINE_FILE, TABLES_FILE, finished_files, folder_variable};
 use super::{ForMacros, Message, compile_digested};
 use crate::model::CompiledPipeline;
 use crate::project::Digest;
+use crate::rust::describe_load;
 
 const NO_FOLDER: &str = r#"::core::compile_error!("crono.toml names no folder of `.sql` loads\nhelp: add `loads = \"loads\"` at its top");"#;
 
@@ -50,7 +51,12 @@ fn shown(level: &str, message: &Message) -> Vec<String> {
 
 /// With no pipeline the macros fail the build, and a binary that has none of them refuses to run.
 fn write(for_macros: ForMacros, pipeline: Option<&CompiledPipeline>, out: &Path) -> io::Result<()> {
-    let ForMacros { handover, file_functions } = for_macros;
+    let ForMacros { handover, finished, file_functions } = for_macros;
+    for (number, load) in finished.iter().enumerate() {
+        let [json, documentation] = finished_files(number).map(|name| out.join(name));
+        write_if_changed(&json, &serde_json::to_string(load)?)?;
+        write_if_changed(&documentation, &describe_load(load))?;
+    }
     write_if_changed(&out.join(PIPELINE_FILE), &serde_json::to_string(&pipeline)?)?;
     write_if_changed(&out.join(TABLES_FILE), &serde_json::to_string(&handover)?)?;
     write_if_changed(&out.join(FUNCTIONS_FILE), file_functions.as_deref().unwrap_or(NO_FOLDER))

@@ -1,6 +1,7 @@
 //! What the build script tells the macros: the tables that each load of the pipeline saw.
 //!
-//! A macro compiles its loads again from these, so its errors underline its own tokens.
+//! A macro compiles a load with errors or warnings again from these, so that they underline its own tokens.
+//! Any other load it takes as the build script compiled it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,13 +14,18 @@ use serde::{Deserialize, Serialize};
 use super::usage::Usage;
 use crate::check::KnownTarget;
 use crate::compile::{Compiler, Definition, Outcome};
-use crate::model::TableName;
+use crate::model::{Parameter, TableName};
 use crate::project::Project;
 
 /// In `OUT_DIR`.
 pub(super) const TABLES_FILE: &str = "crono-tables.json";
 pub(super) const FUNCTIONS_FILE: &str = "crono-loads.rs";
 pub(super) const PIPELINE_FILE: &str = "crono-pipeline.json";
+
+/// Those of a finished load: its JSON, and its documentation.
+pub(super) fn finished_files(number: usize) -> [String; 2] {
+    ["json", "md"].map(|extension| format!("crono-load-{number}.{extension}"))
+}
 
 /// The variable that names the folder of those files. It has the package's name, since Cargo also
 /// sets it for the package's programs, which may build other crates.
@@ -35,6 +41,8 @@ pub struct Handover {
     targets: Vec<KnownTarget>,
     /// By each load's fingerprint.
     views: BTreeMap<String, View>,
+    /// Likewise the loads that need no second compilation: their parameters, and the number of their files.
+    finished: BTreeMap<String, (Vec<Parameter>, usize)>,
     names: Vec<String>,
     has_failed: bool,
 }
@@ -70,6 +78,18 @@ impl Handover {
         self.names.push(definition.name.to_owned());
         self.has_failed |= outcome.load.is_none();
         outcome
+    }
+
+    pub(super) fn note_finished(&mut self, definition: Definition, number: usize) {
+        self.finished.insert(definition.fingerprint(), (definition.parameters.to_vec(), number));
+    }
+
+    /// The paths of a load's JSON and documentation, if the build script has left them in `folder`.
+    pub fn finished(&self, folder: &Path, definition: Definition) -> Option<[String; 2]> {
+        // A fingerprint does not tell which parameters may be NULL.
+        let (_, number) = self.finished.get(&definition.fingerprint()).filter(|it| it.0 == definition.parameters)?;
+        let [json, documentation] = finished_files(*number).map(|name| folder.join(name).to_str().map(str::to_owned));
+        Some([json?, documentation?])
     }
 
     /// Empty unless this is a load of the pipeline.

@@ -19,7 +19,7 @@ pub use handover::Handover;
 pub(crate) use handover::current_folder;
 pub use message::Message;
 
-use crate::model::{CompiledPipeline, TableName};
+use crate::model::{CompiledLoad, CompiledPipeline, TableName};
 use crate::project::{Digest, Project, config_path, named_config};
 use description::Placed;
 
@@ -39,6 +39,8 @@ pub struct Compilation {
 struct ForMacros {
     /// An error is what each macro says in place of checking its functions.
     handover: Result<Handover, String>,
+    /// The macros' loads that have neither an error nor a warning.
+    finished: Vec<CompiledLoad>,
     /// The code of the `.sql` loads. Empty if `crono.toml` names no folder of them.
     file_functions: Option<String>,
 }
@@ -95,7 +97,7 @@ fn find_and_check(folder: &Path, digest: Digest, inputs: &mut Vec<PathBuf>) -> R
     if let Some(error) = found.unreadable {
         // Some loads are hidden, so checking the others would report their tables as unknown.
         let handover = Err(format!("no load is checked until this is fixed: {}", error.summary()));
-        let for_macros = Some(ForMacros { handover, file_functions: None });
+        let for_macros = Some(ForMacros { handover, finished: Vec::new(), file_functions: None });
         return Ok(Compilation { errors: vec![error], for_macros, ..Compilation::default() });
     }
     let (mut loads, mut errors) = (found.loads, found.errors);

@@ -12,7 +12,12 @@ use crate::project::Project;
 use crate::rust::{FileFunction, Function, compile_function};
 
 pub fn check(project: &Project, expected: Vec<TableName>, placed: &[Placed], library_has_macros: bool) -> Compilation {
-    let mut sequence = Sequence { project, handover: Handover::expecting(expected), result: Compilation::default() };
+    let mut sequence = Sequence {
+        project,
+        handover: Handover::expecting(expected),
+        finished: Vec::new(),
+        result: Compilation::default(),
+    };
     let (mut file_functions, mut library_fails, mut loads) = (String::new(), false, Vec::new());
     for place @ Placed { written, usage, .. } in placed {
         let errors_before = sequence.result.errors.len();
@@ -31,12 +36,12 @@ pub fn check(project: &Project, expected: Vec<TableName>, placed: &[Placed], lib
         };
         loads.extend(load.map(|load| place.described(load, lineage)));
     }
-    let Sequence { handover, result, .. } = sequence;
+    let Sequence { handover, finished, result, .. } = sequence;
     // The library is compiled first, and must not be built on a broken load of the binary.
     let macros_show_errors =
         result.errors.iter().all(|error| error.is_from_macro) && (library_fails || !library_has_macros);
     let file_functions = project.config.loads.is_some().then_some(file_functions);
-    let for_macros = ForMacros { handover: Ok(handover), file_functions };
+    let for_macros = ForMacros { handover: Ok(handover), finished, file_functions };
     let for_macros = (result.errors.is_empty() || macros_show_errors).then_some(for_macros);
     Compilation { pipeline: result.errors.is_empty().then(|| describe(project, placed, loads)), for_macros, ..result }
 }
@@ -46,6 +51,7 @@ type Checked = (Option<CompiledLoad>, Vec<Lineage>);
 struct Sequence<'a> {
     project: &'a Project,
     handover: Handover,
+    finished: Vec<CompiledLoad>,
     result: Compilation,
 }
 
@@ -56,6 +62,10 @@ impl Sequence<'_> {
             let mut outcome = self.handover.add(self.project, definition, usage, |compiler| {
                 compiler.with_parsed(written.take_body()).compile(definition)
             });
+            if let Some(load) = outcome.load.as_ref().filter(|_| outcome.diagnostics.is_empty()) {
+                self.handover.note_finished(definition, self.finished.len());
+                self.finished.push(load.clone());
+            }
             lineage.append(&mut outcome.lineage);
             outcome
         });

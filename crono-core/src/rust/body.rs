@@ -96,8 +96,9 @@ pub fn compile_body<T>(function: &Function, compile: impl FnOnce(Definition) -> 
 pub struct Embedded {
     /// `Load` or `Query`, in `crono::__private`.
     pub kind: &'static str,
-    pub json: String,
-    pub documentation: String,
+    /// These two give constant texts.
+    pub json: TokenStream,
+    pub documentation: TokenStream,
     /// The file and line that its errors name.
     pub location: TokenStream,
     /// What `run` takes after the arguments.
@@ -117,7 +118,6 @@ pub fn define(function: &Function, output: TokenStream, embedded: Option<Embedde
             let values = parameters
                 .iter()
                 .map(|(name, ty)| quote_spanned!(ty.span()=> ::crono::__private::Parameter::value(&#name)));
-            let json = long_literal(json);
             let [compiled, kind] = ["CRONO_COMPILED", kind].map(|name| Ident::new(name, Span::mixed_site()));
             quote! {
                 static #compiled: ::crono::__private::#kind = ::crono::__private::#kind::new(#json, #location);
@@ -143,7 +143,7 @@ pub fn define(function: &Function, output: TokenStream, embedded: Option<Embedde
 }
 
 /// Raw where it can be, since escaping is slow in a build script, which is not optimised.
-fn long_literal(text: &str) -> TokenStream {
+pub fn long_literal(text: &str) -> TokenStream {
     let is_plain = text.is_ascii() && !text.contains('\r') && !text.contains("\"##");
     is_plain.then(|| format!("r##\"{text}\"##").parse().ok()).flatten().unwrap_or_else(|| quote!(#text))
 }

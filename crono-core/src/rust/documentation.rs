@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::dialect::printed;
 use crate::model::CompiledLoad;
 
-pub fn describe(load: &CompiledLoad) -> String {
+pub fn describe_load(load: &CompiledLoad) -> String {
     let target = &load.target;
     let mut text =
         format!("\n# Target\n\n{} with the strategy `{}`:\n\n", escaped(&target.table.name.to_string()), load.strategy);

@@ -11,6 +11,7 @@ mod query;
 mod spelling;
 mod text;
 
+pub(crate) use documentation::describe_load;
 pub use file::expand_include;
 pub(crate) use file::{FileFunction, leading_comments};
 pub use input::{Function, parse_functions};

@@ -6,7 +6,7 @@ use quote::quote;
 use syn::ext::IdentExt;
 use syn::{GenericArgument, PathArguments, Type};
 
-use super::body::{Embedded, Messages, compile_body, define, expand};
+use super::body::{Embedded, Messages, compile_body, define, expand, long_literal};
 use super::input::Function;
 use super::spelling::{rust_type, snake_case};
 use crate::compile::QueryOutcome;
@@ -53,8 +53,8 @@ fn definition(function: &Function, surroundings: Option<(&Project, &Handover)>) 
     let embedded = query.and_then(|query| {
         Some(Embedded {
             kind: "Query",
-            json: serde_json::to_string(&query).ok()?,
-            documentation: describe(&query),
+            json: long_literal(&serde_json::to_string(&query).ok()?),
+            documentation: long_literal(&describe(&query)),
             location: function.location(),
             more_arguments: read,
         })
