@@ -109,9 +109,9 @@ pub trait Session: Send {
     /// The live table of that name, with its foreign keys to the parents that `like` has.
     async fn describe(&mut self, like: &Table) -> Result<Option<Table>, Error>;
 
-    /// The live columns of a table or view in any database. Empty if the catalog shows none, as for
+    /// The live columns of each table or view, in any database. Empty where the catalog shows none, as for
     /// a synonym.
-    async fn columns(&mut self, like: &Table) -> Result<Vec<Column>, Error>;
+    async fn columns(&mut self, like: &[Table]) -> Result<Vec<Vec<Column>>, Error>;
 
     /// Keeps all else about the table, or refuses. Returns what it had to change in other tables.
     async fn alter(

@@ -18,6 +18,7 @@ pub async fn add_constraints(session: &mut dyn Session, load: &CompiledLoad, upk
     if load.maintenance != Maintenance::CreateAndAlter {
         return Ok(());
     }
+    upkeep.build_postponed_indexes(session, load).await?;
     let (dialect, live) = (session.engine().dialect(), &upkeep.table);
     let (table, description) = (dialect.table(&live.name), format!("with this load, {}", live.name));
     let rows = Keyed { table: &table, description: &description, key: &load.key };

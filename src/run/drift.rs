@@ -11,8 +11,7 @@ const UNSIZED_NUMERIC: &str = "refresh the snapshot with `crono snapshot`, and b
 
 pub async fn refuse_drift(session: &mut dyn Session, sources: &[Table]) -> Result<(), Error> {
     let (mut findings, mut is_measured) = (Vec::new(), false);
-    for source in sources {
-        let live = session.columns(source).await?;
+    for (source, live) in sources.iter().zip(session.columns(sources).await?) {
         // A synonym has no columns of its own, and the engine itself names a table that is missing.
         if live.is_empty() {
             continue;
@@ -57,8 +56,8 @@ pub fn change(
 /// A target never narrows, so it may be wider than its loads now say. The engine refuses a value that
 /// is too long or too large, but rounds one that is too fine without a word.
 pub async fn refuse_rounding(session: &mut dyn Session, targets: &[Table]) -> Result<(), Error> {
-    for target in targets {
-        for live in session.columns(target).await? {
+    for (target, columns) in targets.iter().zip(session.columns(targets).await?) {
+        for live in columns {
             let Some(Column { name, ty, .. }) = target.column(&live.name) else { continue };
             if is_finer(live.ty, session.stored_type(*ty)) {
                 let (table, live) = (&target.name, live.ty);

@@ -150,3 +150,14 @@ pub fn serves_key(load: &CompiledLoad, index: &Index) -> bool {
     let has_key = load.key.iter().all(|column| index.columns.contains(&column.name));
     load.key_is_unique && index.kind != IndexKind::NonUnique && has_key
 }
+
+/// Whether a new table's index may be built after its rows are in, which is faster. They must be sure to meet it.
+pub fn can_follow_rows(load: &CompiledLoad, index: &Index, dialect: &dyn Dialect) -> bool {
+    let table = &load.target.table;
+    let surrogate = table.identity().filter(|column| !load.loaded_columns.contains(&column.name));
+    let is_generated = surrogate.is_some_and(|column| index.columns.contains(&column.name));
+    (index.kind == IndexKind::NonUnique || is_generated || serves_key(load, index))
+        && dialect.builds(index)
+        && !(index.kind == IndexKind::PrimaryKey && dialect.clusters_rows())
+        && table.foreign_keys.iter().all(|key| key.parent != table.name)
+}

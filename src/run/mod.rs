@@ -15,6 +15,7 @@ mod inputs;
 mod known_keys;
 mod preview;
 mod query;
+mod reading;
 mod refusals;
 mod sequence;
 mod shortcuts;

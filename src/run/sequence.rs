@@ -81,13 +81,15 @@ impl<'a> Run<'a> {
             refuse_drift(self.session, &load.sources).await?;
             refuse_rounding(self.session, &load.loaded_sources).await
         })?;
-        let upkeep = step!(occasion, "upkeep", bring_up_to_date(self.session, load, clock.utc))?;
+        let fills_at_once = !is_dry && matches!(&self.script.action, Action::Load(it) if it.insert_all.is_some());
+        let upkeep = step!(occasion, "upkeep", bring_up_to_date(self.session, load, clock.utc, fills_at_once))?;
         step!(occasion, "prepare", self.prepare(&upkeep, &clock))?;
         let route = match &self.script.action {
             Action::Load(transfer) => step!(occasion, "proofs", self.choose_route(transfer, &upkeep, is_dry))?,
             Action::Standard(_) => Route::default(),
         };
-        let copied = step!(occasion, "checks", self.run_preliminaries(&self.script.preliminaries, route))?;
+        let copied =
+            step!(occasion, "checks", self.run_preliminaries(&self.script.preliminaries, route.counts_joins()))?;
         Ok(Start { upkeep, clock, route, copied })
     }
 
@@ -111,10 +113,11 @@ impl<'a> Run<'a> {
         bind_inputs(self.session, &script.inputs, self.arguments, clock).await
     }
 
+    /// With `counts_joins`, it leaves out the check that a count of the load's rows stands in for.
     pub(super) async fn run_preliminaries(
         &mut self,
         preliminaries: &[Preliminary],
-        route: Route<'_>,
+        counts_joins: bool,
     ) -> Result<Vec<Copied>, Error> {
         let mut copier = Copier::new(self.occasion, preliminaries);
         for preliminary in preliminaries {
@@ -122,7 +125,7 @@ impl<'a> Run<'a> {
                 Preliminary::Evaluate(sql) => drop(self.session.batch(sql).await?),
                 Preliminary::Import(import) => copier.copy(self.session, import).await?,
                 Preliminary::Assert(assertion) => self.assert(assertion).await?,
-                Preliminary::Snowflake(check) if route.counts_joins && check.count_expected().is_some() => {}
+                Preliminary::Snowflake(check) if counts_joins && check.count_expected().is_some() => {}
                 Preliminary::Snowflake(check) => self.keys.check_snowflake(self.session, check).await?,
                 Preliminary::RequireWatermark { variable, column, sql } => {
                     if !self.session.batch(sql).await?.is_empty() {

@@ -1,6 +1,6 @@
 //! Which of a load's shortcuts the live tables allow. Each is taken only where it changes no outcome.
 
-use crono_core::model::{InPlace, SnowflakeCheck, Table, Transfer, WantedKey};
+use crono_core::model::{InPlace, Preliminary, SnowflakeCheck, Table, Transfer, WantedKey};
 
 use super::checks::check_snowflake;
 use super::sequence::Run;
@@ -18,34 +18,37 @@ pub struct Route<'a> {
     pub is_key_proven: bool,
     /// Whether every row is new, so that nothing is compared.
     pub inserts_all: bool,
-    /// Whether the load's own joins are checked by counting the rows that they gave the diff.
-    pub counts_joins: bool,
+    /// The check of the load's own joins, if they can double no row, so that counting the rows shows any loss.
+    pub counted: Option<&'a SnowflakeCheck>,
 }
 
-/// What the catalog has said of keys in this attempt.
+impl Route<'_> {
+    /// Rows that go straight to the target cannot be read again, so their joins are first checked in full.
+    pub fn counts_joins(&self) -> bool {
+        self.counted.is_some() && !(self.inserts_all && self.in_place.is_some())
+    }
+}
+
+/// What the catalog has said of keys in this attempt. An answer is empty for what is not an ordinary table.
 #[derive(Default)]
 pub struct Keys(Vec<(WantedKey, Option<bool>)>);
 
 impl Keys {
-    /// Empty for what is not an ordinary table.
-    async fn find(&mut self, session: &mut dyn Session, wanted: &WantedKey) -> Result<Option<bool>, Error> {
-        if let Some((_, answer)) = self.0.iter().find(|(known, _)| known == wanted) {
-            return Ok(*answer);
-        }
-        let rows = session.batch(&session.engine().dialect().key_among(&wanted.table, &wanted.among)).await?;
-        let answer = rows.first().map(|row| row.first().is_some_and(Value::is_true));
-        self.0.push((wanted.clone(), answer));
-        Ok(answer)
-    }
-
     /// Empty unless all are ordinary tables, and then whether each has its key.
     async fn find_all(&mut self, session: &mut dyn Session, wanted: &[WantedKey]) -> Result<Option<bool>, Error> {
-        let mut has_all = true;
-        for key in wanted {
-            let Some(has_key) = self.find(session, key).await? else { return Ok(None) };
-            has_all &= has_key;
+        let unknown: Vec<WantedKey> = wanted.iter().filter(|key| self.answer(key).is_none()).cloned().collect();
+        if !unknown.is_empty() {
+            let rows = session.batch(&session.engine().dialect().find_keys(&unknown)).await?;
+            for (position, key) in (0..).zip(unknown) {
+                let row = rows.iter().find(|row| row.first().and_then(Value::count) == Some(position));
+                self.0.push((key, row.map(|row| row.last().is_some_and(Value::is_true))));
+            }
         }
-        Ok(Some(has_all))
+        Ok(wanted.iter().try_fold(true, |has_all, key| Some(has_all & self.answer(key)??)))
+    }
+
+    fn answer(&self, wanted: &WantedKey) -> Option<Option<bool>> {
+        self.0.iter().find(|(known, _)| known == wanted).map(|(_, answer)| *answer)
     }
 
     pub async fn check_snowflake(&mut self, session: &mut dyn Session, check: &SnowflakeCheck) -> Result<(), Error> {
@@ -80,25 +83,31 @@ impl<'a> Run<'a> {
                 && upkeep.added_columns.is_empty()
                 && self.fits(in_place, &upkeep.table)
         };
-        let Some(in_place) = transfer.in_place.as_ref().filter(is_possible) else { return Ok(route) };
-        let Some(has_keys) = self.keys.find_all(self.session, &in_place.tables).await? else { return Ok(route) };
-        let is_key_proven = has_keys && !in_place.has_imports;
-        // The key check is a statement of its own, and must see the same rows.
-        if is_key_proven || self.load.key.is_empty() || dialect.reads_one_snapshot() || in_place.tables.is_empty() {
-            route = Route {
-                in_place: Some(in_place),
-                is_key_proven,
-                counts_joins: is_key_proven && !route.inserts_all,
-                ..route
-            };
+        if let Some(in_place) = transfer.in_place.as_ref().filter(is_possible)
+            && let Some(has_keys) = self.keys.find_all(self.session, &in_place.tables).await?
+        {
+            let is_key_proven = has_keys && !in_place.has_imports;
+            // The key check is a statement of its own, and must see the same rows.
+            if is_key_proven || self.load.key.is_empty() || dialect.reads_one_snapshot() || in_place.tables.is_empty() {
+                route = Route { in_place: Some(in_place), is_key_proven, ..route };
+            }
+        }
+        for step in &self.script.preliminaries {
+            if let Preliminary::Snowflake(check @ SnowflakeCheck { lookups: Some(lookups), .. }) = step
+                && lookups.count_expected.is_some()
+                && self.keys.find_all(self.session, &lookups.keys).await? == Some(true)
+            {
+                route.counted = Some(check);
+            }
         }
         Ok(route)
     }
 
-    /// Whether the target has just the query's types, and itself refuses the NULLs that the load does.
+    /// Whether the target has just the query's types, and a row with a NULL that the load refuses must differ from it.
     fn fits(&self, in_place: &InPlace, live: &Table) -> bool {
         let load = self.load;
         load.unique.is_empty()
+            && !load.required_columns.iter().any(|name| in_place.uncompared.contains(name))
             && in_place.columns.iter().all(|column| {
                 let is_required =
                     load.required_columns.contains(&column.name) || load.key.iter().any(|key| key.name == column.name);

@@ -1,9 +1,7 @@
-//! How a load's rows reach its target: staged, compared, counted and written.
+//! How a load's rows reach its target: compared, counted and written.
 
 use chrono::NaiveDateTime;
-use crono_core::model::{
-    Change, Counted, Diff, Effect, InPlace, InputValue, Name, Preliminary, Table, Transfer, Write,
-};
+use crono_core::model::{Change, Counted, Diff, Effect, InputValue, Name, Table, Transfer, Write};
 
 use super::clock::Clock;
 use super::sequence::Run;
@@ -26,6 +24,10 @@ pub struct Counts {
 impl Counts {
     fn all_new(source: u64) -> Self {
         Self { source, new: source, changed: 0, absent: 0, rewritten: 0 }
+    }
+
+    pub fn has_source_rows(&self) -> bool {
+        self.new + self.changed + self.rewritten > 0
     }
 
     fn of(&self, change: Change) -> u64 {
@@ -67,16 +69,16 @@ impl Run<'_> {
         let rows = match route.in_place {
             Some(in_place) => step!(self.occasion, "keys", self.check_source(transfer, route, Some(&in_place.source)))
                 .map(|()| None)?,
-            None => Some(self.stage(transfer).await?),
+            None => Some(self.stage(transfer, route).await?),
         };
         if let Some(validity) = self.load.target.history().filter(|_| transfer.diff.is_some()) {
             clock.next_start(None, None, validity)?;
         }
         let inserted = step!(self.occasion, "apply", self.session.batch(sql))?;
-        if rows.is_none() {
-            self.recheck(transfer, route).await?;
-        }
-        let rows = rows.map_or_else(|| cell(&inserted, 0, Value::count), Ok)?;
+        let rows = match rows {
+            Some(rows) => rows,
+            None => self.recheck_inserted(transfer, route, cell(&inserted, 0, Value::count)?).await?,
+        };
         self.check_written(rows > 0, upkeep).await?;
         Ok(self.report(&Counts::all_new(rows)))
     }
@@ -85,74 +87,20 @@ impl Run<'_> {
     pub(super) async fn compare(
         &mut self,
         transfer: &Transfer,
-        route: Route<'_>,
+        mut route: Route<'_>,
         upkeep: &Upkeep,
         clock: &Clock,
     ) -> Result<(Counts, LoadReport), Error> {
-        let (counts, rows) = match self.compare_in_place(transfer, route).await? {
+        let (counts, rows) = match self.compare_in_place(transfer, &mut route).await? {
             Some((counts, in_place)) => (counts, &in_place.differing_rows),
             None => {
-                let source = self.stage(transfer).await?;
+                let source = self.stage(transfer, route).await?;
                 (step!(self.occasion, "diff", self.count_changes(transfer, upkeep, source))?, &transfer.source_table)
             }
         };
         let warning = step!(self.occasion, "guards", self.guard(transfer, rows, &counts, clock))?;
         let report = LoadReport { warnings: warning.into_iter().collect(), ..self.report(&counts) };
         Ok((counts, report))
-    }
-
-    /// Copies the source to its work table, and checks it. Returns the number of rows.
-    async fn stage(&mut self, transfer: &Transfer) -> Result<u64, Error> {
-        let (table, route) = (&transfer.source_table, Route::default());
-        step!(self.occasion, "read", self.session.batch(&transfer.stage))?;
-        let rows = self.count(&self.session.engine().dialect().count_rows(table)).await?;
-        self.recheck(transfer, route).await?;
-        step!(self.occasion, "keys", self.check_source(transfer, route, Some(table)))?;
-        Ok(rows)
-    }
-
-    async fn recheck(&mut self, transfer: &Transfer, route: Route<'_>) -> Result<(), Error> {
-        if !transfer.rechecks.is_empty() {
-            step!(self.occasion, "checks", self.run_preliminaries(&transfer.rechecks, route))?;
-        }
-        Ok(())
-    }
-
-    /// Empty if the source must be copied after all.
-    async fn compare_in_place<'r>(
-        &mut self,
-        transfer: &Transfer,
-        route: Route<'r>,
-    ) -> Result<Option<(Counts, &'r InPlace)>, Error> {
-        let (Some(in_place @ InPlace { fill: Some(fill), .. }), Some(diff)) = (route.in_place, &transfer.diff) else {
-            return Ok(None);
-        };
-        let counted = self.script.preliminaries.iter().filter(|_| route.counts_joins).find_map(|step| match step {
-            Preliminary::Snowflake(check) => Some((check, check.count_expected()?)),
-            _ => None,
-        });
-        let mut expected = Vec::new();
-        if let Some((_, sql)) = counted {
-            expected.push(step!(self.occasion, "checks", self.count(sql))?);
-        }
-        step!(self.occasion, "diff", self.session.batch(fill))?;
-        let source = self.count(&in_place.count_source).await?;
-        if let Some((check, sql)) = counted {
-            expected.push(step!(self.occasion, "checks", self.count(sql))?);
-            if expected != [source; 2] {
-                // Either the joins lose rows, or the table is being written.
-                self.keys.check_snowflake(self.session, check).await?;
-                let diffs = self.script.work_tables.iter().filter(|table| table.change_column.is_some());
-                self.run_all(&diffs.map(|table| format!("DELETE FROM {};", table.name)).collect::<Vec<_>>()).await?;
-                return Ok(None);
-            }
-        }
-        self.recheck(transfer, route).await?;
-        let counts = self.count_diff(diff, source).await?;
-        // The target holds no NULL there, so a row that has one differs.
-        let suspects = (counts.new + counts.changed + counts.rewritten > 0).then_some(in_place.differing_rows.as_str());
-        step!(self.occasion, "keys", self.check_source(transfer, route, suspects))?;
-        Ok(Some((counts, in_place)))
     }
 
     async fn count_changes(&mut self, transfer: &Transfer, upkeep: &Upkeep, source: u64) -> Result<Counts, Error> {
@@ -197,7 +145,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    async fn count_diff(&mut self, diff: &Diff, source: u64) -> Result<Counts, Error> {
+    pub(super) async fn count_diff(&mut self, diff: &Diff, source: u64) -> Result<Counts, Error> {
         let row = self.session.batch(&diff.count).await?;
         let [new, changed, absent, rewritten] = [0, 1, 2, 3].map(|column| cell(&row, column, Value::count));
         Ok(Counts { source, new: new?, changed: changed?, absent: absent?, rewritten: rewritten? })

@@ -1,11 +1,11 @@
 //! Creating the target, or evolving it as far as the writes need, inside the load's transaction.
 
 use chrono::NaiveDateTime;
-use crono_core::model::{Alteration, CompiledLoad, Maintenance, Name, SchemaChange, Table, Validity};
+use crono_core::model::{Alteration, CompiledLoad, Index, Maintenance, Name, SchemaChange, Table, Validity};
 
 use super::checks::Keyed;
 use super::constraints::{missing_foreign_keys, require_parent};
-use super::evolution::{self, missing_indexes, serves_key};
+use super::evolution::{self, can_follow_rows, missing_indexes, serves_key};
 use super::refusals::{conflict, refuse_any_change, refuse_new_watermark_column};
 use crate::Error;
 use crate::driver::{Ddl, Session, unexpected_answer};
@@ -22,18 +22,38 @@ pub struct Upkeep {
     pub ddl: Ddl,
     /// Whether this run has created it.
     pub is_new: bool,
+    /// Those of `table` that are still to be built.
+    postponed: Vec<Index>,
 }
 
 impl Upkeep {
     fn of(table: Table) -> Self {
-        Self { table, changes: Vec::new(), added_columns: Vec::new(), ddl: Ddl::default(), is_new: false }
+        Self {
+            table,
+            changes: Vec::new(),
+            added_columns: Vec::new(),
+            ddl: Ddl::default(),
+            is_new: false,
+            postponed: Vec::new(),
+        }
+    }
+
+    pub async fn build_postponed_indexes(
+        &mut self,
+        session: &mut dyn Session,
+        load: &CompiledLoad,
+    ) -> Result<(), Error> {
+        let changes: Vec<SchemaChange> = self.postponed.drain(..).map(SchemaChange::AddIndex).collect();
+        apply(session, &self.table, load.target.history(), &changes, &mut self.ddl).await
     }
 }
 
+/// With `fills_at_once`, a new table will get all its rows from one `INSERT`.
 pub async fn bring_up_to_date(
     session: &mut dyn Session,
     load: &CompiledLoad,
     now: NaiveDateTime,
+    fills_at_once: bool,
 ) -> Result<Upkeep, Error> {
     let wanted = &load.target.table;
     // Only a standard statement writes to another database, whose catalog is left to the engine.
@@ -41,17 +61,7 @@ pub async fn bring_up_to_date(
         return Ok(Upkeep::of(wanted.clone()));
     }
     match session.describe(wanted).await? {
-        None if load.maintenance == Maintenance::CreateAndAlter => {
-            let mut ddl = Ddl::default();
-            let changes = create(session, wanted, load.target.history(), &mut ddl).await?;
-            let table = session.describe(wanted).await?.ok_or_else(unexpected_answer)?;
-            Ok(Upkeep {
-                changes: changes.iter().map(ToString::to_string).collect(),
-                ddl,
-                is_new: true,
-                ..Upkeep::of(table)
-            })
-        }
+        None if load.maintenance == Maintenance::CreateAndAlter => create_target(session, load, fills_at_once).await,
         None => Err(missing_target(load)),
         Some(live) if load.maintenance == Maintenance::Nothing => Ok(Upkeep::of(live)),
         // Every key must make way for versions, also one that is too weak to serve the load.
@@ -61,6 +71,17 @@ pub async fn bring_up_to_date(
         }
         Some(live) => evolve(session, load, live, now).await,
     }
+}
+
+async fn create_target(session: &mut dyn Session, load: &CompiledLoad, fills_at_once: bool) -> Result<Upkeep, Error> {
+    let (wanted, dialect, mut ddl) = (&load.target.table, session.engine().dialect(), Ddl::default());
+    let (postponed, indexes): (Vec<Index>, Vec<Index>) =
+        wanted.indexes.iter().cloned().partition(|index| fills_at_once && can_follow_rows(load, index, dialect));
+    let changes = create(session, &Table { indexes, ..wanted.clone() }, load.target.history(), &mut ddl).await?;
+    let mut table = session.describe(wanted).await?.ok_or_else(unexpected_answer)?;
+    table.indexes.extend(postponed.iter().cloned());
+    let changes = changes.iter().map(ToString::to_string).collect();
+    Ok(Upkeep { changes, ddl, is_new: true, postponed, ..Upkeep::of(table) })
 }
 
 pub fn missing_target(load: &CompiledLoad) -> Error {

@@ -13,6 +13,10 @@ cases![
     keyed_and_bare_sources_load_alike,
     a_key_that_covers_some_rows_proves_nothing,
     a_few_changed_rows_keep_all_else,
+    a_row_that_is_skipped_still_needs_its_required_values,
+    a_first_load_ends_with_its_keys_enforced,
+    a_materialized_table_is_filled_although_its_check_is_left_out,
+    each_joined_table_answers_for_its_own_key,
 ];
 
 const KEYED: &str = "
@@ -152,5 +156,58 @@ async fn a_few_changed_rows_keep_all_else(db: &mut Database) {
         assert_eq!(db.rows("SELECT Amount FROM dwh.T WHERE Id = 7").await, [amount.to_string()]);
         db.execute(&format!("CREATE TABLE dwh.Child{amount} (Sid bigint REFERENCES dwh.T (Sid))")).await;
         db.execute(&format!("INSERT INTO dwh.Child{amount} SELECT Sid FROM dwh.T")).await;
+    }
+}
+
+async fn a_row_that_is_skipped_still_needs_its_required_values(db: &mut Database) {
+    db.create_tables(KEYED).await;
+    let load = db.compile("MERGE INCREMENTAL dwh.T SELECT #Id, Amount NOT NULL FROM src.Sale");
+    let errors = first_and_later_refusals(db, &load, "src.Sale", ["(1, 1, NULL)", "(1, 1, 10)"]).await;
+    assert!(errors.iter().all(|error| matches!(error, Error::NullValue { .. })), "{errors:?}");
+}
+
+/// Its indexes are built after its rows are in.
+async fn a_first_load_ends_with_its_keys_enforced(db: &mut Database) {
+    db.create_tables(KEYED).await;
+    db.fill("src.Sale", "(1, 1, 10), (2, 1, 20)").await;
+    let load = db.compile("MERGE dwh.T(Sid) SELECT #Id, Amount FROM src.Sale");
+    let changes: Vec<String> = db.run(&load).await.schema_changes.iter().map(ToString::to_string).collect();
+    assert_eq!(changes, ["created schema dwh", "created table dwh.T"]);
+    assert!(db.warehouse.execute("INSERT INTO dwh.T (Id) VALUES (2)").await.is_err());
+    assert!(db.run(&load).await.schema_changes.is_empty());
+    assert_eq!(db.rows("SELECT Sid, Id FROM dwh.T ORDER BY Id").await, ["1|1", "2|2"]);
+}
+
+async fn a_materialized_table_is_filled_although_its_check_is_left_out(db: &mut Database) {
+    db.create_tables(KEYED).await;
+    db.fill("src.Shop", "(1, 100)").await;
+    db.fill("src.Sale", "(1, 1, 10), (2, 2, 20)").await;
+    let load = |join: &str| {
+        format!(
+            "DECLARE @least int = 5
+             MERGE dwh.T SELECT #Id, Size
+             FROM src.Sale FILTER (Amount > @least) MATERIALIZE s
+             {join} src.Shop USING Shop CHECK SNOWFLAKE"
+        )
+    };
+    let [inner, left] = ["JOIN", "LEFT JOIN"].map(|join| db.compile(&load(join)));
+    let error = db.refusal(&inner).await;
+    assert!(matches!(error, Error::Snowflake { lost: 1, .. }), "{error}");
+    assert_eq!(counts(&db.run(&left).await), [2, 0, 0, 0, 0]);
+}
+
+/// The catalog is asked about all of them at once.
+async fn each_joined_table_answers_for_its_own_key(db: &mut Database) {
+    db.create_tables(KEYED).await;
+    db.create_tables("CREATE TABLE bare.Shop (Shop int NOT NULL, Size int)").await;
+    db.fill("src.Sale", "(1, 1, 10)").await;
+    db.fill("src.Shop", "(1, 100)").await;
+    for (number, [first, second]) in [["src", "bare"], ["bare", "src"]].into_iter().enumerate() {
+        let load = db.compile(&format!(
+            "MERGE dwh.T{number} SELECT #Id, a.Size FROM src.Sale s
+             LEFT JOIN {first}.Shop a ON a.Shop = s.Shop LEFT JOIN {second}.Shop b ON b.Shop = s.Shop CHECK SNOWFLAKE"
+        ));
+        let errors = first_and_later_refusals(db, &load, "bare.Shop", ["(1, 100), (1, 100)", "(1, 100)"]).await;
+        assert!(errors.iter().all(|error| matches!(error, Error::Snowflake { .. })), "{errors:?}");
     }
 }

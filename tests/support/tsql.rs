@@ -10,7 +10,7 @@ use std::{env, fs};
 use crono_core::dialect::{listing, sqlserver::session};
 use crono_core::model::{
     Action, Change, Column, CompiledLoad, CompiledQuery, Engine, Maintenance, Name, SchemaChange, Script, Table,
-    TableName, control_table, listed, run_table,
+    TableName, WantedKey, control_table, listed, run_table,
 };
 use crono_core::project::Project;
 
@@ -29,13 +29,14 @@ pub fn record(project: &Project, loads: &[CompiledLoad]) {
         statements.extend([work, &unlisted(load, script), clean_up, &control_rows(load), &upkeep(load)].concat());
         write(&folder, statements.iter().map(|sql| bindable(sql)));
     }
+    let wanted = WantedKey { table: TableName::new("src", "T"), among: vec![Name::new("Id")] };
     // These read the system catalog, of which the binder knows nothing.
     write(
         &folder,
         session::ALL
             .iter()
             .copied()
-            .chain([&*session::begin(Some(1000)), &session::key_among(&TableName::new("src", "T"), &[Name::new("Id")])])
+            .chain([&*session::begin(Some(1000)), &session::find_keys(&[wanted.clone(), wanted])])
             .map(|sql| parser_only(sql, |_| true)),
     );
 }

@@ -28,7 +28,7 @@ pub(crate) use writer::*;
 
 use chrono::NaiveDateTime;
 
-use crate::model::{Column, Engine, Index, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crate::model::{Column, Engine, Index, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
 
 pub trait Dialect: Sync {
     /// The one place where a name is quoted.
@@ -60,6 +60,9 @@ pub trait Dialect: Sync {
     /// Whether upkeep creates this index here.
     fn builds(&self, index: &Index) -> bool;
 
+    /// Whether a table's rows are stored in its primary key, so that adding one later moves them all.
+    fn clusters_rows(&self) -> bool;
+
     /// Whether it keeps values unique as SQL Server does: among current versions too, and NULL once.
     fn enforces_uniqueness(&self) -> bool;
 
@@ -83,9 +86,9 @@ pub trait Dialect: Sync {
     /// Deletes the rows of `target`, called `t`, that match `source`, called `s`.
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String;
 
-    /// Returns whether an enforced unique key of the table lies within these columns. Returns no row unless
-    /// it is an ordinary table that holds all its rows itself, and that compares text as a work table would.
-    fn key_among(&self, table: &TableName, columns: &[Name]) -> String;
+    /// Returns the position of each, and whether its table has such a key. Has no row for one unless that
+    /// is an ordinary table that holds all its rows itself, and that compares text as a work table would.
+    fn find_keys(&self, wanted: &[WantedKey]) -> String;
 
     /// Returns a row if nothing could tell a row that is deleted and inserted again from one that is updated.
     fn rewritable(&self, table: &TableName) -> Option<String>;
@@ -139,6 +142,11 @@ fn one_batch(statements: impl Iterator<Item = String>) -> Vec<String> {
 #[cfg(feature = "compiler")]
 fn where_clause(conditions: &[String]) -> String {
     if conditions.is_empty() { String::new() } else { format!("\nWHERE {}", all_of(conditions)) }
+}
+
+/// One query that gives the rows of these, each of which is told its position.
+fn union_of<T>(items: &[T], query: impl Fn(usize, &T) -> String) -> String {
+    items.iter().enumerate().map(|(at, item)| query(at, item)).collect::<Vec<_>>().join("\nUNION ALL\n") + ";"
 }
 
 /// The conditions of a `WHERE` or `ON`, a line each.

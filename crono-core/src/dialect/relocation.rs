@@ -90,6 +90,7 @@ fn statements(script: &mut Script) -> Vec<&mut String> {
                 tables: _,
                 has_imports: _,
                 columns: _,
+                uncompared: _,
                 source,
                 fill,
                 count_source,

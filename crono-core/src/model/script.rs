@@ -59,6 +59,8 @@ pub struct InPlace {
     pub has_imports: bool,
     /// The query's. The target must have the same types.
     pub columns: Vec<Column>,
+    /// Those in which a row can differ from the target's and yet stay out of the diff.
+    pub uncompared: Vec<Name>,
     /// The query, in parentheses.
     pub source: String,
     /// Fills the whole diff from one reading of the query.

@@ -7,7 +7,7 @@ mod steps;
 mod strategy;
 mod target;
 
-pub use shortcuts::{key_of_first_table, key_of_join, plain_select};
+pub use shortcuts::{key_of_first_table, key_of_join, plain_select, uncompared_columns};
 pub use steps::{Assignment, ChangedWhen, Cleared, Diff, Filling, Operation, Plan, Rows, Write};
 pub use strategy::plan;
 pub use target::{audit_columns, describe_target};

@@ -1,5 +1,6 @@
 //! What a query's shape lets a run leave out, once it has found that the keys in question are enforced.
 
+use super::{ChangedWhen, Plan};
 use crate::functions::Kind;
 use crate::model::{Column, Comparison, Family, Name, SqlType, WantedKey};
 use crate::typed::{Condition, From, Join, JoinKind, Query, Select, Source, SourceKind, Value, ValueKind};
@@ -64,4 +65,17 @@ pub fn key_of_join(join: &Join) -> Option<WantedKey> {
         }
     }
     wanted_key(&join.source, columns)
+}
+
+/// The columns whose values play no part in whether a matched row enters the diff.
+pub fn uncompared_columns(plan: &Plan) -> Vec<Name> {
+    let is_compared = |column: &Column| match plan.diff.as_ref().map(|diff| &diff.changed) {
+        None | Some(ChangedWhen::Always) => true,
+        Some(ChangedWhen::Never) => false,
+        Some(ChangedWhen::Different { compared, overwritten, .. }) => {
+            compared.contains(column) || overwritten.contains(column)
+        }
+    };
+    let uncompared = plan.columns.iter().filter(|column| !is_compared(column) && !plan.key.contains(column));
+    uncompared.map(|column| column.name.clone()).collect()
 }

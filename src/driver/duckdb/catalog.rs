@@ -1,5 +1,7 @@
 //! Reading a live table from DuckDB's catalog, and the foreign keys that Crono keeps for it.
 
+use std::slice;
+
 use crono_core::dialect::duckdb::column_type;
 use crono_core::dialect::duckdb::rebuild::unique_columns;
 use crono_core::dialect::duckdb::session as sql;
@@ -23,11 +25,9 @@ pub fn parts(table: &TableName) -> [Value; 2] {
 
 pub async fn describe(session: &mut dyn Session, like: &Table) -> Result<Option<Table>, Error> {
     let name = &like.name;
-    let rows = session.query(sql::COLUMNS, &parts(name)).await?;
-    if rows.is_empty() {
+    let Some(columns) = columns(session, slice::from_ref(like)).await?.pop().filter(|it| !it.is_empty()) else {
         return Ok(None);
-    }
-    let columns = rows.iter().map(|row| column(row)).collect::<Option<_>>().ok_or_else(unexpected_answer)?;
+    };
     let mut table = Table::new(name.clone(), columns);
     for rows in session.query(sql::KEYS, &parts(name)).await?.chunk_by(|left, right| left.first() == right.first()) {
         let is_primary = rows.first().and_then(|row| row.get(1)).is_some_and(Value::is_true);
@@ -49,21 +49,23 @@ pub async fn describe(session: &mut dyn Session, like: &Table) -> Result<Option<
     Ok(Some(table))
 }
 
-pub async fn columns(session: &mut dyn Session, like: &Table) -> Result<Vec<Column>, Error> {
-    let name = &like.name;
-    let rows = match &name.database {
-        None => session.query(sql::COLUMNS, &parts(name)).await?,
-        Some(database) => {
-            session
-                .query(&sql::attached_columns(), &[&parts(name)[..], &[Value::Text(database.to_string())]].concat())
-                .await?
-        }
-    };
-    rows.iter().map(|row| column(row)).collect::<Option<_>>().ok_or_else(unexpected_answer)
+pub async fn columns(session: &mut dyn Session, like: &[Table]) -> Result<Vec<Vec<Column>>, Error> {
+    let mut tables = vec![Vec::new(); like.len()];
+    if like.is_empty() {
+        return Ok(tables);
+    }
+    let database = |name: &TableName| name.database.as_ref().map_or(Value::Null, |it| Value::Text(it.to_string()));
+    let names = like.iter().flat_map(|table| [database(&table.name)].into_iter().chain(parts(&table.name)));
+    for row in session.query(&sql::columns(like.len()), &names.collect::<Vec<_>>()).await? {
+        let table = row.first().and_then(|position| tables.get_mut(usize::try_from(position.count()?).ok()?));
+        let (table, column) = table.zip(column(&row)).ok_or_else(unexpected_answer)?;
+        table.push(column);
+    }
+    Ok(tables)
 }
 
 fn column(row: &[Value]) -> Option<Column> {
-    let [name, ty, nullable, default, is_generated] = row else { return None };
+    let [_, name, ty, nullable, default, is_generated] = row else { return None };
     let fill = match default.text() {
         _ if is_generated.is_true() => Fill::Computed,
         Some(default) if default.starts_with("nextval(") => Fill::Identity,
@@ -75,7 +77,7 @@ fn column(row: &[Value]) -> Option<Column> {
 }
 
 async fn has_foreign_key_list(session: &mut dyn Session) -> Result<bool, Error> {
-    Ok(!session.query(sql::COLUMNS, &parts(&TableName::new("crono", "foreign_keys"))).await?.is_empty())
+    Ok(!session.query(sql::TABLE, &parts(&TableName::new("crono", "foreign_keys"))).await?.is_empty())
 }
 
 pub async fn references(session: &mut dyn Session, table: &TableName) -> Result<Vec<Reference>, Error> {

@@ -173,7 +173,7 @@ impl Session for Connection {
         catalog::describe(self, like).await
     }
 
-    async fn columns(&mut self, like: &Table) -> Result<Vec<Column>, Error> {
+    async fn columns(&mut self, like: &[Table]) -> Result<Vec<Vec<Column>>, Error> {
         catalog::columns(self, like).await
     }
 

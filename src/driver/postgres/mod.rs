@@ -225,8 +225,12 @@ impl Session for Connection {
         catalog::describe(self, like).await
     }
 
-    async fn columns(&mut self, like: &Table) -> Result<Vec<Column>, Error> {
-        catalog::columns(self, like).await
+    async fn columns(&mut self, like: &[Table]) -> Result<Vec<Vec<Column>>, Error> {
+        let mut tables = Vec::new();
+        for table in like {
+            tables.push(catalog::columns(self, table).await?);
+        }
+        Ok(tables)
     }
 
     async fn alter(

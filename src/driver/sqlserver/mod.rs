@@ -209,12 +209,14 @@ impl Session for Connection {
         catalog::describe(self, like).await
     }
 
-    async fn columns(&mut self, like: &Table) -> Result<Vec<Column>, Error> {
-        // After reading another database's catalog, Babelfish may miss this one's tables.
-        if self.is_babelfish && like.name.database.is_some() {
-            return Ok(Vec::new());
+    async fn columns(&mut self, like: &[Table]) -> Result<Vec<Vec<Column>>, Error> {
+        let mut tables = Vec::new();
+        for table in like {
+            // After reading another database's catalog, Babelfish may miss this one's tables.
+            let is_skipped = self.is_babelfish && table.name.database.is_some();
+            tables.push(if is_skipped { Vec::new() } else { catalog::columns(self, table).await? });
         }
-        catalog::columns(self, like).await
+        Ok(tables)
     }
 
     async fn alter(

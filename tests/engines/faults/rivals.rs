@@ -15,6 +15,7 @@ cases![
     a_clock_that_stands_or_steps_back_keeps_periods_in_order,
     the_source_can_change_at_every_step,
     a_change_between_a_check_and_the_copy_is_not_loaded,
+    a_lookup_that_is_missing_only_while_it_is_read_loses_no_row,
 ];
 
 async fn together(db: &mut Database, loads: impl IntoIterator<Item = CompiledLoad>) -> Vec<LoadReport> {
@@ -139,5 +140,33 @@ async fn a_change_between_a_check_and_the_copy_is_not_loaded(db: &mut Database) 
                 assert!(matches!(outcome, Err(Error::Snowflake { .. } | Error::Assertion { .. })), "{outcome:?}");
             }
         }
+    }
+}
+
+/// Under enforced keys the rows are counted, which shows a loss that checks before and after would miss.
+async fn a_lookup_that_is_missing_only_while_it_is_read_loses_no_row(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.T (K int PRIMARY KEY, P int); CREATE TABLE src.Parent (P int PRIMARY KEY)")
+        .await;
+    db.fill("src.T", "(1, 1), (2, 2)").await;
+    db.fill("src.Parent", "(1), (2)").await;
+    let mut watched = Watched::beside(&db.warehouse).await;
+    // A key that may be NULL makes every engine copy the source.
+    for (table, key) in [("dwh.T", "#K"), ("dwh.Copied", "#K NULL")] {
+        let load =
+            db.compile(&format!("MERGE CLONE {table} SELECT {key} FROM src.T JOIN src.Parent USING P CHECK SNOWFLAKE"));
+        db.run(&load).await;
+        let Action::Load(transfer) = &load.script(db.engine).unwrap().action else { unreachable!() };
+        let mut changes = 0;
+        let reload_parent = async |step: &str| {
+            let reads = step == transfer.stage || transfer.in_place.iter().any(|it| it.fill.as_deref() == Some(step));
+            if changes == 1 || changes == 0 && reads {
+                db.fill("src.Parent", ["(1)", "(1), (2)"][changes]).await;
+                changes += 1;
+            }
+            Verdict::Proceed
+        };
+        let report = watched.run(&load, reload_parent).await.unwrap().unwrap();
+        assert_eq!((changes, report.source_rows, report.deleted), (2, Some(2), 0), "{table}");
+        assert_eq!(db.rows(&format!("SELECT K FROM {table} ORDER BY K")).await, ["1", "2"]);
     }
 }

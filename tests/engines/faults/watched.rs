@@ -203,7 +203,7 @@ impl Session for Asking<Box<dyn Session>> {
         step!(self.describe(like))
     }
 
-    async fn columns(&mut self, like: &Table) -> Result<Vec<Column>, Error> {
+    async fn columns(&mut self, like: &[Table]) -> Result<Vec<Vec<Column>>, Error> {
         step!(self.columns(like))
     }
 

@@ -23,7 +23,7 @@ use chrono::NaiveDateTime;
 pub use live_types::column_type;
 
 use super::{Dialect, common, lines, text_pieces};
-use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
 
 pub struct DuckDb;
 
@@ -97,6 +97,10 @@ impl Dialect for DuckDb {
         index.is_key()
     }
 
+    fn clusters_rows(&self) -> bool {
+        false
+    }
+
     fn enforces_uniqueness(&self) -> bool {
         false
     }
@@ -131,8 +135,8 @@ impl Dialect for DuckDb {
         common::delete_matching(target, source, conditions)
     }
 
-    fn key_among(&self, table: &TableName, columns: &[Name]) -> String {
-        session::key_among(table, columns)
+    fn find_keys(&self, wanted: &[WantedKey]) -> String {
+        session::find_keys(wanted)
     }
 
     fn rewritable(&self, table: &TableName) -> Option<String> {

@@ -1,8 +1,8 @@
 //! The SQL that every load sends to DuckDB: catalog reads, and the checks of foreign keys.
 
 use super::DUCKDB as SQL;
-use crate::dialect::SAMPLES;
-use crate::model::{Name, SqlType, TableName};
+use crate::dialect::{SAMPLES, lines};
+use crate::model::{Name, SqlType, TableName, WantedKey, listed};
 
 /// The database has a fixed name. Under its file's stem, `dwh.duckdb` would make `dwh.t` ambiguous.
 pub fn attach(file: Option<&str>, is_read_only: bool) -> String {
@@ -28,17 +28,26 @@ pub const TRANSACTION_ID: &str = "SELECT txid_current();";
 pub const SCHEMA: &str = "\
 SELECT 1 FROM duckdb_schemas() WHERE database_name = current_database() AND lower(schema_name) = lower($1);";
 
-/// Takes the schema's and the table's names, as do the queries below.
-pub const COLUMNS: &str = "\
-SELECT column_name, data_type, is_nullable, column_default, is_generated
-FROM duckdb_columns()
-WHERE database_name = current_database() AND lower(schema_name) = lower($1) AND lower(table_name) = lower($2)
-ORDER BY column_index;";
-
-/// `COLUMNS` for a table of the attached database that is named third.
-pub fn attached_columns() -> String {
-    COLUMNS.replacen("database_name = current_database()", "lower(database_name) = lower($3)", 1)
+/// Takes the names of each table's database, NULL for the warehouse, of its schema and its own. A row
+/// starts with its table's position.
+pub fn columns(tables: usize) -> String {
+    let name = |position| SQL.bound(position, SqlType::LONG_TEXT);
+    let rows = (0..tables).map(|at| format!("({at}, {})", listed((1..=3).map(|part| name(3 * at + part)))));
+    format!(
+        "SELECT w.place, c.column_name, c.data_type, c.is_nullable, c.column_default, c.is_generated
+FROM duckdb_columns() AS c
+JOIN (VALUES\n{}\n) AS w (place, database_name, schema_name, table_name)
+    ON lower(c.table_name) = lower(w.table_name) AND lower(c.schema_name) = lower(w.schema_name)
+    AND lower(c.database_name) = lower(coalesce(w.database_name, current_database()))
+ORDER BY c.column_index;",
+        lines(rows),
+    )
 }
+
+/// Takes the schema's and the table's names, as do the queries below. Returns a row if it exists.
+pub const TABLE: &str = "\
+SELECT 1 FROM duckdb_tables()
+WHERE database_name = current_database() AND lower(schema_name) = lower($1) AND lower(table_name) = lower($2);";
 
 pub const KEYS: &str = "\
 SELECT constraint_index, constraint_type = 'PRIMARY KEY', unnest(constraint_column_names)
@@ -107,17 +116,22 @@ fn is_of(table: &TableName, column: &str) -> String {
     )
 }
 
-pub fn key_among(table: &TableName, columns: &[Name]) -> String {
+/// Each catalog function lists the whole database, so it is called once for all.
+pub fn find_keys(wanted: &[WantedKey]) -> String {
+    let rows = wanted.iter().enumerate().map(|(position, WantedKey { table, among })| {
+        let among = SQL.texts(among.iter().map(|name| name.as_str().to_ascii_lowercase()));
+        let names = [&table.schema, &table.table].map(|name| SQL.text(name.as_str(), SqlType::LONG_TEXT));
+        format!("({position}, {}, [{among}])", listed(names))
+    });
     format!(
-        "SELECT EXISTS (
-    SELECT 1 FROM duckdb_constraints()
-    WHERE {is_table} AND constraint_type IN ('PRIMARY KEY', 'UNIQUE')
-        AND list_has_all([{}], list_transform(constraint_column_names, lambda name: lower(name)))
-)
-FROM duckdb_tables()
-WHERE {is_table} AND NOT contains(sql, 'COLLATE');",
-        SQL.texts(columns.iter().map(|name| name.as_str().to_ascii_lowercase())),
-        is_table = is_of(table, "table_name"),
+        "SELECT w.place, count(k.table_oid) > 0
+FROM (VALUES\n{}\n) AS w (place, schema_name, table_name, among)
+JOIN duckdb_tables() AS t ON lower(t.schema_name) = lower(w.schema_name) AND lower(t.table_name) = lower(w.table_name)
+LEFT JOIN duckdb_constraints() AS k ON k.table_oid = t.table_oid AND k.constraint_type IN ('PRIMARY KEY', 'UNIQUE')
+    AND list_has_all(w.among, list_transform(k.constraint_column_names, lambda name: lower(name)))
+WHERE t.database_name = current_database() AND NOT contains(t.sql, 'COLLATE')
+GROUP BY w.place;",
+        lines(rows),
     )
 }
 

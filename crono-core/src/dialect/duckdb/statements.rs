@@ -1,7 +1,7 @@
 //! Variables, work tables and exact comparison on DuckDB.
 
 use super::{DUCKDB as SQL, DuckDb, macros};
-use crate::dialect::writer::{RowCounter, StatementSyntax, Variable};
+use crate::dialect::writer::{Rewritten, RowCounter, StatementSyntax, Variable};
 use crate::dialect::{all_of, lines, one_batch};
 use crate::model::{Column, Name, SqlType};
 
@@ -32,13 +32,16 @@ impl StatementSyntax for DuckDb {
     }
 
     /// After an update, the next checkpoint writes each column anew for the whole group of rows around it.
-    fn rewrite(&self, target: &str, values: &[(&Name, String)], diff: &str, conditions: &[String]) -> Option<String> {
-        let values = lines(values.iter().map(|(column, value)| format!("{value} AS {}", SQL.quote(column))));
+    fn rewrite(&self, &Rewritten { target, diff, same_key, conditions, values }: &Rewritten) -> Option<String> {
         Some(format!(
-            "CREATE TEMP TABLE crono_rewritten AS\nSELECT t.* REPLACE (\n{values}\n)\nFROM {target} AS t\nJOIN {diff} AS s ON {};\n\
-             {}\nINSERT INTO {target} SELECT * FROM crono_rewritten;\nDROP TABLE crono_rewritten;",
+            "CREATE TEMP TABLE crono_kept AS\nSELECT t.* EXCLUDE ({})\nFROM {target} AS t\nJOIN {diff} AS s ON {};\n{}\n\
+             INSERT INTO {target} BY NAME\nSELECT t.*,\n{}\nFROM crono_kept AS t\nJOIN {diff} AS s ON {};\n\
+             DROP TABLE crono_kept;",
+            SQL.names(values.iter().map(|(column, _)| *column)),
             all_of(conditions),
             SQL.delete_matching(target, diff, conditions),
+            lines(values.iter().map(|(column, value)| format!("{value} AS {}", SQL.quote(column)))),
+            all_of(same_key),
         ))
     }
 

@@ -26,7 +26,7 @@ pub use names::stored_name;
 pub use live_types::column_type;
 
 use super::{Dialect, common, lines, text_pieces};
-use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
 
 pub struct Postgres;
 
@@ -105,6 +105,10 @@ impl Dialect for Postgres {
         true
     }
 
+    fn clusters_rows(&self) -> bool {
+        false
+    }
+
     fn enforces_uniqueness(&self) -> bool {
         true
     }
@@ -138,8 +142,8 @@ impl Dialect for Postgres {
         common::delete_matching(target, source, conditions)
     }
 
-    fn key_among(&self, table: &TableName, columns: &[Name]) -> String {
-        session::key_among(table, columns)
+    fn find_keys(&self, wanted: &[WantedKey]) -> String {
+        session::find_keys(wanted)
     }
 
     fn rewritable(&self, _: &TableName) -> Option<String> {

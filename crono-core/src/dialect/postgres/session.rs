@@ -1,7 +1,8 @@
 //! The SQL that every load sends to PostgreSQL: its transaction, locks, clock and catalog reads.
 
 use super::{POSTGRES as SQL, stored_name};
-use crate::model::{Name, SqlType, TableName};
+use crate::dialect::union_of;
+use crate::model::{Name, SqlType, TableName, WantedKey};
 
 /// Returns the version as a number, such as 150004.
 pub const VERSION: &str = "SELECT CAST(pg_catalog.current_setting('server_version_num') AS integer);";
@@ -133,9 +134,13 @@ pub fn copy_in(work_table: &str) -> String {
 }
 
 /// A key does not reach into the tables that inherit from its own, though it does into partitions.
-pub fn key_among(table: &TableName, columns: &[Name]) -> String {
+pub fn find_keys(wanted: &[WantedKey]) -> String {
+    union_of(wanted, find_key)
+}
+
+fn find_key(position: usize, WantedKey { table, among }: &WantedKey) -> String {
     format!(
-        "SELECT EXISTS (
+        "SELECT {position}, EXISTS (
     SELECT FROM pg_index AS i
     WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
         AND NOT EXISTS (
@@ -148,8 +153,8 @@ WHERE c.oid = to_regclass({}) AND (c.relkind = 'p' OR c.relkind = 'r' AND NOT c.
     AND NOT EXISTS (
         SELECT FROM pg_attribute AS a JOIN pg_collation AS o ON o.oid = a.attcollation
         WHERE a.attrelid = c.oid AND o.collname <> 'default'
-    );",
-        SQL.texts(columns.iter().map(stored_name)),
+    )",
+        SQL.texts(among.iter().map(stored_name)),
         SQL.text(&SQL.table(table), SqlType::LONG_TEXT),
     )
 }

@@ -1,7 +1,7 @@
 //! Variables, work tables and exact comparison on PostgreSQL.
 
 use super::{POSTGRES as SQL, Postgres, helpers};
-use crate::dialect::writer::{RowCounter, StatementSyntax, Variable};
+use crate::dialect::writer::{Rewritten, RowCounter, StatementSyntax, Variable};
 use crate::model::{Column, Name, SqlType};
 
 /// One row, with a column for each variable.
@@ -29,7 +29,7 @@ impl StatementSyntax for Postgres {
         })
     }
 
-    fn rewrite(&self, _: &str, _: &[(&Name, String)], _: &str, _: &[String]) -> Option<String> {
+    fn rewrite(&self, _: &Rewritten) -> Option<String> {
         None
     }
 

@@ -21,7 +21,7 @@ use chrono::{Datelike, NaiveDateTime};
 pub use live_types::column_type;
 
 use super::{Dialect, all_of, lines, text_pieces};
-use crate::model::{Column, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crate::model::{Column, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
 
 pub struct SqlServer;
 
@@ -80,6 +80,10 @@ impl Dialect for SqlServer {
         true
     }
 
+    fn clusters_rows(&self) -> bool {
+        true
+    }
+
     fn enforces_uniqueness(&self) -> bool {
         true
     }
@@ -117,8 +121,8 @@ impl Dialect for SqlServer {
         format!("DELETE t\n{};", joined(target, source, conditions))
     }
 
-    fn key_among(&self, table: &TableName, columns: &[Name]) -> String {
-        session::key_among(table, columns)
+    fn find_keys(&self, wanted: &[WantedKey]) -> String {
+        session::find_keys(wanted)
     }
 
     fn rewritable(&self, _: &TableName) -> Option<String> {

@@ -1,7 +1,8 @@
 //! The T-SQL that every load sends: its transaction, locks, clock and catalog reads.
 
 use super::SQL_SERVER;
-use crate::model::{Length, Name, SqlType, TableName};
+use crate::dialect::union_of;
+use crate::model::{Length, Name, SqlType, WantedKey};
 
 /// A plain batch, since `SET` options and transactions do not outlive `sp_executesql`. Filtered
 /// indexes need these options. Returns the depth of transactions, which is 1 unless the caller
@@ -73,10 +74,14 @@ WHERE k.parent_object_id = OBJECT_ID(@P1) AND k.referenced_object_id = OBJECT_ID
 ORDER BY k.constraint_object_id, k.constraint_column_id;";
 
 /// Only joins on numbers, dates and identifiers rely on this, so collations do not matter.
-pub fn key_among(table: &TableName, columns: &[Name]) -> String {
+pub fn find_keys(wanted: &[WantedKey]) -> String {
+    union_of(wanted, find_key)
+}
+
+fn find_key(position: usize, WantedKey { table, among }: &WantedKey) -> String {
     let sql = SQL_SERVER;
     format!(
-        "SELECT CASE WHEN EXISTS (
+        "SELECT {position}, CASE WHEN EXISTS (
     SELECT 1 FROM sys.indexes AS i
     WHERE i.object_id = OBJECT_ID({name}) AND i.is_unique = 1 AND i.has_filter = 0 AND i.is_disabled = 0
         AND i.is_hypothetical = 0 AND NOT EXISTS (
@@ -85,8 +90,8 @@ pub fn key_among(table: &TableName, columns: &[Name]) -> String {
                 AND COL_NAME(k.object_id, k.column_id) NOT IN ({})
         )
 ) THEN 1 ELSE 0 END
-WHERE OBJECT_ID({name}, N'U') IS NOT NULL;",
-        sql.texts(columns.iter().map(Name::to_string)),
+WHERE OBJECT_ID({name}, N'U') IS NOT NULL",
+        sql.texts(among.iter().map(Name::to_string)),
         name = sql.text(&sql.table(table), SqlType::NVarChar(Length::Of(4000))),
     )
 }

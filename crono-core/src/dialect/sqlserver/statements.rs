@@ -1,7 +1,7 @@
 //! Variables, work tables and exact comparison in T-SQL.
 
 use super::{SQL_SERVER as SQL, SqlServer};
-use crate::dialect::writer::{RowCounter, StatementSyntax, Variable};
+use crate::dialect::writer::{Rewritten, RowCounter, StatementSyntax, Variable};
 use crate::dialect::{indented, lines, one_batch, wrapped};
 use crate::model::{Column, Family, Length, Name, SqlType};
 
@@ -35,7 +35,7 @@ impl StatementSyntax for SqlServer {
         None
     }
 
-    fn rewrite(&self, _: &str, _: &[(&Name, String)], _: &str, _: &[String]) -> Option<String> {
+    fn rewrite(&self, _: &Rewritten) -> Option<String> {
         None
     }
 

@@ -4,7 +4,7 @@ use super::Writer;
 use super::diff::Work;
 use crate::dialect::{indented, lines};
 use crate::model::{Change, InPlace, Name, SqlType};
-use crate::plan::{key_of_first_table, key_of_join, plain_select};
+use crate::plan::{key_of_first_table, key_of_join, plain_select, uncompared_columns};
 
 impl Writer {
     /// Empty unless the engine and the load's shape allow it.
@@ -35,6 +35,7 @@ impl Writer {
             has_imports: tables.len() < stored,
             tables,
             columns: plan.columns.clone(),
+            uncompared: uncompared_columns(plan),
             fill: plan
                 .diff
                 .as_ref()

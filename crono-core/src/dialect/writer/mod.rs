@@ -119,11 +119,22 @@ impl Writer {
         let with = self.with_clause(&[]);
         self.common_tables = Default::default();
         let batch = [std::mem::take(&mut self.fillings), vec![format!("{with}{sql}")]].concat().join("\n");
-        self.meter_expansion(&batch);
-        let used = std::mem::take(&mut self.used);
+        let batch = self.with_used_variables(&batch);
+        self.used.clear();
+        batch
+    }
+
+    /// Takes the fillings out of a statement that a run may leave out, as a batch that it never does.
+    fn finish_fillings(&mut self) -> Option<String> {
+        let batch = std::mem::take(&mut self.fillings).join("\n");
+        (!batch.is_empty()).then(|| self.with_used_variables(&batch))
+    }
+
+    fn with_used_variables(&mut self, batch: &str) -> String {
+        self.meter_expansion(batch);
         let variables: Vec<&Variable> =
-            self.variables.iter().filter(|variable| used.contains(&variable.name)).collect();
-        self.syntax.with_variables(&batch, &variables)
+            self.variables.iter().filter(|variable| self.used.contains(&variable.name)).collect();
+        self.syntax.with_variables(batch, &variables)
     }
 
     /// Likewise for a statement that reads the user's tables, and still lacks its semicolon.

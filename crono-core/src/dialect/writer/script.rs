@@ -76,7 +76,7 @@ impl Writer {
         let mut checks: Vec<Preliminary> =
             body.leading.iter().map(|assertion| Preliminary::Assert(self.assertion(assertion))).collect();
         let query = if let Statement::Load(load) = &body.statement { Some(&load.query) } else { None };
-        checks.extend(body.snowflakes.iter().map(|snowflake| Preliminary::Snowflake(self.snowflake(snowflake, query))));
+        checks.extend(body.snowflakes.iter().flat_map(|snowflake| self.snowflake(snowflake, query)));
         checks
     }
 

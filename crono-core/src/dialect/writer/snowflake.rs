@@ -3,30 +3,29 @@
 
 use super::Writer;
 use crate::dialect::{SAMPLES, indented, lines};
-use crate::model::{Lookups, SnowflakeCheck, WantedKey, listed};
+use crate::model::{Lookups, Preliminary, SnowflakeCheck, WantedKey, listed};
 use crate::plan::{key_of_join, plain_select};
 use crate::typed::{From, JoinKind, Query, Snowflake, Source};
 
 impl Writer {
     /// `load` is the query whose rows are loaded, if there is one.
-    pub(super) fn snowflake(&mut self, snowflake: &Snowflake, load: Option<&Query>) -> SnowflakeCheck {
+    pub(super) fn snowflake(&mut self, snowflake: &Snowflake, load: Option<&Query>) -> Vec<Preliminary> {
         snowflake.sample_columns.iter().for_each(|name| self.imports.note_column(&snowflake.from.first.alias, name));
         let mut descriptions = snowflake.descriptions.iter().cloned();
-        SnowflakeCheck {
+        let verdict = self.verdict(snowflake);
+        let fillings = self.finish_fillings().map(Preliminary::Evaluate);
+        let check = SnowflakeCheck {
             from: descriptions.next().unwrap_or_default(),
             joins: descriptions.collect(),
             sample_columns: snowflake.sample_columns.clone(),
-            verdict: self.verdict(snowflake),
+            verdict: self.finish_query(&verdict),
             explanation: self.explanation(snowflake),
             lookups: self.lookups(&snowflake.from, load),
-        }
+        };
+        fillings.into_iter().chain([Preliminary::Snowflake(check)]).collect()
     }
 
     fn lookups(&mut self, from: &From, load: Option<&Query>) -> Option<Lookups> {
-        // The full check may be the statement that fills such a table.
-        if !self.materialized.is_empty() {
-            return None;
-        }
         let is_usable = |key: &WantedKey| !key.among.is_empty() && self.imports.find(&key.table).is_none();
         let keys = from.joins.iter().map(|join| key_of_join(join).filter(is_usable)).collect::<Option<_>>()?;
         if from.joins.iter().all(|join| join.kind == JoinKind::Left) {
@@ -57,6 +56,7 @@ impl Writer {
         format!("{}.{}", self.dialect.quote(&source.alias), snowflake.row_number)
     }
 
+    /// Not yet finished.
     fn verdict(&mut self, snowflake: &Snowflake) -> String {
         let (first, count) = (&snowflake.from.first, self.dialect.count());
         let items = lines([
@@ -69,7 +69,7 @@ impl Writer {
             let source = self.filtered_source(&snowflake.from, position, &[]);
             from += &self.join(join.kind, &source, join);
         }
-        self.finish_query(&format!("SELECT\n{items}\nFROM {from}"))
+        format!("SELECT\n{items}\nFROM {from}")
     }
 
     /// A lost row is laid to the furthest join that any copy of it reached, and a duplicated one to

@@ -16,8 +16,7 @@ pub fn write_query_script(
         .map(|declaration| Preliminary::Evaluate(writer.assignment(&declaration.name, &declaration.value)))
         .collect();
     writer.imports.mark_early();
-    preliminaries
-        .extend(query.snowflakes.iter().map(|snowflake| Preliminary::Snowflake(writer.snowflake(snowflake, None))));
+    preliminaries.extend(query.snowflakes.iter().flat_map(|snowflake| writer.snowflake(snowflake, None)));
     let text = writer.query(&query.query);
     let select = writer.finish_query(&text);
 

@@ -1,7 +1,7 @@
 //! The separate statements that apply a load. `s` is the diff or the source, and `t` the target.
 
 use super::diff::Work;
-use super::{Affected, Writer};
+use super::{Affected, Rewritten, Writer};
 use crate::dialect::{indented, wrapped};
 use crate::model::{self, Change, Name, listed};
 use crate::plan::{Assignment, Cleared, Filling, Operation, Plan, Write};
@@ -31,7 +31,13 @@ impl Writer {
                 conditions.extend(self.is_among(rows));
                 if assignments.iter().any(|assignment| matches!(assignment.filling, Filling::Source)) {
                     let (target, values) = (self.dialect.table(&plan.target), self.new_values(plan, assignments));
-                    rewrite = self.syntax.rewrite(&target, &values, &work.diff, &conditions);
+                    rewrite = self.syntax.rewrite(&Rewritten {
+                        target: &target,
+                        diff: &work.diff,
+                        same_key: &self.same_key(plan),
+                        conditions: &conditions,
+                        values: &values,
+                    });
                 }
                 self.update(work, assignments, &conditions)?
             }

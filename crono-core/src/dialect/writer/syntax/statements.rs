@@ -25,8 +25,8 @@ pub trait StatementSyntax {
     /// Empty where even one statement may not see a table in one state, so that a load must copy its source.
     fn row_counter(&self) -> Option<RowCounter>;
 
-    /// Where that is faster than an update: deletes the rows `t` that match `s` and inserts them with these values.
-    fn rewrite(&self, target: &str, values: &[(&Name, String)], diff: &str, conditions: &[String]) -> Option<String>;
+    /// Where that is faster than an update: deletes the rows and inserts them with their new values.
+    fn rewrite(&self, rows: &Rewritten) -> Option<String>;
 
     /// Whether two keys of this type that match are always identical.
     fn is_exact_when_equal(&self, ty: SqlType) -> bool;
@@ -54,4 +54,14 @@ pub trait StatementSyntax {
     fn longest_expansion(&self, sql: &str) -> usize;
 
     fn clean_up(&self, work_tables: &[&str], variables: &[Variable]) -> Vec<String>;
+}
+
+/// The rows `t` of a target that an update changes, each by the row `s` of the diff that has its key.
+pub struct Rewritten<'a> {
+    pub target: &'a str,
+    pub diff: &'a str,
+    pub same_key: &'a [String],
+    /// `same_key` is among them.
+    pub conditions: &'a [String],
+    pub values: &'a [(&'a Name, String)],
 }
