@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use crono_core::compile::{Compiler, Definition};
-use crono_core::model::{CompiledLoad, Engine, Name, SchemaChange, Table, TableName, listed};
+use crono_core::model::{CompiledLoad, Engine, Index, IndexKind, Name, SchemaChange, Table, TableName, listed};
 
 use crate::workload::{Workload, project};
 
@@ -93,22 +93,22 @@ impl ByHand<'_> {
         )
     }
 
-    /// The table has the columns, constraints and indexes of Crono's.
+    /// The table has the columns, constraints and indexes of Crono's. Like it, it gets them after its rows.
     pub fn first_load(&self, now: &str) -> Result<String> {
-        let query = self.workload.query();
+        let (query, dialect) = (self.workload.query(), self.engine.dialect());
         let load = compile("", &format!("MERGE {} dwh.T(Sid) KEY (Id) {query}", self.strategy.name()))?;
         let name = TableName { table: Name::new(&self.table()["dwh.".len()..]), ..load.target.table.name.clone() };
-        let table = Table { name, ..load.target.table.clone() };
-        let create = self.engine.dialect().schema_change(
-            &table,
-            load.target.history(),
-            &SchemaChange::CreateTable(table.clone()),
-        );
+        let built = load.target.table.indexes.iter().filter(|index| dialect.builds(index)).cloned();
+        let (indexes, later): (Vec<Index>, Vec<Index>) =
+            built.partition(|index| index.kind == IndexKind::PrimaryKey && dialect.clusters_rows());
+        let table = Table { name, indexes, ..load.target.table.clone() };
+        let sql = |change| dialect.schema_change(&table, load.target.history(), &change).join("\n");
         let (columns, values) = self.new_row(now);
         Ok(transaction(&format!(
-            "{}\nINSERT INTO {} ({columns}) SELECT {values} FROM ({query}) AS s;",
-            create.join("\n"),
-            self.table()
+            "{}\nINSERT INTO {} ({columns}) SELECT {values} FROM ({query}) AS s;\n{}",
+            sql(SchemaChange::CreateTable(table.clone())),
+            self.table(),
+            later.into_iter().map(SchemaChange::AddIndex).map(sql).collect::<String>(),
         )))
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crono_core::model::{Engine, listed};
+use crono_core::model::Engine;
 
 use crate::site::Timed;
 
@@ -101,8 +101,7 @@ impl Results {
             round.by_hand
         );
         if shows_steps {
-            let steps = round.crono.steps.iter().filter(|(_, seconds)| **seconds >= 0.001);
-            eprintln!("    {}", listed(steps.map(|(step, seconds)| format!("{step} {:.0} ms", seconds * 1000.0))));
+            round.crono.show_steps();
         }
         let at = self.cases.iter().position(|case| case.engine == engine && case.name == name).unwrap_or_else(|| {
             self.cases.push(Case { engine, name: name.to_owned(), rounds: Default::default() });

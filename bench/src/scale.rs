@@ -52,7 +52,12 @@ pub async fn growth(site: &mut Site, options: &Options, results: &mut Results) -
         let (mut clones, mut additions) = (Vec::new(), Vec::new());
         for small_churns in 0..=options.slow_rounds {
             DIMENSION.fill(site, State { rows, small_churns, ..State::default() }).await?;
-            clones.push(site.time_load(&load).await?.seconds);
+            let timed = site.time_load(&load).await?;
+            if options.steps {
+                eprintln!("{engine}, {rows} rows, load {}: {:.3} s", small_churns + 1, timed.seconds);
+                timed.show_steps();
+            }
+            clones.push(timed.seconds);
             site.rest(&[&table]).await?;
         }
         assert_cloned(site, &table).await?;

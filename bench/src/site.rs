@@ -9,7 +9,7 @@ use crono::__private::{Value, engine, query};
 use crono::pipeline::{Options, Progress};
 use crono::uuid::Uuid;
 use crono::{LoadReport, Warehouse};
-use crono_core::model::Engine;
+use crono_core::model::{Engine, listed};
 use tempfile::TempDir;
 
 pub struct Site {
@@ -27,6 +27,13 @@ pub struct Timed {
     pub report: LoadReport,
     pub seconds: f64,
     pub steps: BTreeMap<String, f64>,
+}
+
+impl Timed {
+    pub fn show_steps(&self) {
+        let steps = self.steps.iter().filter(|(_, seconds)| **seconds >= 0.001);
+        eprintln!("    {}", listed(steps.map(|(step, seconds)| format!("{step} {:.0} ms", seconds * 1000.0))));
+    }
 }
 
 impl Site {
