@@ -17,6 +17,7 @@ cases![
     a_first_load_ends_with_its_keys_enforced,
     a_materialized_table_is_filled_although_its_check_is_left_out,
     each_joined_table_answers_for_its_own_key,
+    a_key_is_not_borrowed_from_a_name_in_another_case,
 ];
 
 const KEYED: &str = "
@@ -210,4 +211,15 @@ async fn each_joined_table_answers_for_its_own_key(db: &mut Database) {
         let errors = first_and_later_refusals(db, &load, "bare.Shop", ["(1, 100), (1, 100)", "(1, 100)"]).await;
         assert!(errors.iter().all(|error| matches!(error, Error::Snowflake { .. })), "{errors:?}");
     }
+}
+
+/// To DuckDB, only ASCII letters are the same in either case.
+async fn a_key_is_not_borrowed_from_a_name_in_another_case(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.año (Id int NOT NULL)").await;
+    if db.engine == Engine::DuckDb {
+        db.execute("CREATE TABLE src.AÑO (Id int PRIMARY KEY); CREATE TABLE src.DÍA (Other int)").await;
+    }
+    let load = db.compile("MERGE src.día SELECT #Id FROM src.año");
+    let errors = first_and_later_refusals(db, &load, "src.año", ["(1), (1)", "(1)"]).await;
+    assert!(errors.iter().all(|error| matches!(error, Error::DuplicateKey { .. })), "{errors:?}");
 }

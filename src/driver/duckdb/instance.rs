@@ -89,7 +89,7 @@ impl Database {
 
     pub fn connect(&self) -> duckdb::Result<duckdb::Connection> {
         let connection = locked(&self.instance.root).try_clone()?;
-        connection.execute_batch(sql::USE)?;
+        connection.execute_batch(sql::START)?;
         Ok(connection)
     }
 

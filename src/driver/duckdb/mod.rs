@@ -53,7 +53,9 @@ fn refusal(error: duckdb::Error) -> Error {
         details: Details::new(format!("DuckDB refused a statement: {reason}"), help).with_source(error),
     };
     // DuckDB never waits for another transaction's rows: the later writer fails at once.
-    let is_conflict = reason.starts_with("TransactionContext Error") && reason.to_lowercase().contains("conflict");
+    // What follows a quote is the user's data.
+    let words = reason.split('"').next().unwrap_or_default();
+    let is_conflict = words.starts_with("TransactionContext Error") && words.to_lowercase().contains("conflict");
     if is_conflict { error.transient(Transient::Conflict) } else { error }
 }
 

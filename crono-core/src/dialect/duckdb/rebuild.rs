@@ -21,7 +21,8 @@ FROM (
     UNION ALL SELECT database_name, schema_name, table_name, 'column comment', column_name, comment FROM duckdb_columns()
     UNION ALL SELECT database_name, schema_name, table_name, 'index comment', index_name, comment FROM duckdb_indexes()
 ) AS parts (database_name, schema_name, table_name, kind, name, text)
-WHERE database_name = current_database() AND lower(schema_name) = lower($1) AND lower(table_name) = lower($2)
+WHERE database_name = current_database()
+    AND crono_name(schema_name) = crono_name($1) AND crono_name(table_name) = crono_name($2)
     AND text IS NOT NULL;";
 
 const COPY: &str = "temp.main.crono_old_rows";

@@ -18,7 +18,14 @@ pub fn attach(file: Option<&str>, is_read_only: bool) -> String {
     )
 }
 
-pub const USE: &str = "USE crono_warehouse;";
+/// Starts each connection. `crono_name` folds a name as DuckDB does, which tells `Ñ` from `ñ`.
+/// `lower` is right only for ASCII, but is much faster.
+pub const START: &str = "\
+USE crono_warehouse;
+CREATE TEMP MACRO crono_name(name) AS CASE
+    WHEN strlen(name) = length(name) THEN lower(name)
+    ELSE translate(name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')
+END;";
 
 pub const READ_ONE_SNAPSHOT: &str = "BEGIN TRANSACTION READ ONLY;";
 
@@ -26,7 +33,7 @@ pub const TRANSACTION_ID: &str = "SELECT txid_current();";
 
 /// Takes a schema's name. Returns a row if it exists.
 pub const SCHEMA: &str = "\
-SELECT 1 FROM duckdb_schemas() WHERE database_name = current_database() AND lower(schema_name) = lower($1);";
+SELECT 1 FROM duckdb_schemas() WHERE database_name = current_database() AND crono_name(schema_name) = crono_name($1);";
 
 /// Takes the names of each table's database, NULL for the warehouse, of its schema and its own. A row
 /// starts with its table's position.
@@ -37,8 +44,8 @@ pub fn columns(tables: usize) -> String {
         "SELECT w.place, c.column_name, c.data_type, c.is_nullable, c.column_default, c.is_generated
 FROM duckdb_columns() AS c
 JOIN (VALUES\n{}\n) AS w (place, database_name, schema_name, table_name)
-    ON lower(c.table_name) = lower(w.table_name) AND lower(c.schema_name) = lower(w.schema_name)
-    AND lower(c.database_name) = lower(coalesce(w.database_name, current_database()))
+    ON crono_name(c.table_name) = crono_name(w.table_name) AND crono_name(c.schema_name) = crono_name(w.schema_name)
+    AND crono_name(c.database_name) = crono_name(coalesce(w.database_name, current_database()))
 ORDER BY c.column_index;",
         lines(rows),
     )
@@ -47,19 +54,22 @@ ORDER BY c.column_index;",
 /// Takes the schema's and the table's names, as do the queries below. Returns a row if it exists.
 pub const TABLE: &str = "\
 SELECT 1 FROM duckdb_tables()
-WHERE database_name = current_database() AND lower(schema_name) = lower($1) AND lower(table_name) = lower($2);";
+WHERE database_name = current_database()
+    AND crono_name(schema_name) = crono_name($1) AND crono_name(table_name) = crono_name($2);";
 
 pub const KEYS: &str = "\
 SELECT constraint_index, constraint_type = 'PRIMARY KEY', unnest(constraint_column_names)
 FROM duckdb_constraints()
-WHERE database_name = current_database() AND lower(schema_name) = lower($1) AND lower(table_name) = lower($2)
+WHERE database_name = current_database()
+    AND crono_name(schema_name) = crono_name($1) AND crono_name(table_name) = crono_name($2)
     AND constraint_type IN ('PRIMARY KEY', 'UNIQUE');";
 
 /// Returns the statement that made each unique index.
 pub const UNIQUE_INDEXES: &str = "\
 SELECT sql
 FROM duckdb_indexes()
-WHERE database_name = current_database() AND lower(schema_name) = lower($1) AND lower(table_name) = lower($2)
+WHERE database_name = current_database()
+    AND crono_name(schema_name) = crono_name($1) AND crono_name(table_name) = crono_name($2)
     AND is_unique;";
 
 pub const CREATE_FOREIGN_KEY_LIST: &str = "\
@@ -74,17 +84,20 @@ CREATE TABLE IF NOT EXISTS crono.foreign_keys (
 pub const FOREIGN_KEYS: &str = "\
 SELECT child_schema, child_table, child_column, parent_schema, parent_table, parent_column
 FROM crono.foreign_keys
-WHERE (lower($1), lower($2)) IN ((lower(child_schema), lower(child_table)), (lower(parent_schema), lower(parent_table)))
+WHERE (crono_name($1), crono_name($2)) IN (
+        (crono_name(child_schema), crono_name(child_table)), (crono_name(parent_schema), crono_name(parent_table))
+    )
     AND EXISTS (
         SELECT 1 FROM duckdb_columns()
-        WHERE database_name = current_database() AND lower(schema_name) = lower(child_schema)
-            AND lower(table_name) = lower(child_table) AND lower(column_name) = lower(child_column)
+        WHERE database_name = current_database() AND crono_name(schema_name) = crono_name(child_schema)
+            AND crono_name(table_name) = crono_name(child_table) AND crono_name(column_name) = crono_name(child_column)
     )
 ORDER BY ALL;";
 
 /// For a table that is about to be made anew.
 pub const FORGET_FOREIGN_KEYS: &str = "\
-DELETE FROM crono.foreign_keys WHERE lower(child_schema) = lower($1) AND lower(child_table) = lower($2);";
+DELETE FROM crono.foreign_keys
+WHERE crono_name(child_schema) = crono_name($1) AND crono_name(child_table) = crono_name($2);";
 
 /// Returns sample values of the child's column that the parent lacks, each after its row count.
 pub fn orphans(child: &TableName, column: &Name, parent: &TableName, parent_column: &Name) -> String {
@@ -112,7 +125,8 @@ pub fn create_scratch_schema(table: &TableName) -> String {
 fn is_of(table: &TableName, column: &str) -> String {
     let [schema, table] = [&table.schema, &table.table].map(|name| SQL.text(name.as_str(), SqlType::LONG_TEXT));
     format!(
-        "database_name = current_database() AND lower(schema_name) = lower({schema}) AND lower({column}) = lower({table})"
+        "database_name = current_database() AND crono_name(schema_name) = crono_name({schema}) \
+         AND crono_name({column}) = crono_name({table})"
     )
 }
 
@@ -126,9 +140,10 @@ pub fn find_keys(wanted: &[WantedKey]) -> String {
     format!(
         "SELECT w.place, count(k.table_oid) > 0
 FROM (VALUES\n{}\n) AS w (place, schema_name, table_name, among)
-JOIN duckdb_tables() AS t ON lower(t.schema_name) = lower(w.schema_name) AND lower(t.table_name) = lower(w.table_name)
+JOIN duckdb_tables() AS t
+    ON crono_name(t.schema_name) = crono_name(w.schema_name) AND crono_name(t.table_name) = crono_name(w.table_name)
 LEFT JOIN duckdb_constraints() AS k ON k.table_oid = t.table_oid AND k.constraint_type IN ('PRIMARY KEY', 'UNIQUE')
-    AND list_has_all(w.among, list_transform(k.constraint_column_names, lambda name: lower(name)))
+    AND list_has_all(w.among, list_transform(k.constraint_column_names, lambda name: crono_name(name)))
 WHERE t.database_name = current_database() AND NOT contains(t.sql, 'COLLATE')
 GROUP BY w.place;",
         lines(rows),
