@@ -125,9 +125,9 @@ fn assert_snapshots(name: &str, config: &str, parameters: &str, texts: &[&str]) 
     let functions: String = texts.iter().enumerate().map(function).collect();
     let load = compile(&project, functions.parse().unwrap()).pop().unwrap();
     let text = texts[texts.len() - 1].trim().lines().map(|line| format!("-- {}\n", line.trim())).collect::<String>();
-    for program in &load.programs {
+    for program in load.programs.iter() {
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
-            insta::assert_snapshot!(format!("{name}.{}", program.engine.key()), text.clone() + &printed(&load, program));
+            insta::assert_snapshot!(format!("{name}.{}", program.engine.key()), text.clone() + &printed(&load, &program));
         });
     }
 }

@@ -39,7 +39,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_explained(outcome.load.is_some(), &outcome.diagnostics, &text);
     match outcome.load {
         Some(load) => {
-            load.programs.iter().for_each(|program| assert!(!listing(program, &load.outputs, &[]).is_empty()))
+            load.programs.iter().for_each(|program| assert!(!listing(&program, &load.outputs, &[]).is_empty()))
         }
         None => {
             let outcome = compiler.compile_query(definition);

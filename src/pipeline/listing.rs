@@ -83,7 +83,7 @@ impl Pipeline {
         self.require(engine)?;
         let pipeline = relocated(pipeline, &options.aliases, Some(engine))?;
         let sql = |(_, PipelineLoad { load, .. }): (usize, &PipelineLoad)| {
-            let sql = printed(program_for(load, engine)?, &load.outputs, &pipeline.tables).trim_start().to_owned();
+            let sql = printed(&*program_for(load, engine)?, &load.outputs, &pipeline.tables).trim_start().to_owned();
             Ok(LoadSql { name: load.name.clone(), engine: engine.key().to_owned(), sql })
         };
         selected(&pipeline.loads, &selection).into_iter().map(sql).collect()

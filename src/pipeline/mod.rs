@@ -94,7 +94,10 @@ fn raised_by(load: &PipelineLoad, error: Error) -> Error {
 
 /// The help for a word that is none of `known`.
 fn choices<'a>(word: &str, known: impl Iterator<Item = &'a str>, otherwise: &str) -> String {
-    nearest(word, known).map_or_else(|| otherwise.to_owned(), |candidate| format!("did you mean `{candidate}`?"))
+    let known: Vec<&str> = known.collect();
+    let is_begun = |name: &&str| word.len() > 2 && name.to_lowercase().starts_with(&word.to_lowercase());
+    let meant = nearest(word, known.iter().copied()).or_else(|| known.iter().copied().find(is_begun));
+    meant.map_or_else(|| otherwise.to_owned(), |candidate| format!("did you mean `{candidate}`?"))
 }
 
 /// A word of the user's, for a message. What is no plain name may be a misplaced connection string.

@@ -36,7 +36,7 @@ impl Pipeline {
             let mut findings = found.map_err(|error| raised_by(load, error))?;
             for import in load.load.imports() {
                 let interrupt = Interrupt::after(warehouse.limits.timeout).or(options.stopper.0.clone());
-                findings.problems.extend(interrupt.guard(source::verify(&context, &load.load, import)).await.err());
+                findings.problems.extend(interrupt.guard(source::verify(&context, &load.load, &import)).await.err());
             }
             for problem in findings.problems {
                 if verification.problems.iter().all(|known| known.details().cause() != problem.details().cause()) {

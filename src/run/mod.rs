@@ -22,6 +22,7 @@ mod trial;
 mod upkeep;
 mod verify;
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use crono_core::model::{CompiledLoad, Engine, Program, Reach, control_table};
@@ -52,14 +53,9 @@ pub async fn run(
 ) -> Result<LoadReport, Error> {
     let (started, engine) = (Instant::now(), warehouse.engine());
     let writes_elsewhere = load.outputs.iter().any(|output| output.target().table.name.database.is_some());
+    let program = program_for(load, engine)?;
     let mut job = Job {
-        invocation: Invocation {
-            program: program_for(load, engine)?,
-            load: Some(load),
-            arguments,
-            context,
-            mode: Mode::Real,
-        },
+        invocation: Invocation { program: &program, load: Some(load), arguments, context, mode: Mode::Real },
         entry: Entry { load, run_id: context.run_id, started_at: None },
         logs_after_commit: writes_elsewhere && engine.capabilities().other_databases != Reach::WriteToSeveral,
         can_log: false,
@@ -70,7 +66,7 @@ pub async fn run(
     outcome.map(|report| LoadReport { duration: started.elapsed(), ..report })
 }
 
-pub fn program_for(load: &CompiledLoad, engine: Engine) -> Result<&Program, Error> {
+pub fn program_for(load: &CompiledLoad, engine: Engine) -> Result<Cow<'_, Program>, Error> {
     load.program(engine).ok_or_else(|| not_compiled("this load", engine))
 }
 

@@ -27,7 +27,7 @@ pub async fn preview(
     context: &RunContext<'_>,
 ) -> Result<Outcome, Error> {
     let program = program_for(load, warehouse.engine())?;
-    let invocation = Invocation { program, load: Some(load), arguments, context, mode: Mode::Dry };
+    let invocation = Invocation { program: &program, load: Some(load), arguments, context, mode: Mode::Dry };
     let mut call = context.stop.call(warehouse);
     with_retries!(call, {
         let attempt = async {

@@ -22,7 +22,7 @@ async fn a_datetime_is_compared_as_its_watermark_is_stored(db: &mut Database) {
              MERGE {verb} dwh.T{number} SELECT {id}, Seen Seen datetime2(3) FROM src.Event WHERE {filter}"
         ));
         // Only Microsoft's own engine compares the thirds of a tick, so the T-SQL is read as well.
-        let sql = printed(load.program(Engine::SqlServer).unwrap(), &load.outputs, &[]);
+        let sql = printed(&load.program(Engine::SqlServer).unwrap(), &load.outputs, &[]);
         let compares_cast = |line: &str| line.contains("@last") && line.contains("[Seen] AS datetime2(3))");
         assert!(sql.lines().any(compares_cast), "{sql}");
         db.fill("src.Event", "").await;

@@ -1,6 +1,7 @@
 //! A value that is too long for a declared type or a stored column is refused, and only a cast cuts it.
 
 use crono_core::compile::{Compiler, Definition};
+use crono_core::dialect::printed;
 use crono_core::model::Engine;
 
 use crate::harness::{Database, counts};
@@ -189,6 +190,12 @@ async fn a_declared_type_loses_no_character(db: &mut Database) {
     } else {
         db.run(&narrow).await;
     }
+    let tagged =
+        "MERGE mart.Tag SELECT #Id, concat(Name, newid()) Tag varchar(max) UNTRACKED FROM src.Town WHERE Id > 1";
+    let tagged = db.compile(tagged);
+    let sql = tagged.program(Engine::SqlServer).map(|program| printed(&program, &tagged.outputs, &[]));
+    assert!(sql.is_none_or(|sql| sql.contains("varchar(max) cannot hold")));
+    assert_eq!(db.run(&tagged).await.inserted, 2);
     let name = if db.engine == Engine::SqlServer { "CAST(Name AS nvarchar(20))" } else { "Name" };
     assert_eq!(db.rows(&format!("SELECT {name} FROM mart.Town ORDER BY Id")).await, ["Łódź", "Señor?", "NULL"]);
 }

@@ -11,6 +11,7 @@ cases![
     a_standard_merge_reports_no_discarded_row,
     a_row_that_another_writer_deletes_fails_the_load,
     a_trigger_that_replaces_a_statement_must_do_its_work,
+    a_trigger_that_replaces_an_update_must_make_it,
     an_audit_trigger_changes_no_count,
 ];
 
@@ -108,6 +109,21 @@ async fn a_trigger_that_replaces_a_statement_must_do_its_work(db: &mut Database)
     assert_says(&db.refusal(&load).await, &["should have changed 2 rows of dwh.T, but it changed 1"]);
     db.fill("src.T", "(1), (3)").await;
     assert_eq!(counts(&db.run(&load).await), [1, 0, 1, 1, 0]);
+}
+
+async fn a_trigger_that_replaces_an_update_must_make_it(db: &mut Database) {
+    if db.engine != Engine::SqlServer {
+        return db.skipped = Some("only on SQL Server can a table have an `INSTEAD OF` trigger");
+    }
+    db.replace_source("K int PRIMARY KEY, V int", "(1, 1), (2, 2)").await;
+    let load = db.compile("MERGE CLONE dwh.T NO_AUDIT SELECT #K, V FROM src.T");
+    db.run(&load).await;
+    let body = "UPDATE t SET V = i.V FROM dwh.T t JOIN inserted i ON i.K = t.K WHERE i.V < 9";
+    db.execute(&format!("CREATE TRIGGER dwh.sift ON dwh.T INSTEAD OF UPDATE AS BEGIN {body}; END")).await;
+    db.fill("src.T", "(1, 5), (2, 9)").await;
+    assert_says(&db.refusal(&load).await, &["should have changed 2 rows of dwh.T, but it changed 1"]);
+    db.fill("src.T", "(1, 5), (2, 6)").await;
+    assert_eq!(counts(&db.run(&load).await), [0, 2, 0, 0, 0]);
 }
 
 async fn an_audit_trigger_changes_no_count(db: &mut Database) {

@@ -72,6 +72,12 @@ async fn a_table_without_a_key_has_current_versions(db: &mut Database) {
     let planned = "(8, 28, '2024-01-01', '2030-01-01'), (8, 29, '2030-01-01', NULL)";
     rates(db, "datetime2", "", &format!("{ENDS}, {planned}")).await;
     db.check_answers(&[], &[("SELECT Id, Pct FROM src.Rate CURRENT", &format!("{OPEN}; 8|29"))]).await;
+    db.fill(
+        "src.Rate",
+        "(1, 10, '2024-01-01', '2027-01-01'), (1, 11, '2027-01-01', '2038-01-19'), (2, 20, '2024-01-01', '2025-01-01')",
+    )
+    .await;
+    db.check_answers(&[], &[("SELECT Id, Pct FROM src.Rate CURRENT", "1|11")]).await;
 }
 
 async fn an_end_of_any_date_type_can_be_open(db: &mut Database) {

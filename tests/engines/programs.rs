@@ -43,7 +43,7 @@ fn archiving(db: &Database, [queue, archive]: [&Table; 2]) -> CompiledLoad {
         Output::Existing(Box::new(ExistingTable { target, code_page_values: Vec::new() }))
     };
     let programs = vec![Program { engine: db.engine, statements: statements.into(), steps }];
-    CompiledLoad { outputs: vec![output(archive), output(queue)], programs, ..lender }
+    CompiledLoad { outputs: vec![output(archive), output(queue)], programs: programs.into(), ..lender }
 }
 
 async fn keys(db: &mut Database, schema: &str) -> [String; 2] {
@@ -68,7 +68,7 @@ async fn two_writes_take_effect_together_or_not_at_all(db: &mut Database) {
 
     let moves = ["Queue", "Archive"].map(|table| (TableName::new("live", table), TableName::new("trial", table)));
     relocate_load(&mut load, &moves);
-    let text = printed(&load.programs[0], &load.outputs, &[]);
+    let text = printed(&load.programs.iter().next().unwrap(), &load.outputs, &[]);
     let headings: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("-- ")).collect();
     assert_eq!((headings, text.matches("trial").count()), (vec!["Archive", "Purge", "Check"], 4), "{text}");
     db.fill("trial.Queue", "(7)").await;

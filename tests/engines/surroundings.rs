@@ -39,7 +39,8 @@ async fn temporary_text_never_takes_the_collation_of_tempdb(db: &mut Database) {
         "DECLARE @least nvarchar(5) = (SELECT min(K) FROM src.T)
          MERGE HISTORY dwh.T SELECT #K, V FROM src.T MATERIALIZE t WHERE K >= @least",
     );
-    let statements = listing(load.program(Engine::SqlServer).unwrap(), &load.outputs, &[]);
+    let program = load.program(Engine::SqlServer).unwrap();
+    let statements = listing(&program, &load.outputs, &[]);
     let tables = statements.iter().flat_map(|(_, sql)| sql.split(';')).filter(|sql| sql.contains("CREATE TABLE #"));
     let columns: Vec<&str> = tables.flat_map(str::lines).filter(|line| line.contains("varchar(")).collect();
     assert!(
@@ -63,7 +64,7 @@ async fn long_names_give_distinct_constraints(db: &mut Database) {
         let report = db.run(&load).await;
         assert_eq!((counts(&report), changes(&report)), ([0, 0, 0, 2, 0], Vec::new()));
         assert_eq!(db.live_table(&load).await.unwrap().indexes.len(), if db.engine == Engine::DuckDb { 2 } else { 7 });
-        for (_, sql) in listing(load.program(Engine::SqlServer).unwrap(), &load.outputs, &[]) {
+        for (_, sql) in listing(&load.program(Engine::SqlServer).unwrap(), &load.outputs, &[]) {
             assert!(sql.split('[').skip(1).all(|name| name.find(']').is_some_and(|length| length <= 128)), "{sql}");
         }
     }

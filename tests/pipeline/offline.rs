@@ -113,7 +113,8 @@ fn the_count_of_an_insert_has_no_idle_order() {
         let insert =
             format!("INSERT src.Customer (CustomerID, Name) SELECT {top} SaleID, 'x' FROM src.Sale ORDER BY Amount");
         let load = Crate::new(&[("loads/a.sql", &insert)]).loads().remove(0);
-        let listed = listing(&load.programs[0], &load.outputs, &[]);
+        let program = load.programs.iter().next().unwrap();
+        let listed = listing(&program, &load.outputs, &[]);
         let (_, count) = listed.iter().find(|(heading, _)| heading.starts_with("In a plan")).unwrap();
         assert_eq!(count.contains("ORDER BY"), keeps_order);
     }

@@ -131,5 +131,5 @@ fn two_loads_may_not_give_a_version_the_same_column() {
     let history = "MERGE HISTORY mart.H SELECT #Id, Qty FROM src.Sale";
     check(&[history, "MERGE HISTORY mart.H SELECT #Id, Seq Qty FROM src.Sale"], "both set `Qty`");
     check(&[history, "UPDATE mart.H SET Qty = abs(Qty)"], "both set `Qty`");
-    check(&[history, "MERGE HISTORY mart.H SELECT #Id, Qty FROM src.Other"], "");
+    check(&[history, "MERGE HISTORY mart.H SELECT #Id, Qty FROM src.Other"], "both have a key");
 }

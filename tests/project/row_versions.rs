@@ -51,7 +51,7 @@ fn sql_of(text: &str) -> String {
     let messages: Vec<String> = outcome.diagnostics.iter().map(|it| it.text()).collect();
     assert!(messages.is_empty(), "{text}: {messages:?}");
     let load = outcome.load.unwrap();
-    printed(&load.programs[0], &load.outputs, &[])
+    printed(&load.programs.iter().next().unwrap(), &load.outputs, &[])
 }
 
 #[test]

@@ -76,8 +76,8 @@ fn a_row_version_is_settled_by_its_source() {
     let text = "DECLARE @last timestamp = (SELECT max(Stamp) FROM dwh.T)
                 MERGE dwh.T SELECT #Id, Stamp FROM erp.dbo.Item WHERE Stamp > @last";
     let load = compile(&project, text).load.unwrap();
-    for program in &load.programs {
-        let sql = printed(program, &load.outputs, &load.sources);
+    for program in load.programs.iter() {
+        let sql = printed(&program, &load.outputs, &load.sources);
         assert_mentions(
             &sql,
             &["-- erp: Id, Stamp FROM erp.dbo.Item WHERE (?1 = 1 OR [t].[Stamp] > ?2)", "crono_horizon"],

@@ -24,7 +24,7 @@ pub fn record(project: &Project, loads: &[CompiledLoad]) {
     for load in loads {
         let Some(program) = load.program(Engine::SqlServer) else { continue };
         let mut statements = surroundings(project, loads, Some(load));
-        statements.extend(listing(program, &load.outputs, &[]).into_iter().map(|(_, sql)| sql));
+        statements.extend(listing(&program, &load.outputs, &[]).into_iter().map(|(_, sql)| sql));
         statements.extend(control_rows(load));
         statements.extend(load.outputs.iter().filter_map(Output::maintained).flat_map(checks_of_old_rows));
         statements.extend(load.outputs.iter().filter_map(Output::created).flat_map(upkeep));

@@ -35,7 +35,7 @@ impl Compiler<'_> {
             loaded_sources: Vec::new(),
             allowed: body.allowed.clone(),
             control_table: self.project.config.audit.log.0.clone(),
-            programs,
+            programs: programs.into(),
         }))
     }
 

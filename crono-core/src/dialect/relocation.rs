@@ -19,7 +19,7 @@ pub fn relocate_load(load: &mut CompiledLoad, moves: &Moves) {
     let sources = load.sources.iter_mut().chain(&mut load.loaded_sources);
     let outputs = load.outputs.iter_mut().map(|output| &mut output.target_mut().table);
     sources.chain(outputs).for_each(|table| relocate_table(table, moves));
-    for program in &mut load.programs {
+    load.programs.change(|program| {
         let (engine, dialect) = (program.engine, program.engine.dialect());
         let names: Vec<_> = moves.iter().map(|(old, new)| (dialect.table(old), dialect.table(new))).collect();
         for sql in program.statements.iter_mut().flat_map(|statement| statement.sql.texts_mut()) {
@@ -30,7 +30,7 @@ pub fn relocate_load(load: &mut CompiledLoad, moves: &Moves) {
                 key.table = moved(&key.table, moves);
             }
         });
-    }
+    });
 }
 
 /// Text and comments stay as they are. No column looks like a table, since the checker gives no

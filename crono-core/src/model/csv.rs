@@ -51,10 +51,12 @@ pub enum Header {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RowsEnd {
-    /// The last line is a whole row, even if it has no line break.
+    /// The last line is a whole row, even if it has no line break or is labelled as a total.
     File,
     /// The first empty line after a row ends the table.
     EmptyLine,
+    /// A line that is labelled as a total ends the table.
+    Total,
 }
 
 /// What a double quote at the start of a cell means.

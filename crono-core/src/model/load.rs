@@ -1,12 +1,16 @@
 //! A compiled load: SQL text and table descriptions, and nothing that needs a parser.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::EnumCount;
 
-use super::{Allowance, Column, Import, Name, OpaqueType, Output, Program, SqlType, Table, TableName, Target};
+use super::{
+    Allowance, Column, Import, Name, OpaqueType, Output, Program, Programs, SqlType, Table, TableName, Target,
+};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
     SqlServer,
@@ -15,7 +19,7 @@ pub enum Engine {
 }
 
 impl Engine {
-    pub const ALL: [Self; 3] = [Self::SqlServer, Self::DuckDb, Self::Postgres];
+    pub const ALL: [Self; Self::COUNT] = [Self::SqlServer, Self::DuckDb, Self::Postgres];
 
     pub fn from_key(key: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|engine| engine.key() == key)
@@ -56,7 +60,7 @@ pub struct CompiledLoad {
     pub loaded_sources: Vec<Table>,
     pub allowed: Vec<Allowance>,
     pub control_table: TableName,
-    pub programs: Vec<Program>,
+    pub programs: Programs,
 }
 
 impl CompiledLoad {
@@ -70,12 +74,12 @@ impl CompiledLoad {
     }
 
     /// The same tables and columns travel to every engine.
-    pub fn imports(&self) -> impl Iterator<Item = &Import> {
-        self.programs.iter().take(1).flat_map(Program::imports)
+    pub fn imports(&self) -> impl Iterator<Item = Import> {
+        self.programs.iter().take(1).flat_map(|program| program.imports().cloned().collect::<Vec<_>>())
     }
 
-    pub fn program(&self, engine: Engine) -> Option<&Program> {
-        self.programs.iter().find(|program| program.engine == engine)
+    pub fn program(&self, engine: Engine) -> Option<Cow<'_, Program>> {
+        self.programs.get(engine)
     }
 }
 

@@ -53,17 +53,19 @@ impl<'a> Destination<'a> {
         )
     }
 
-    /// Refuses to remove or change rows on the word of a table that is empty.
+    /// Refuses to remove or change rows on the word of a table that is empty. The `lost` rows are those that the
+    /// statement removes and does not put back.
     pub fn require_witnesses(
         self,
         builder: &mut Builder<'a>,
         witnesses: &'a [Witness],
-        [removed, changed]: [Amount; 2],
+        [removed, changed, lost]: [Amount; 3],
     ) -> Steps {
         let require = |Witness { tables, is_empty, guarded }: &'a Witness| {
             let touched = match guarded {
                 Guarded::Rows => removed.clone(),
                 Guarded::RowsAndValues => removed.clone() + changed.clone(),
+                Guarded::LostRows => lost.clone(),
             };
             let heading = "Refuse to remove rows on the word of an empty table";
             let is_empty = Test::Finds(builder.statement(heading, Operation::ProbeCopied(is_empty)));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Subject;
-use super::origin::{Origin, Renumbering, Restless};
+use super::origin::{Numbering, Origin, Renumbering, Restless};
 use super::region::Region;
 use super::rows::Cause;
 use crate::model::{Allowance, Name, TableName};
@@ -142,7 +142,11 @@ impl Footprint {
                     OnMatch::Skip | OnMatch::Delete => false,
                     OnMatch::UpdateIfChanged | OnMatch::VersionIfChanged => output.tracking != Tracking::Nothing,
                 }),
-                renumbered: origin.traits.renumbered.clone(),
+                renumbered: origin.traits.renumbered.clone().or_else(|| {
+                    let (load, table, column) = (name.to_owned(), outline.target.clone(), output.column.name.clone());
+                    let is_shifted = origin.traits.is_position && !output.is_key && subject.has_stored_column();
+                    is_shifted.then_some(Renumbering { cause: Numbering::Position, load, table, column })
+                }),
                 has_feeds: origin.traits.has_feeds,
             })
             .collect();

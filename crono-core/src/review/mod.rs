@@ -147,6 +147,11 @@ impl Subject<'_> {
         rows::is_unique(origin, self.tables)
     }
 
+    /// A table of numbers or of days has no such column, and so no row that its number could stray from.
+    fn has_stored_column(&self) -> bool {
+        self.columns().any(|(_, origin)| origin.stored().is_some())
+    }
+
     fn has_key(&self) -> bool {
         self.outline.key().next().is_some()
     }

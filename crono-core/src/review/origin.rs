@@ -14,7 +14,7 @@ use crate::diagnostic::Span;
 use crate::model::{Name, SqlType, TableName};
 use crate::typed::Literal;
 pub use shift::Shift;
-pub use traits::{Partial, Renumbering, Restless, Traits};
+pub use traits::{Numbering, Partial, Renumbering, Restless, Traits};
 
 /// Origins are shared, and are compared by their fingerprints, since named queries can double a tree at each level.
 #[derive(Clone)]

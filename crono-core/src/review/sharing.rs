@@ -116,10 +116,7 @@ fn contested_key(first: &Footprint, second: &Footprint) -> Option<Diagnostic> {
     let partition = [(first, second), (second, first)].into_iter().find_map(|(one, other)| {
         one.partition.as_ref().filter(|partition| partition.is_apart(&other.rows, |_| true))
     })?;
-    let is_contested = [first, second].iter().all(|load| load.inserts && load.key().any(|column| !column.is_constant))
-        && !first.has_same_keys(second)
-        && !first.rows.is_apart(&second.rows, is_key);
-    let column = partition.columns().find(|name| !is_key(name)).filter(|_| is_contested)?;
+    let column = partition.columns().find(|name| !is_key(name)).filter(|_| have_open_keys(first, second))?;
     let message =
         format!("if `{}` and `{}` both have a key, each takes that row from the other", first.load, second.load);
     Some(Diagnostic::warning(Span::default(), message).help(format!("mark `{column}` with `#` in both")))
@@ -166,14 +163,26 @@ fn contested_version(first: &Footprint, second: &Footprint) -> Option<Diagnostic
     let share_keys = history.has_same_keys(other)
         || !other.inserts
         || (history.own_column(other).is_some() && other.own_column(history).is_some());
-    let is_contested =
-        history.keeps_history && other.updates && share_keys && !first.rows.is_apart(&second.rows, |_| true);
+    let is_contested = history.keeps_history && other.updates && !first.rows.is_apart(&second.rows, |_| true);
     let column = history
         .columns
         .iter()
         .filter(|it| is_contested && it.is_tracked && !it.is_key)
         .find(|column| other.column(&column.name).is_some_and(|written| !column.is_same(Some(written))))?;
-    let message =
-        format!("`{}` and `{}` both set `{}`, so each run starts a new version", first.load, second.load, column.name);
-    Some(Diagnostic::error(Span::default(), message).help(format!("compute `{}` in one load", column.name)))
+    let (loads, name) = (format!("`{}` and `{}`", first.load, second.load), &column.name);
+    if share_keys {
+        let message = format!("{loads} both set `{name}`, so each run starts a new version");
+        return Some(Diagnostic::error(Span::default(), message).help(format!("compute `{name}` in one load")));
+    }
+    let message = format!("if {loads} both have a key, each run starts new versions of it");
+    let help = "add a `#` column that names the feed, or make one load of both with `UNION ALL`";
+    have_open_keys(first, second).then(|| Diagnostic::warning(Span::default(), message).help(help))
+}
+
+/// Whether each takes its keys from data, so that the two may come upon the same one.
+fn have_open_keys(first: &Footprint, second: &Footprint) -> bool {
+    let is_key = |name: &Name| first.key().any(|column| column.name == *name);
+    [first, second].iter().all(|load| load.inserts && load.key().any(|column| !column.is_constant))
+        && !first.has_same_keys(second)
+        && !first.rows.is_apart(&second.rows, is_key)
 }

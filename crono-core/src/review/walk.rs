@@ -18,7 +18,7 @@ use std::sync::Arc;
 use super::Company;
 use super::origin::Origin;
 use super::region::Region;
-use super::rows::{Hiding, Rows, Selection};
+use super::rows::{Hiding, Match, Rows, Selection};
 use crate::diagnostic::Span;
 use crate::model::{Name, TableName};
 use crate::strategy::Strategy;
@@ -86,6 +86,8 @@ struct Visible {
     rows: Rc<Rows>,
     /// This is set if a watermark decides whether an outer join finds this source's row.
     missing: Option<Span>,
+    /// The equalities by which an outer join finds this source's row.
+    matches: Vec<Match>,
 }
 
 struct Walker<'a> {
@@ -194,7 +196,7 @@ impl<'a> Walker<'a> {
     fn partition(&mut self, load: &mut Load) {
         let Some(partition) = &mut load.partition else { return };
         let rows = Rc::new(self.findings.rows.clone());
-        self.scope.push(Visible { alias: Name::new(Load::ROW), rows, missing: None });
+        self.scope.push(Visible { alias: Name::new(Load::ROW), rows, missing: None, matches: Vec::new() });
         let findings = std::mem::take(&mut self.findings);
         let widening = std::mem::replace(&mut self.widening, &Widening::Nothing);
         let mut selection = Selection::default();

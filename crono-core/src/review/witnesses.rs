@@ -1,5 +1,5 @@
 //! The tables that must have rows before a body may remove any. A query can give rows although its
-//! extract is empty: a constant row, a total, or what an anti join leaves.
+//! extract is empty: a constant row, a total, another feed, or what an anti join leaves.
 
 mod reading;
 
@@ -115,6 +115,9 @@ impl Search<'_> {
                 } else if stored.len() < operands.len() {
                     self.require_rows(&stored, Guarded::Rows);
                 }
+                if stored.len() > 1 {
+                    self.require_feeds(&stored.iter().map(|query| Part::Query(query)).collect::<Vec<_>>());
+                }
                 let searched = if stored.is_empty() { operands.iter().collect() } else { stored };
                 searched.into_iter().for_each(|operand| self.query(operand, guarded));
             }
@@ -127,6 +130,9 @@ impl Search<'_> {
             required.extend(matches!(join.kind, JoinKind::Inner | JoinKind::Cross).then_some(&join.source));
         }
         required.retain(|source| !self.tables(&[Part::Source(source)], Role::GivesRows).is_empty());
+        if let Some(from) = select.from.as_ref().filter(|from| from.joins.iter().any(|it| it.kind == JoinKind::Full)) {
+            self.require_feeds(&[Part::From(from)]);
+        }
         let is_total =
             select.groups.is_empty() && select.items.iter().any(|it| it.value.find(&Value::is_aggregate).is_some());
         if guarded == Guarded::RowsAndValues && required.is_empty() {
@@ -162,6 +168,13 @@ impl Search<'_> {
             self.views.push(name.clone());
             self.query(query, guarded);
             self.views.pop();
+        }
+    }
+
+    /// Where several tables each give rows, the others would hide that one of them is empty.
+    fn require_feeds(&mut self, parts: &[Part]) {
+        for table in self.tables(parts, Role::GivesRows) {
+            self.require_any(vec![table], Guarded::LostRows);
         }
     }
 

@@ -24,8 +24,8 @@ pub fn describe_load(load: &CompiledLoad) -> String {
         let nullable = if column.nullable { "yes" } else { "no" };
         let _ = writeln!(text, "| {} | `{}` | {nullable} | {role} |", escaped(column.name.as_str()), column.ty);
     }
-    for program in &load.programs {
-        let sql = printed(program, &load.outputs, &[]);
+    for program in load.programs.iter() {
+        let sql = printed(&program, &load.outputs, &[]);
         // No line of the SQL starts with a backtick, since names and strings hold no line breaks.
         let _ = write!(text, "\n# SQL for {}\n\n```sql{sql}```\n", program.engine);
     }

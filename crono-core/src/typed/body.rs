@@ -57,8 +57,10 @@ pub struct Witness {
 pub enum Guarded {
     /// It may not remove, mark or close a row.
     Rows,
-    /// It may not change one either.
+    /// It may not remove, mark, close or change a row.
     RowsAndValues,
+    /// The witness is one of several feeds, so a reload may still replace the rows of the others.
+    LostRows,
 }
 
 impl Statement {

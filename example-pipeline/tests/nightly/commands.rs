@@ -50,6 +50,7 @@ pub fn mistakes_have_their_own_exit_codes() {
         (2, "", "Usage:"),
         (2, "run", "set CRONO_URL"),
         (2, "run dim_prodcut --url URL", "did you mean `dim_product`?"),
+        (2, "run dim_prod --url URL", "did you mean `dim_product`?"),
         (2, "run --param ordered_since=yesterday --url URL", "--param ordered_since=2026-01-31"),
         (2, "run --as-of 31/01/2026 --url URL", "write it like 2026-01-31"),
         (2, "run --url oracle://etl:s3cret@host", "names no engine"),

@@ -14,8 +14,10 @@ const LOCK_TIMEOUT: u32 = 1222;
 const UNTRANSLATED: u32 = 33_557_097;
 /// Given for a database that is moving, and also for a misspelt one.
 pub const CANNOT_OPEN_DATABASE: u32 = 4060;
-/// A deadlock, a conflict under snapshot isolation, and those of memory-optimised tables.
-const CONFLICTS: [u32; 6] = [1205, 3960, 41301, 41302, 41305, 41325];
+/// These are a deadlock, a replica's change of state, and the conflicts of snapshots and of memory-optimised tables.
+const CONFLICTS: [u32; 8] = [1205, 3948, 3960, 41301, 41302, 41305, 41325, 41839];
+/// A transaction at `SNAPSHOT` has reached a database that does not allow that level.
+const SNAPSHOT_NOT_ALLOWED: u32 = 3952;
 /// A transaction at `READ COMMITTED` has reached a memory-optimised table.
 const NEEDS_ELEVATION: u32 = 41368;
 /// A transaction at `SNAPSHOT` has reached a memory-optimised table.
@@ -26,8 +28,8 @@ const NOT_IN_MEMORY: u32 = 10794;
 const UNAVAILABLE: [u32; 14] =
     [615, 4221, 10928, 10929, 10936, 40143, 40166, 40197, 40501, 40540, 40613, 49918, 49919, 49920];
 /// The messages of these errors name objects and quote no value: a missing object or right, a NULL, a
-/// constraint, a subquery with several rows, a lock, a full disk or log, and a division by zero.
-const ONLY_NAMES: [u32; 14] = [207, 208, 229, 230, 262, 512, 515, 547, 1105, 1222, 2812, 4121, 8134, 9002];
+/// constraint, a subquery with several rows, a lock, a refused snapshot, a full disk or log, and a division by zero.
+const ONLY_NAMES: [u32; 16] = [207, 208, 229, 230, 262, 512, 515, 547, 1101, 1105, 1222, 2812, 3952, 4121, 8134, 9002];
 
 pub fn is_unavailable(error: &DriverError) -> bool {
     error.code().is_some_and(|code| UNAVAILABLE.contains(&code))
@@ -69,10 +71,7 @@ pub fn failure(error: DriverError) -> Error {
     let event = "SQL Server refused a statement";
     let help = "if it names a table or a column, check that the snapshot matches this database; otherwise correct the data or the SQL";
     match code {
-        // The number is shared with `CHECK` constraints, and these keywords are never translated.
-        Some(CONSTRAINT_VIOLATION)
-            if ["FOREIGN KEY", "REFERENCE"].iter().any(|word| reason.to_uppercase().contains(word)) =>
-        {
+        Some(CONSTRAINT_VIOLATION) if is_about_foreign_key(&reason) => {
             let help = "load the referenced table first; to keep rows that others reference, use `SOFT DELETE` in place of `CLONE`";
             Error::ForeignKey { details: details(event, help) }
         }
@@ -92,13 +91,24 @@ pub fn failure(error: DriverError) -> Error {
                 refuses: copy the rows to a table on disk there, and read that";
             Error::Database { details: details(event, help) }
         }
+        Some(SNAPSHOT_NOT_ALLOWED) => {
+            let help = "a view or a synonym of the source reaches that database: turn `ALLOW_SNAPSHOT_ISOLATION` on \
+                there too, or make it a source of its own";
+            Error::Database { details: details(event, help) }
+        }
         Some(NOT_IN_MEMORY) => {
             let help = "load a table on disk; a memory-optimised target needs `NO_ALTER`, and takes neither \
-                `apply = \"merge\"` nor a standard `MERGE`";
+                `apply = \"merge\"` nor a standard `MERGE` or `TRUNCATE`";
             Error::Database { details: details(event, help) }
         }
         _ => Error::Database { details: details(event, help) },
     }
+}
+
+/// A `CHECK` constraint gives the same error number. The keywords are never translated, and are outside the quoted names.
+fn is_about_foreign_key(reason: &str) -> bool {
+    let words: String = reason.to_uppercase().split('"').step_by(2).take(2).collect();
+    ["FOREIGN KEY", "REFERENCE"].iter().any(|word| words.contains(word))
 }
 
 pub fn reason(error: &DriverError) -> String {
@@ -124,4 +134,16 @@ fn summary(error: &DriverError) -> String {
         _ => "only the caller got its message",
     };
     format!("{condition} (error {code})")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_about_foreign_key;
+
+    #[test]
+    fn a_name_does_not_make_a_check_a_foreign_key() {
+        let message = |kind| format!(r#"The INSERT statement conflicted with the {kind} constraint "CK_Preferences"."#);
+        assert!(is_about_foreign_key(&message("REFERENCE")) && is_about_foreign_key(&message("FOREIGN KEY")));
+        assert!(!is_about_foreign_key(&message("CHECK")));
+    }
 }

@@ -15,6 +15,7 @@ use super::shape::{self, Shape};
 use crate::Error;
 
 pub const ROWS_END: &str = r#"`rows_end = "empty_line"`"#;
+const TOTAL: &str = r#"`rows_end = "total"`"#;
 
 pub struct Rows<'a> {
     file: &'a File,
@@ -32,6 +33,8 @@ pub struct Rows<'a> {
     last_line: u64,
     /// The first line with text that an empty line parts from an earlier row.
     after_gap: Option<u64>,
+    /// The line of the latest row, if that row is labelled as a total.
+    total: Option<u64>,
     /// False while a proposal has only text columns, under which any line would look like a row.
     knows_types: bool,
     /// The letters of a name that every repeat of the header has.
@@ -65,6 +68,7 @@ impl<'a> Rows<'a> {
             first: None,
             last_line: 0,
             after_gap: None,
+            total: None,
             knows_types: true,
             telling_name: repeats::telling_name(layout),
             title: None,
@@ -108,12 +112,16 @@ impl<'a> Rows<'a> {
                 self.passed_over += if self.record.line == self.layout.header.line { 0 } else { self.record.lines() };
                 continue;
             }
+            if self.take_total()? {
+                continue;
+            }
             if self.is_spaced && self.record.is_spaced() {
                 self.record.remove_spacing();
             }
             self.uncounted += 1;
             return self.check_width().map(|()| true);
         }
+        self.check_last_row()?;
         self.check_spare_separator().map(|()| false)
     }
 
@@ -129,6 +137,9 @@ impl<'a> Rows<'a> {
         match self.after_gap.filter(|&line| self.has_no_row_from(line)) {
             Some(line) => {
                 format!("{help}; if only totals or notes come from line {line} on, {}", self.file.set(ROWS_END))
+            }
+            None if shape::is_total(record) && self.has_no_row_from(record.last_line + 1) => {
+                format!("{help}; if this line is a total, {}", self.file.set(TOTAL))
             }
             None => format!("{help}; if this line is a total or a heading, remove it from the file"),
         }

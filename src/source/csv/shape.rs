@@ -4,7 +4,7 @@ use crono_core::model::{CsvSettings, Family};
 
 use super::cells::read_plain;
 use super::habits::{has_two_readings, is_null_word, readings};
-use super::header::Layout;
+use super::header::{Layout, has_value};
 use super::record::Record;
 
 /// How a record's cells suit the columns that are not text.
@@ -115,4 +115,22 @@ pub fn row_count(record: &Record) -> Option<u64> {
     let text = record.cell(0).bytes.trim_ascii().strip_prefix(b"(").filter(|_| record.width() == 1)?;
     let digits = text.strip_suffix(b" rows affected)").or_else(|| text.strip_suffix(b" row affected)"))?;
     std::str::from_utf8(digits).ok()?.parse().ok()
+}
+
+/// Whether it begins with the label that a spreadsheet gives a total, and has a value after that.
+pub fn is_total(record: &Record) -> bool {
+    const LABELS: [&str; 9] = [
+        "total",
+        "totals",
+        "grand total",
+        "total general",
+        "total général",
+        "sum",
+        "summe",
+        "gesamt",
+        "gesamtergebnis",
+    ];
+    let first = record.cells().map(|cell| cell.bytes.trim_ascii()).find(|text| !text.is_empty()).unwrap_or_default();
+    let first = first.strip_suffix(b":").unwrap_or(first);
+    LABELS.iter().any(|label| label.as_bytes().eq_ignore_ascii_case(first)) && has_value(record)
 }

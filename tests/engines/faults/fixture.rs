@@ -48,10 +48,10 @@ impl History {
     /// The load, which also runs this SQL once it has written its rows.
     pub fn followed_by(&self, sql: &str) -> CompiledLoad {
         let mut load = self.load.clone();
-        for program in &mut load.programs {
+        load.programs.change(|program| {
             let Some(Sql::Batches(clean_up)) = program.statements.last_mut().map(|it| &mut it.sql) else { panic!() };
             clean_up.insert(0, sql.to_owned());
-        }
+        });
         load
     }
 

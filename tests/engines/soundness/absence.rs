@@ -7,6 +7,7 @@ use crate::harness::Database;
 
 cases![
     rows_that_come_from_no_table_remove_nothing,
+    an_empty_feed_removes_nothing,
     an_anti_join_to_an_empty_table_removes_nothing,
     a_view_gives_no_rows_of_its_own_either,
     an_empty_result_over_a_filled_table_is_loaded,
@@ -42,6 +43,25 @@ async fn rows_that_come_from_no_table_remove_nothing(db: &mut Database) {
     ] {
         refuses_until_allowed(&mut trials, "", load).await;
     }
+}
+
+async fn an_empty_feed_removes_nothing(db: &mut Database) {
+    let mut trials = Trials::new(db).await;
+    let feeds = "SELECT #Id FROM src.Person UNION ALL SELECT Id + 10 FROM src.Crm";
+    for load in [
+        &format!("MERGE CLONE mart.W {feeds}"),
+        &format!("TRUNCATE AND INSERT mart.W {feeds}"),
+        "MERGE SOFT DELETE mart.W SELECT #Id FROM (SELECT Id FROM src.North UNION SELECT Id FROM src.Person) f",
+        "MERGE CLONE mart.W SELECT isnull(n.Id, p.Id) #Id FROM src.North n FULL JOIN src.Person p ON p.Id = n.Id",
+    ] {
+        refuses_until_allowed(&mut trials, "", load).await;
+    }
+    // A feed that has stayed empty takes nothing from a reload.
+    let reload = "TRUNCATE AND INSERT mart.W SELECT #Id FROM src.North UNION SELECT Id FROM src.Person";
+    trials.start(&[reload]).await;
+    trials.db.fill("src.North", "").await;
+    trials.run().await;
+    trials.expect("SELECT Id FROM mart.W ORDER BY Id", &["1", "2"]).await;
 }
 
 async fn an_anti_join_to_an_empty_table_removes_nothing(db: &mut Database) {

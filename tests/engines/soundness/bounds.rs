@@ -153,7 +153,7 @@ async fn whole_groups_are_computed_under_a_watermark(db: &mut Database) {
     trials.expect("SELECT Total FROM mart.W", &["11"]).await;
     // A total over each day, and a day that is reloaded whole, are as sound.
     let shares = "MERGE mart.W SELECT #Id, Day, sum(Qty) OVER (PARTITION BY Day) Total FROM src.Sale WHERE Day >= @hi";
-    let reload = "MERGE CLONE mart.W PARTITION (Day >= @hi) SELECT #Day, sum(Qty) Total FROM src.Sale WHERE Day >= @hi";
+    let reload = "MERGE CLONE mart.W PARTITION (Day >= @hi) SELECT #Day, sum(Qty) Total FROM src.Sale WHERE Day >= @hi AND Day IS NOT NULL";
     for load in [shares, reload] {
         trials.start(&[&since("Day", load)]).await;
         trials.after(&[ADD_SAME_DAY]).await;

@@ -40,6 +40,8 @@ async fn hidden_rows_are_not_taken_for_absent(db: &mut Database) {
     ] {
         trials.objects(&[&load], "error|for absent|`UPSERT`|ALLOW FILTERED");
     }
+    let mirrored = since("Day", &format!("MERGE CLONE mart.W PARTITION (Day >= @hi) {select} WHERE Day >= @hi"));
+    trials.objects(&[&mirrored], "warning|can be NULL");
     // The target may give values, as long as it picks no rows.
     let keeps_last = "MERGE CLONE mart.W SELECT s.Id #Id, s.Seq, isnull(t.Seq, 0) Before int UNTRACKED FROM src.Sale s LEFT JOIN mart.W t USING Id";
     trials.start(&[keeps_last]).await;
@@ -197,6 +199,8 @@ async fn a_join_under_a_watermark_wants_its_check(db: &mut Database) {
     for rest in [
         "FROM src.Person p JOIN src.Sale s ON s.Id = p.Id WHERE",
         "FROM src.Sale s, src.Person p WHERE s.Id = p.Id AND",
+        "FROM src.Sale s LEFT JOIN src.Person p USING Id WHERE p.Tier = 1 AND",
+        "FROM src.Person p RIGHT JOIN src.Sale s ON s.Id = p.Id WHERE p.Id IS NOT NULL AND",
         "FROM src.Sale s SEMI JOIN src.Person USING Id WHERE",
         "FROM src.Sale s WHERE Id IN (SELECT p.Id FROM src.Person p) AND",
     ] {
@@ -205,6 +209,7 @@ async fn a_join_under_a_watermark_wants_its_check(db: &mut Database) {
             "warning|`src.Person`",
         );
     }
+    assert_eq!(trials.diagnostics(&[&load("LEFT JOIN src.Person p ON p.Id = s.Id AND p.Tier = 1")]), [""; 0]);
     trials.start(&[&load("JOIN src.Person p USING Id CHECK SNOWFLAKE")]).await;
     trials.db.execute(ADD_NEXT_DAY).await;
     assert!(matches!(trials.try_run().await, Err(Error::Snowflake { .. })));

@@ -1,5 +1,8 @@
 //! Rows that a keyed load reads again must do the target no harm.
 
+use crono::__private::Value;
+use crono_core::model::{Name, Parameter, SqlType};
+
 use super::{ADD_NEXT_DAY, ADD_SAME_DAY, Trials, since};
 use crate::harness::Database;
 
@@ -9,6 +12,7 @@ cases![
     a_row_that_is_read_again_gives_way_to_a_later_row_of_its_key,
     filling_a_new_column_leaves_the_other_values_alone,
     each_feed_fills_a_column_that_another_has_added,
+    a_run_says_that_it_fills_only_the_rows_of_its_parameter,
 ];
 
 async fn a_value_from_the_target_is_not_taken_twice(db: &mut Database) {
@@ -65,4 +69,27 @@ async fn each_feed_fills_a_column_that_another_has_added(db: &mut Database) {
     trials.edit(&[&feed("North", ", -Id Rank"), &feed("South", ", -Id Rank")]);
     trials.after(&[]).await;
     trials.expect("SELECT Rank FROM mart.W ORDER BY Id", &["-1", "-2", "-3", "-4"]).await;
+}
+
+async fn a_run_says_that_it_fills_only_the_rows_of_its_parameter(db: &mut Database) {
+    let mut trials = Trials::new(db).await;
+    trials.parameters = vec![Parameter { name: Name::new("Id"), ty: SqlType::Int, nullable: false }];
+    trials.db.fill("src.Sale", super::SALES).await;
+    let load = |columns| {
+        format!(
+            "DECLARE @hi int = (SELECT max(Seq) FROM mart.W WHERE Id = @Id)
+             MERGE mart.W SELECT #Id, {columns} FROM src.Sale WHERE Id = @Id AND Seq > @hi"
+        )
+    };
+    let mut run = async |text: &str, id: i64| {
+        trials.edit(&[text]);
+        trials.db.try_run(&trials.loads[0], &[Value::Integer(id)]).await.unwrap().warnings
+    };
+    for id in [1, 2] {
+        assert_eq!(run(&load("Seq"), id).await, []);
+    }
+    let warnings = run(&load("Seq, Qty"), 1).await;
+    assert!(matches!(&warnings[..], [only] if only.to_string().contains("`MERGE UPDATE`")), "{warnings:?}");
+    run("MERGE UPDATE mart.W SELECT #Id, Seq, Qty FROM src.Sale WHERE Id = @Id", 2).await;
+    trials.expect("SELECT Id, Qty FROM mart.W ORDER BY Id", &["1|5", "2|5"]).await;
 }

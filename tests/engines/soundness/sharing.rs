@@ -10,6 +10,7 @@ cases![
     a_load_that_stops_marking_still_restores,
     loads_that_would_remove_each_others_work_do_not_compile,
     partitions_keep_loads_apart,
+    two_feeds_of_one_history_need_keys_of_their_own,
     a_reload_and_the_loads_that_follow_it_fill_one_table,
 ];
 
@@ -128,6 +129,15 @@ async fn partitions_keep_loads_apart(db: &mut Database) {
     trials.start(&[&half(0), &half(1)]).await;
     trials.after(&[super::ADD_NEXT_DAY]).await;
     trials.expect("SELECT Id FROM mart.W ORDER BY Id", &["1", "2", "3"]).await;
+}
+
+async fn two_feeds_of_one_history_need_keys_of_their_own(db: &mut Database) {
+    let mut trials = Trials::new(db).await;
+    let feed = |name, more: &str| format!("MERGE HISTORY mart.W(Sid) SELECT #Id, {more} Seq FROM src.{name}");
+    trials.objects(&[&feed("North", ""), &feed("South", "")], "warning|new versions|names the feed");
+    trials.start(&[&feed("North", "'n' #Feed,"), &feed("South", "'s' #Feed,")]).await;
+    trials.after(&["INSERT INTO src.South VALUES (1, 7)"]).await;
+    trials.expect("SELECT Feed, Seq FROM mart.W WHERE Id = 1 ORDER BY Feed", &["n|100", "s|7"]).await;
 }
 
 async fn a_reload_and_the_loads_that_follow_it_fill_one_table(db: &mut Database) {

@@ -9,6 +9,7 @@ cases![
     a_sum_of_floats_wants_a_decimal,
     a_list_has_the_same_order_on_every_run,
     a_kept_surrogate_must_keep_its_row,
+    a_position_is_no_surrogate,
 ];
 
 async fn the_time_of_the_run_is_no_change(db: &mut Database) {
@@ -85,4 +86,23 @@ async fn a_kept_surrogate_must_keep_its_row(db: &mut Database) {
         trials.run().await;
         trials.expect("SELECT count(*) FROM mart.Fact f JOIN mart.Dim d ON d.DimSid = f.Person", &["2"]).await;
     }
+}
+
+async fn a_position_is_no_surrogate(db: &mut Database) {
+    let mut trials = Trials::new(db).await;
+    let fact = |verb| format!("{verb} mart.Fact SELECT s.Id #Id, d.DimSid FROM src.Sale s JOIN mart.Dim d USING Id");
+    for number in ["row_number() OVER (ORDER BY City)", "cast(100 + row_number() OVER (ORDER BY Id) AS int)"] {
+        let dimension = format!("MERGE CLONE mart.Dim SELECT #Id, {number} DimSid, City FROM src.Person");
+        trials.objects(&[&dimension, &fact("MERGE INCREMENTAL")], "warning|by position|.Dim(DimSid)`");
+        assert_eq!(trials.diagnostics(&[&dimension, &fact("MERGE CLONE")]), [""; 0]);
+        trials.objects(
+            &[&format!("MERGE INCREMENTAL mart.W SELECT {number} #N, City FROM src.Person")],
+            "warning|position",
+        );
+    }
+    trials.start(&["MERGE CLONE mart.Dim(DimSid) SELECT #Id, City FROM src.Person", &fact("MERGE INCREMENTAL")]).await;
+    trials.after(&["INSERT INTO src.Person VALUES (0, 'Bern', 1)"]).await;
+    trials
+        .expect("SELECT count(*) FROM mart.Fact f JOIN mart.Dim d ON d.DimSid = f.DimSid AND d.Id = f.Id", &["2"])
+        .await;
 }

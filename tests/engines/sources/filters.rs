@@ -116,10 +116,7 @@ async fn only_the_used_columns_travel(db: &mut Database, remote: &mut Remote) {
         remote.db.forget_tables();
         remote.db.create_tables(&format!("CREATE TABLE src.Sale ({columns})")).await;
         let load = db.compile(&format!("MERGE dwh.T SELECT {query}"));
-        assert_eq!(
-            listed(load.imports().flat_map(|import| &import.table.columns).map(|column| &column.name)),
-            expected
-        );
+        assert_eq!(listed(load.imports().flat_map(|import| import.table.columns).map(|column| column.name)), expected);
         db.run(&load).await;
         remote.db.execute("DROP TABLE src.Sale").await;
     }

@@ -2,7 +2,7 @@
 
 use crate::check::Checker;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Engine, Family, Length, Name, SqlType};
+use crate::model::{Family, Length, Name, SqlType};
 use crate::typed::{Literal, Overflow, Value, ValueKind};
 
 /// Every number, date, time and GUID is shorter than this as text.
@@ -19,14 +19,15 @@ impl Checker<'_> {
         column: Option<&Name>,
     ) -> Option<Value> {
         let converted = self.convert(value.clone(), ty, explicit)?;
-        let Some(Length::Of(size)) = ty.length().filter(|_| !value.is_untyped_null()) else { return Some(converted) };
-        let size = usize::from(size);
+        let Some(length) = ty.length().filter(|_| !value.is_untyped_null()) else { return Some(converted) };
         let constant_length = constant_length(&value, ty);
-        let is_short = constant_length.or_else(|| longest(value.ty, ty)).is_some_and(|length| length <= size);
-        // Only SQL Server's `varchar` lacks characters. A statement's own assignment keeps T-SQL's meaning.
-        let checks_characters =
-            explicit && may_lose_characters(&value, ty) && self.engines().contains(&Engine::SqlServer);
-        if is_short && !checks_characters {
+        let is_short = match length {
+            Length::Of(size) => constant_length.or_else(|| longest(value.ty, ty)).is_some_and(|it| it <= size.into()),
+            Length::Max => true,
+        };
+        // Only an engine with code pages lacks characters. A statement's own assignment keeps T-SQL's meaning.
+        let has_code_pages = self.engines().iter().any(|engine| engine.capabilities().tracks_collations);
+        if is_short && !(explicit && has_code_pages && may_lose_characters(&value, ty)) {
             return Some(converted);
         }
         if !is_short && constant_length.is_some() {

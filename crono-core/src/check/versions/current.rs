@@ -8,9 +8,9 @@ use crate::check::scope::Relation;
 use crate::diagnostic::Span;
 use crate::functions::Function;
 use crate::model::{Family, Name, SqlType};
-use crate::typed::{Comparison, Condition, Literal, Moment, Select, Sort, Value, ValueKind};
+use crate::typed::{Comparison, Condition, Item, Literal, Moment, Select, Sort, Value, ValueKind};
 
-/// Without a key, only its distance tells an open end from the planned start of a later version.
+/// In a table with no key, an end this late is taken for open, and not for the planned start of a later version.
 const FAR: NaiveDateTime = NaiveDate::from_ymd_opt(2049, 1, 1).unwrap().and_time(NaiveTime::MIN);
 /// No load closes a version this late, so such an end is open whatever the clock says.
 const NEVER: NaiveDateTime = NaiveDate::from_ymd_opt(2200, 1, 1).unwrap().and_time(NaiveTime::MIN);
@@ -50,10 +50,24 @@ impl Checker<'_> {
                 let number = number_versions(table, select, &key, latest_first, Some(open_or(has_not_ended)))?;
                 Condition::Compare { left: number, operator: Comparison::Equal, right: Value::integer(1) }
             }
-            None => Condition::And(vec![self.ends(&to, Comparison::GreaterOrEqual, FAR)?, has_not_ended]),
+            None => {
+                let is_far = self.ends(&to, Comparison::GreaterOrEqual, FAR)?;
+                Condition::And(vec![Condition::Or(vec![is_far, self.ends_last(select, from, to)?]), has_not_ended])
+            }
         };
         select.filter.push(open_or(is_last));
         Some(())
+    }
+
+    /// Holds if no version of any key starts as late as this one ends, so that none can follow it.
+    fn ends_last(&mut self, versions: &Select, from: Value, to: Value) -> Option<Condition> {
+        let (ty, span) = (from.ty, to.span);
+        let latest = ValueKind::Call { function: Function::named(&Name::new("max"))?, arguments: vec![from] };
+        let items = vec![Item { name: None, value: Value { kind: latest, ty, nullable: true, span } }];
+        let query = Select { items, from: versions.from.clone(), ..Select::default() }.into_query();
+        let latest = Value { kind: ValueKind::Subquery(Box::new(query)), ty, nullable: true, span };
+        let [end, latest] = self.comparable(vec![to, latest], span)?.try_into().ok()?;
+        Some(Condition::Compare { left: end, operator: Comparison::Greater, right: latest })
     }
 
     /// Compares a version's end with an instant, in the end's own type if that reaches the year 9999.

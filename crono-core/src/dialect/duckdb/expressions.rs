@@ -48,6 +48,10 @@ impl ValueSyntax for DuckDb {
         convert(value, from, to)
     }
 
+    fn require_characters(&self, value: Fragment, _: Fragment, _: SqlType) -> Fragment {
+        value
+    }
+
     fn require_fit(&self, value: Fragment, from: SqlType, (_, size): (SqlType, u16), message: &str) -> Fragment {
         Fragment::atom(format!("CASE WHEN {} THEN error({message}) ELSE {value} END", is_too_long(&value, from, size)))
     }

@@ -36,6 +36,10 @@ impl ValueSyntax for Postgres {
         convert(value, from, to)
     }
 
+    fn require_characters(&self, value: Fragment, _: Fragment, _: SqlType) -> Fragment {
+        value
+    }
+
     fn require_fit(&self, value: Fragment, from: SqlType, (_, size): (SqlType, u16), message: &str) -> Fragment {
         Fragment::atom(match from.family() {
             // A column that the snapshot calls text may be of a type that only a cast makes text of.

@@ -75,10 +75,7 @@ impl ValueSyntax for SqlServer {
         Fragment::atom(match from.family() {
             // The cast counts as the collation does. A `CASE` would add a level to those of the value, and ten is the limit.
             Family::Text => {
-                let mut zero = zero_unless(format!("SIGN(ABS(LEN({value}) - LEN({cut})))"));
-                if from.is_unicode() && !to.is_unicode() {
-                    zero = format!("{zero} + {}", zero_unless_garbled(&format!("LEFT({value}, {size})"), to));
-                }
+                let zero = zero_unless(format!("SIGN(ABS(LEN({value}) - LEN({cut})))"));
                 format!("LEFT({value}, {size} + {zero})")
             }
             Family::Binary => {
@@ -91,6 +88,15 @@ impl ValueSyntax for SqlServer {
                 format!("CAST({operand} + {} AS {from})", zero_unless(is_cut))
             }
         })
+    }
+
+    /// A code page has `?` or a similar letter for a character that it lacks, and only a binary collation tells those apart.
+    fn require_characters(&self, value: Fragment, probe: Fragment, to: SqlType) -> Fragment {
+        let exact = |text: &str| format!("CAST({text} AS nvarchar(max)) COLLATE Latin1_General_BIN2");
+        let (before, after) = (exact(&probe.to_string()), exact(&format!("CAST({probe} AS varchar(max))")));
+        let message = format!("'A value has a character that its declared type {to} cannot hold. Declare it nvarchar'");
+        let zero = zero_or_failure(&message, &format!("CASE WHEN {before} <> {after} THEN 1 ELSE 0 END"));
+        Fragment::atom(format!("LEFT({value}, 1073741823 + {zero})"))
     }
 
     fn refuses_long_assignments(&self) -> bool {
@@ -174,12 +180,4 @@ impl ValueSyntax for SqlServer {
 /// Returns SQL that is 0 where `fails` is 0, and that fails with the message where it is 1.
 fn zero_or_failure(message: &str, fails: &str) -> String {
     format!("CAST(REPLICATE({message}, {fails}) AS int)")
-}
-
-/// A code page has `?` or a similar letter for a character that it lacks, and only a binary collation tells those apart.
-fn zero_unless_garbled(value: &str, to: SqlType) -> String {
-    let exact = |text: &str| format!("CAST({text} AS nvarchar(max)) COLLATE Latin1_General_BIN2");
-    let (before, after) = (exact(value), exact(&format!("CAST({value} AS {to})")));
-    let message = format!("'A value has a character that its declared type {to} cannot hold. Declare it nvarchar'");
-    zero_or_failure(&message, &format!("CASE WHEN {before} <> {after} THEN 1 ELSE 0 END"))
 }

@@ -1,7 +1,6 @@
 //! Finding the columns that Dynamic Data Masking hides from this login.
 
-use super::{SQL_SERVER as SQL, unless_babelfish};
-use crate::model::SqlType;
+use super::surroundings::in_its_database;
 
 /// Runs in the database of `@P1`. Only from SQL Server 2022 can `UNMASK` be granted on less than a database.
 /// A computed column is masked with those that it is made from. The catalog does not say which columns a view
@@ -12,11 +11,11 @@ DECLARE @reached TABLE (id int, column_id int);
 INSERT INTO @masked
 SELECT c.object_id, c.column_id
 FROM sys.masked_columns AS c
-WHERE c.is_masked = 1 AND 0 = CASE
+WHERE c.is_masked = 1 AND 0 = COALESCE(CASE
 WHEN EXISTS (SELECT 1 FROM sys.fn_builtin_permissions(N'OBJECT') WHERE permission_name = N'UNMASK')
 THEN HAS_PERMS_BY_NAME(QUOTENAME(OBJECT_SCHEMA_NAME(c.object_id)) + N'.' + QUOTENAME(OBJECT_NAME(c.object_id)),
-N'OBJECT', N'UNMASK', c.name, N'COLUMN')
-ELSE HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), N'DATABASE', N'UNMASK') END;
+N'OBJECT', N'UNMASK', c.name, N'COLUMN') END,
+HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), N'DATABASE', N'UNMASK'), 0);
 INSERT INTO @masked
 SELECT DISTINCT c.object_id, c.column_id
 FROM @masked AS m
@@ -47,13 +46,5 @@ ORDER BY m.id, m.column_id;";
 /// Takes the quoted name of a table, view or synonym in any database. Returns a row for each masked column at or behind
 /// it: whether it is that table's own, and its schema, table and name. Babelfish has no masks.
 pub fn masked_columns() -> String {
-    format!(
-        "DECLARE @sql nvarchar(max) = {}, @name nvarchar(4000) = @P1;
-SELECT @name = base_object_name FROM sys.synonyms WHERE PARSENAME(@P1, 3) IS NULL AND object_id = OBJECT_ID(@P1);
-DECLARE @procedure nvarchar(400) = CONCAT(QUOTENAME(PARSENAME(@name, 3)) + N'.', N'sys.sp_executesql');
-{} AND PARSENAME(@name, 4) IS NULL AND OBJECT_ID(@name) IS NOT NULL
-    EXEC @procedure @sql, N'@P1 nvarchar(4000)', @name;",
-        SQL.text(&MASKED_COLUMNS.replace('\n', " "), SqlType::LONG_TEXT),
-        unless_babelfish!(),
-    )
+    in_its_database(MASKED_COLUMNS)
 }

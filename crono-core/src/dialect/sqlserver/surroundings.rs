@@ -52,15 +52,19 @@ SELECT OBJECT_SCHEMA_NAME(id), OBJECT_NAME(id) FROM @reached WHERE id IN (SELECT
 /// Babelfish has no catalog of security policies, and may miss this database's tables after reading another's.
 const UNLESS_BABELFISH: &str = unless_babelfish!();
 
-static FILTERED_TABLES_ANYWHERE: LazyLock<String> = LazyLock::new(|| {
+static FILTERED_TABLES_ANYWHERE: LazyLock<String> = LazyLock::new(|| in_its_database(FILTERED_TABLES));
+
+/// Runs a question about the object `@P1` in the database that has it, or that has what it is a synonym for.
+pub(super) fn in_its_database(question: &str) -> String {
     format!(
-        "DECLARE @sql nvarchar(max) = {};
-DECLARE @procedure nvarchar(400) = CONCAT(QUOTENAME(PARSENAME(@P1, 3)) + N'.', N'sys.sp_executesql');
-{UNLESS_BABELFISH}
-    EXEC @procedure @sql, N'@P1 nvarchar(4000)', @P1;",
-        SQL.text(&FILTERED_TABLES.replace('\n', " "), SqlType::LONG_TEXT)
+        "DECLARE @sql nvarchar(max) = {}, @name nvarchar(4000) = @P1;
+SELECT @name = base_object_name FROM sys.synonyms WHERE PARSENAME(@P1, 3) IS NULL AND object_id = OBJECT_ID(@P1);
+DECLARE @procedure nvarchar(400) = CONCAT(QUOTENAME(PARSENAME(@name, 3)) + N'.', N'sys.sp_executesql');
+{UNLESS_BABELFISH} AND PARSENAME(@name, 4) IS NULL AND OBJECT_ID(@name) IS NOT NULL
+    EXEC @procedure @sql, N'@P1 nvarchar(4000)', @name;",
+        SQL.text(&question.replace('\n', " "), SqlType::LONG_TEXT),
     )
-});
+}
 
 impl Surroundings for SqlServer {
     fn unusual_references(&self, table: &TableName) -> String {

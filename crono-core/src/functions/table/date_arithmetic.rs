@@ -43,22 +43,8 @@ pub const DATE_ARITHMETIC: &[Function] = &[
             postgres: STEPS_BETWEEN,
         })
         .except(&[
-            Form::new(
-                When::Word(&["week"]),
-                PerEngine {
-                    sqlserver: WEEKS_BETWEEN,
-                    duckdb: "CAST(crono_steps({2:instant}, {step}) - crono_steps({1:instant}, {step}) AS {type})",
-                    postgres: STEPS_BETWEEN,
-                },
-            ),
-            Form::new(
-                When::Word(&["quarter"]),
-                PerEngine {
-                    sqlserver: QUARTERS_BETWEEN,
-                    duckdb: "CAST(crono_months({2:instant}) // 3 - crono_months({1:instant}) // 3 AS {type})",
-                    postgres: MONTHS_BETWEEN,
-                },
-            ),
+            WEEKS,
+            QUARTERS,
             Form::new(
                 MONTHS,
                 PerEngine {
@@ -78,22 +64,8 @@ pub const DATE_ARITHMETIC: &[Function] = &[
             postgres: STEPS_BETWEEN,
         })
         .except(&[
-            Form::new(
-                When::Word(&["week"]),
-                PerEngine {
-                    sqlserver: WEEKS_BETWEEN,
-                    duckdb: "CAST(crono_steps({2:instant}, {step}) - crono_steps({1:instant}, {step}) AS {type})",
-                    postgres: STEPS_BETWEEN,
-                },
-            ),
-            Form::new(
-                When::Word(&["quarter"]),
-                PerEngine {
-                    sqlserver: QUARTERS_BETWEEN,
-                    duckdb: "CAST(crono_months({2:instant}) // 3 - crono_months({1:instant}) // 3 AS {type})",
-                    postgres: MONTHS_BETWEEN,
-                },
-            ),
+            WEEKS,
+            QUARTERS,
             Form::new(
                 MONTHS,
                 PerEngine {
@@ -107,10 +79,24 @@ pub const DATE_ARITHMETIC: &[Function] = &[
 ];
 
 /// Weeks are counted from the year 1, which starts on a Monday.
-const WEEKS_BETWEEN: &str = "CAST((DATEDIFF(day, CAST('00010101' AS datetime2), {2}) + 1) / 7 \
-    - (DATEDIFF(day, CAST('00010101' AS datetime2), {1}) + 1) / 7 AS {type})";
-const QUARTERS_BETWEEN: &str = "CAST(DATEDIFF(month, CAST('00010101' AS datetime2), {2}) / 3 \
-    - DATEDIFF(month, CAST('00010101' AS datetime2), {1}) / 3 AS {type})";
+const WEEKS: Form = Form::new(
+    When::Word(&["week"]),
+    PerEngine {
+        sqlserver: "CAST((DATEDIFF(day, CAST('00010101' AS datetime2), {2}) + 1) / 7 \
+            - (DATEDIFF(day, CAST('00010101' AS datetime2), {1}) + 1) / 7 AS {type})",
+        duckdb: "CAST(crono_steps({2:instant}, {step}) - crono_steps({1:instant}, {step}) AS {type})",
+        postgres: STEPS_BETWEEN,
+    },
+);
+const QUARTERS: Form = Form::new(
+    When::Word(&["quarter"]),
+    PerEngine {
+        sqlserver: "CAST(DATEDIFF(month, CAST('00010101' AS datetime2), {2}) / 3 \
+            - DATEDIFF(month, CAST('00010101' AS datetime2), {1}) / 3 AS {type})",
+        duckdb: "CAST(crono_months({2:instant}) // 3 - crono_months({1:instant}) // 3 AS {type})",
+        postgres: MONTHS_BETWEEN,
+    },
+);
 
 const STEPS_BETWEEN: &str =
     "CAST(pg_temp.crono_steps({2:instant}, {step}) - pg_temp.crono_steps({1:instant}, {step}) AS {type})";

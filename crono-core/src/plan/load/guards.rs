@@ -12,7 +12,9 @@ impl<'a> LoadPlanner<'a, '_> {
         let [staged, differing] = [Reading::Staged, Reading::Differing].map(|it| self.refuse_known_keys(builder, it));
         let diffs_in_place = Test::all([self.can_diff_in_place().into(), self.routes.in_place.holds()]);
         let has_new_keys = Test::all([self.plan.diff.is_some().into(), self.counter(Change::New).is_positive()]);
-        let touched = [self.keys(&[Change::Absent]), self.keys(&[Change::Changed, Change::Rewritten])];
+        let removed = self.keys(&[Change::Absent]);
+        let lost = if self.plan.strategy.reloads_all() { removed.clone() - self.source } else { removed.clone() };
+        let touched = [removed, self.keys(&[Change::Changed, Change::Rewritten]), lost];
         [
             when(has_new_keys, either(diffs_in_place, differing, staged)),
             when(self.removes_rows(), self.limit_removals(builder)),

@@ -27,7 +27,9 @@ impl<'a> LoadPlanner<'a, '_> {
             "See whether a new column stays NULL in old rows",
             TableOperation::AnyRow,
         ));
-        let stays_null = Test::all([(!can_reread).into(), output.is(Fact::HasAddedValues), has_rows]);
+        let misses_rows = !can_reread || load.is_picked_by_parameter;
+        let stays_null = Test::all([misses_rows.into(), output.is(Fact::HasAddedValues), has_rows]);
+        let notice = if can_reread { Notice::OtherValuesStayNull } else { Notice::OldRowsStayNull };
         let future = self.notice_future(builder);
 
         // Another load, or a person, may have added the column that an edit has given this load.
@@ -40,7 +42,7 @@ impl<'a> LoadPlanner<'a, '_> {
         let has_new_column =
             Test::any([output.is(Fact::HasAddedValues), Test::all([output.is(Fact::WasLoadedOtherwise), may_be_new])]);
         let steps = [
-            when(stays_null, output.warn(Notice::OldRowsStayNull)),
+            when(stays_null, output.warn(notice)),
             future,
             when(
                 Test::all([can_reread.into(), has_new_column]),

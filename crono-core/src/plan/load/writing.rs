@@ -4,10 +4,11 @@ use super::LoadPlanner;
 use super::reading::Rechecks;
 use crate::model::{
     Amount, Answer, Cascades, Change, Counter, Dating, Effect, Fact, Fault, InputValue, Maintenance, Phase, Side,
-    StatementId, Task, Test, Uniqueness,
+    StatementId, Step, Task, Test, Uniqueness,
 };
-use crate::plan::builder::{Builder, Steps, count, either, phase, set, when};
+use crate::plan::builder::{Builder, Steps, count, either, execute, phase, set, when};
 use crate::plan::{LoadOperation, NewValue, Reading, TableOperation, Write, WriteKind};
+use crate::strategy::OnMatch;
 use crate::typed::Marks;
 
 impl<'a> LoadPlanner<'a, '_> {
@@ -34,10 +35,35 @@ impl<'a> LoadPlanner<'a, '_> {
         let has_work = Test::any(writes.iter().map(|(changes, _)| self.keys(changes).is_positive()));
         let [note_orphans, refuse_orphans] = output.keep_references(builder);
         [
-            when(has_work.clone(), [note_orphans, writing, refuse_orphans].concat()),
+            when(has_work.clone(), [note_orphans, writing, self.confirm_updates(builder), refuse_orphans].concat()),
             self.check_written(builder, has_work),
         ]
         .concat()
+    }
+
+    /// A trigger may discard an update that it reports as made. A second diff then finds that key again.
+    fn confirm_updates(&mut self, builder: &mut Builder<'a>) -> Steps {
+        let (strategy, [changed, absent, rewritten]) = (self.plan.strategy, builder.counters());
+        let ([new, made], updated) =
+            (builder.counters(), self.keys(&[Change::Changed, Change::Rewritten, Change::Absent]));
+        let heading = "Diff the source against the target";
+        let [fill, counting] =
+            [LoadOperation::FillDiff, LoadOperation::CountDiff].map(|it| self.statement(builder, heading, it));
+        // The diff keeps its first rows, so a key that still differs is counted twice.
+        let missed = Amount::sum([changed, absent, rewritten]) - updated.clone();
+        let steps = [
+            execute(fill),
+            vec![Step::Count(counting, vec![new, changed, absent, rewritten])],
+            set(made, updated.clone() - missed.clone()),
+            self.output.refuse(missed.is_positive(), Fault::Miscount { expected: updated.clone(), changed: made }),
+        ];
+        let compares = matches!(strategy.on_match, OnMatch::UpdateIfChanged | OnMatch::VersionIfChanged);
+        let is_needed = [
+            (compares && builder.engine.may_misreport_rows).into(),
+            updated.is_positive(),
+            self.output.is(Fact::MayMisreportRows),
+        ];
+        when(Test::all(is_needed), steps.concat())
     }
 
     /// Inserts every row of the query, where the target is empty or the load only appends.

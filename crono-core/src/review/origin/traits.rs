@@ -27,18 +27,29 @@ pub struct Traits {
     pub restless: Option<(Restless, Span)>,
     pub partial: Option<(Partial, Span)>,
     pub renumbered: Option<Renumbering>,
+    /// Whether it is the row's position among all rows, which a new or a deleted row can shift.
+    pub is_position: bool,
     /// Whether its rows come from several tables, each of which counts in its own way.
     pub has_feeds: bool,
     /// If later rows change the value, this holds the partition of the window that looks at them.
     pub looks_ahead: Option<(Vec<Origin>, Span)>,
 }
 
-/// A surrogate that a load gives out anew on each run.
+/// A surrogate that does not stay with its row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Renumbering {
+    pub cause: Numbering,
     pub load: String,
     pub table: TableName,
     pub column: Name,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Numbering {
+    /// The load empties its table, whose identity then gives out new values.
+    Reload,
+    /// The load numbers the rows with `row_number()`.
+    Position,
 }
 
 /// Why a value differs between two runs over the same rows.
@@ -81,6 +92,8 @@ impl Traits {
             restless: restless(form, operands, ty, span),
             partial: partial(form, operands),
             renumbered: form.inputs(operands).iter().find_map(|input| input.traits.renumbered.clone()),
+            is_position: form.inputs(operands).iter().any(|input| input.traits.is_position)
+                && !any(|traits| traits.reads_target),
             has_feeds: form.inputs(operands).iter().any(|input| input.traits.has_feeds) || unites_feeds(form, operands),
             looks_ahead: operands.iter().find_map(|operand| operand.traits.looks_ahead.clone()),
         };

@@ -275,7 +275,7 @@ fn as_stored(cursor: Value, bound: &Bound) -> Value {
     written.converted(stored, true).converted(compared, false)
 }
 
-fn without_conversions(value: &Value) -> &Value {
+pub fn without_conversions(value: &Value) -> &Value {
     match &value.kind {
         ValueKind::Convert { value, .. } => without_conversions(value),
         _ => value,

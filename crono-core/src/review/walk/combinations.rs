@@ -84,7 +84,8 @@ impl Walker<'_> {
         };
         let descending = order.map(|sort| sort.descending);
         let operands = self.values(value.operands_mut());
-        let origin = Origin::new(Form::Window(name), operands.clone(), value.ty, value.span);
+        let origin = Origin::new(Form::Window(name), operands.clone(), value.ty, value.span)
+            .with(|traits| traits.is_position = name == "row_number" && partitions == 0 && self.frame.has_source);
         let partition = operands.get(arguments..arguments + partitions).unwrap_or_default();
         if self.frame.hidden_from_windows.is_empty() {
             let looks_ahead =

@@ -1,12 +1,13 @@
 //! What a condition tests, and which rows it hides.
 
 use super::Walker;
+use super::bounds::without_conversions;
 use super::values::Inner;
 use crate::diagnostic::Span;
 use crate::model::{Comparison, SqlType};
 use crate::review::origin::{Form, Origin, Partial};
 use crate::review::rows::{Cause, Hiding, Keeper, Match, Selection};
-use crate::typed::{Condition, Value};
+use crate::typed::{Condition, Value, ValueKind};
 
 /// What a condition decides.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,6 +105,7 @@ impl Walker<'_> {
         if rejects_null && !is_equality && cause != Some(Cause::Watermark) {
             self.findings.required.extend(operands.iter().cloned());
         }
+        self.outer_matches(condition).into_iter().for_each(|required| selection.require(required));
         selection.is_narrowed = true;
         selection.is_pinned |= any(&|it| it.traits.varies_with_target) && !is_about_versions && picks(condition);
         selection.needs_target |= needs_target;
@@ -119,6 +121,20 @@ impl Walker<'_> {
             }
             selection.hide(Hiding { cause, keeper, span, operands, operator, tested, cursors });
         }
+    }
+
+    /// A test that no NULL passes makes an inner join of the outer join that gives its column.
+    fn outer_matches(&self, condition: &Condition) -> Vec<Match> {
+        let tested = match condition {
+            Condition::Compare { .. } | Condition::Between { .. } | Condition::Like { .. } => condition.operands(),
+            Condition::IsNull { value, negated: true } | Condition::InList { value, .. } => vec![value],
+            _ => Vec::new(),
+        };
+        let sources = tested.into_iter().filter_map(|value| match &without_conversions(value).kind {
+            ValueKind::Column(column) => self.scope.iter().rfind(|source| source.alias == column.source),
+            _ => None,
+        });
+        sources.flat_map(|source| source.matches.clone()).collect()
     }
 
     /// Walks one of the conditions that must all hold.

@@ -47,6 +47,7 @@ impl Walker<'_> {
                 let hiding = side.hidden_by(Cause::Watermark).or(matched.hidden_by(Cause::Watermark));
                 for source in self.scope.get_mut(positions).into_iter().flatten().filter(|_| side.has_source) {
                     source.missing = source.missing.or(hiding.map(|hiding| hiding.span));
+                    source.matches.extend(matched.matches.iter().chain(&side.matches).cloned());
                 }
             }
         }
@@ -82,7 +83,7 @@ impl Walker<'_> {
             }
         };
         let selection = rows.selection.clone();
-        self.scope.push(Visible { alias: source.alias.clone(), rows, missing: None });
+        self.scope.push(Visible { alias: source.alias.clone(), rows, missing: None, matches: Vec::new() });
         selection
     }
 

@@ -10,7 +10,7 @@ use crate::diagnostic::Span;
 use crate::model::{Fill, Name, SqlType, TableName};
 use crate::review::DEEPEST_VIEW;
 use crate::review::footprint::{Footprint, Removal};
-use crate::review::origin::{Form, Origin, Renumbering, Restless};
+use crate::review::origin::{Form, Numbering, Origin, Renumbering, Restless};
 use crate::review::rows::{Cause, Hiding, Keeper, Rows, Selection, Stored};
 use crate::typed::{Query, Value, ValueKind};
 
@@ -86,6 +86,7 @@ impl Walker<'_> {
                     || feeds.any(|it| first_feed.is_some_and(|first| first.origin != it.origin));
                 traits.renumbered = match reload.filter(|_| column.fill == Fill::Identity) {
                     Some(reload) => Some(Renumbering {
+                        cause: Numbering::Reload,
                         load: reload.load.clone(),
                         table: name.clone(),
                         column: column.name.clone(),

@@ -67,7 +67,7 @@ fn unread_rows(subject: &Subject, bound: &Bound) -> Option<Diagnostic> {
         let way_out = if subject.rereading() == Rereading::Repeats { format!("{way_out}; or ") } else { String::new() };
         let message = "this column can be NULL, and such a row is never loaded after the first run";
         let help = format!("{way_out}add a test that it `IS NOT NULL`");
-        (loses_nulls && subject.acts_on_absent().is_none()).then(|| Diagnostic::warning(bound.span, message).help(help))
+        loses_nulls.then(|| Diagnostic::warning(bound.span, message).help(help))
     }
 }
 

@@ -5,6 +5,7 @@ use crate::diagnostic::Span;
 use crate::model::{Comparison, Name, TableName};
 use crate::review::Subject;
 use crate::review::origin::Origin;
+use crate::review::rows::Cause;
 use crate::review::walk::{Findings, Widening};
 use crate::typed::{
     Body, ColumnReference, Condition, Item, Load, Pruning, Reread, Select, Source, SourceKind, Statement, Undated,
@@ -43,6 +44,8 @@ pub fn protected(
     if let Some(load) = body.loads_mut().next() {
         (load.watermark_columns, load.reread) = (columns, reread);
         load.has_pinned_watermark = findings.bounds.iter().any(|bound| bound.mark.is_pinned);
+        load.is_picked_by_parameter =
+            load.has_pinned_watermark && findings.rows.selection.hidden_by(Cause::Parameter).is_some();
     }
     body
 }

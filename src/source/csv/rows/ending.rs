@@ -1,6 +1,8 @@
 //! What may follow the last row: totals, notes, and the count that `sqlcmd` writes.
 
-use super::Rows;
+use crono_core::model::RowsEnd;
+
+use super::{Rows, TOTAL};
 use crate::Error;
 use crate::source::csv::record::Record;
 use crate::source::csv::records::Records;
@@ -49,6 +51,27 @@ impl Rows<'_> {
             && (self.shape(record).continues_table()
                 || self.repeats_header(record).unwrap_or(true)
                 || shape::hides_row(record, self.layout, &self.file.settings))
+    }
+
+    /// Returns whether this record is the total at which `rows_end` ends the table.
+    pub(super) fn take_total(&mut self) -> Result<bool, Error> {
+        let ends_at_total = self.file.settings.rows_end == Some(RowsEnd::Total);
+        if let Some(line) = self.total.filter(|_| ends_at_total) {
+            let cause = format!(": the table goes on here, but `rows_end` ends it at the total in line {line}");
+            return Err(self.file.flaw(self.record.line, cause, "keep only the last total in the file"));
+        }
+        self.total = shape::is_total(&self.record).then_some(self.record.line);
+        let is_passed_over = ends_at_total && self.total.is_some();
+        self.passed_over += u64::from(is_passed_over);
+        Ok(is_passed_over)
+    }
+
+    /// A total that fits the columns would load as a row, and count everything twice.
+    pub(super) fn check_last_row(&self) -> Result<(), Error> {
+        let is_undecided = matches!(self.file.settings.rows_end, None | Some(RowsEnd::EmptyLine));
+        let Some(line) = self.total.filter(|_| is_undecided) else { return Ok(()) };
+        let help = self.file.set(&format!(r#"{TOTAL} if it is one, or `rows_end = "file"` if it is a row,"#));
+        Err(self.file.flaw(line, ": the last row looks like a total", help))
     }
 
     /// Returns whether this record is a count of `sqlcmd`, which must not exceed the rows above it.

@@ -124,7 +124,7 @@ fn no_row_may_follow_the_end_of_the_table() {
         (NAMED, "id,name\n1,Ash\n\nRegion North\n2,Elm\n", 5, "Region North\n", "1|Ash / 2|Elm"),
         (TEXTS, "code,name\nA,Ash\n\nRegion North\nE,Elm\n", 5, "Region North\n", "A|Ash / E|Elm"),
         (NAMED, "id,name\n1,Ash\n\nReport\nid,name\n", 5, "Report\n", "1|Ash"),
-        (STOCK, "sku,item,qty\n1,a,1\n\n2,b,2\n\nTotal,,3\n", 4, "Total,,3\n", "1|a|1 / 2|b|2"),
+        (STOCK, "sku,item,qty\n1,a,1\n\n2,b,2\n\nAll,,3\n", 4, "All,,3\n", "1|a|1 / 2|b|2"),
     ] {
         let message = refused(columns, file, "", "if this line is a total or a heading, remove it from the file");
         assert!(!message.contains("rows_end"), "{message}");
@@ -166,4 +166,20 @@ fn first_row_is_not_for_what_may_be_a_row() {
     let (file, names) = ("A,Ash\nE,Elm\nO,Oak\n", "header = ['code', 'name']");
     refused(TEXTS, file, &format!("{names}\nfirst_row = 3"), "line 2: this looks like a row");
     loads(TEXTS, file, &format!("{names}\nfirst_row = 1"), "A|Ash / E|Elm / O|Oak");
+}
+
+#[test]
+fn a_total_is_no_row_unless_a_setting_says_so() {
+    for total in ["Total,11", "\nGRAND TOTAL:,11"] {
+        let file = format!("item,qty\nbolt,5\nnut,6\n{total}\n");
+        assert_offers(&refused("item text, qty int", &file, "", "looks like a total"), r#"rows_end = "total""#);
+        assert_eq!(loads("item text, qty int", &file, "rows_end = 'total'", "bolt|5 / nut|6").lines_passed_over, 1);
+    }
+    loads("item text, qty int", "item,qty\nShell,5\nTotal,6\n", "rows_end = 'file'", "Shell|5 / Total|6");
+    loads("item text, qty int", "item,qty\nTotal,6\nShell,5\n", "", "Total|6 / Shell|5");
+    refused("item text, qty int", "item,qty\nTotal,6\nShell,5\n", "rows_end = 'total'", "line 3: the table goes on");
+
+    let file = "sku,item,qty\n1,bolt,5\nTotal,,5\n";
+    assert_offers(&refused(STOCK, file, "", "line 3"), r#"rows_end = "total""#);
+    loads(STOCK, file, "rows_end = 'total'", "1|bolt|5");
 }

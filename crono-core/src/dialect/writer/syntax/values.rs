@@ -32,6 +32,9 @@ pub trait ValueSyntax {
     /// lose more than padding, the statement fails with `message`, which is a constant in SQL.
     fn require_fit(&self, value: Fragment, from: SqlType, to: (SqlType, u16), message: &str) -> Fragment;
 
+    /// Makes the statement fail if the code page of `to` lacks a character of `probe`, which stands for `value`.
+    fn require_characters(&self, value: Fragment, probe: Fragment, to: SqlType) -> Fragment;
+
     /// Whether the engine itself refuses to store text or bytes that are too long for a column of any type.
     fn refuses_long_assignments(&self) -> bool;
 

@@ -6,13 +6,18 @@ use crate::typed::{Branch, BranchAction, Literal, Overflow, Value, ValueKind};
 
 impl Writer {
     pub(super) fn fitted(&mut self, value: &Value, ty: SqlType, explicit: bool, column: Option<&Name>) -> Fragment {
-        let (syntax, from, value) = (self.syntax, value.ty, self.value(value));
+        let (syntax, from, mut fitted) = (self.syntax, value.ty, self.value(value));
         let is_assigned_as_it_is = !explicit && from.family() == ty.family();
-        let size = match ty.length() {
-            Some(Length::Of(size)) if !(is_assigned_as_it_is && syntax.refuses_long_assignments()) => size,
-            _ => return syntax.convert(value, from, ty, explicit),
-        };
-        syntax.convert(syntax.require_fit(value, from, (ty, size), &self.too_long(ty, column)), from, ty, true)
+        if is_assigned_as_it_is && syntax.refuses_long_assignments() {
+            return syntax.convert(fitted, from, ty, explicit);
+        }
+        if let Some(Length::Of(size)) = ty.length() {
+            fitted = syntax.require_fit(fitted, from, (ty, size), &self.too_long(ty, column));
+        }
+        if from.is_unicode() && ty.is_code_page_text() {
+            fitted = syntax.require_characters(fitted, self.value(&repeatable(value.clone())), ty);
+        }
+        syntax.convert(fitted, from, ty, true)
     }
 
     pub(super) fn marked_if_too_long(&mut self, value: &Value, ty: SqlType, column: &Name) -> Fragment {
@@ -44,6 +49,20 @@ impl Writer {
         let (message, message_type) = Literal::text(&message, false);
         self.syntax.literal(&message, message_type)
     }
+}
+
+/// Puts a constant in the place of each `newid()`, so that two copies of the SQL give the same text.
+fn repeatable(mut value: Value) -> Value {
+    let mut open = vec![&mut value];
+    while let Some(part) = open.pop() {
+        match &part.kind {
+            ValueKind::Call { function, .. } if function.name == "newid" => {
+                *part = Value::text("00000000-0000-0000-0000-000000000000").converted(part.ty, true);
+            }
+            _ => open.extend(part.operands_mut()),
+        }
+    }
+    value
 }
 
 fn written_values(branch: &mut Branch) -> Vec<&mut Value> {
