@@ -2,6 +2,9 @@
 
 mod recorded;
 mod serialized;
+mod told;
+
+pub(crate) use told::ServerError;
 
 use std::fmt;
 
@@ -112,6 +115,7 @@ pub struct Details {
     samples: Vec<Sample>,
     source: Option<Box<dyn std::error::Error + Send + Sync>>,
     transience: Option<Transient>,
+    told: Option<ServerError>,
 }
 
 #[derive(Debug)]
@@ -202,6 +206,16 @@ impl Error {
     }
 
     /// Whether the work was dropped half done, so that its statement may still be running.
+    /// Adds what happened afterwards. The control table gets `recorded`, which holds no values of rows.
+    pub(crate) fn followed_by(mut self, event: &str, recorded: &str) -> Self {
+        let summary = self.summary();
+        let details = details_of!(&mut self);
+        let summary = summary.unwrap_or_else(|| details.cause[details.context.len()..].to_owned());
+        details.summary = Some(format!("{summary}; {recorded}"));
+        details.cause += &format!("; {event}");
+        self
+    }
+
     pub(crate) fn is_interruption(&self) -> bool {
         matches!(self, Self::Timeout { .. } | Self::Interrupted { .. })
     }
@@ -211,6 +225,7 @@ impl Details {
     pub(crate) fn new(cause: impl Into<String>, help: impl Into<String>) -> Box<Self> {
         Box::new(Self {
             origin: None,
+            told: None,
             cause: cause.into(),
             context: String::new(),
             summary: None,

@@ -7,7 +7,8 @@ use crono_core::model::{Import, counted};
 use serde::{Serialize, Serializer};
 
 /// What a load did. `source_rows` is the sum of `inserted`, `updated`, `unchanged` and `skipped`.
-/// A standard statement counts only the rows that it inserted, updated and deleted.
+/// A standard statement counts only the rows that it inserted, updated and deleted, and so does a body that has one.
+/// The counts of a body with several statements are the sums over its permanent tables.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct LoadReport {
@@ -26,6 +27,10 @@ pub struct LoadReport {
     pub skipped: Option<u64>,
     /// The number of rows in the table afterwards. It is `None` with `count_target = false`.
     pub target_rows: Option<u64>,
+    /// The counts for each permanent table that the load wrote, in the order of its first write.
+    pub tables: Vec<TableReport>,
+    /// What the load printed.
+    pub messages: Vec<String>,
     /// The tables that the load copied from its sources.
     pub copied: Vec<Copied>,
     /// What the load created, added or altered.
@@ -35,6 +40,34 @@ pub struct LoadReport {
     /// The time from the call to the commit. It is serialized as `duration_ms`.
     #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
     pub duration: Duration,
+}
+
+/// What a load did to one of its tables.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct TableReport {
+    /// The name of the table.
+    pub table: String,
+    /// The rows that all its statements inserted.
+    pub inserted: u64,
+    /// The rows that all its statements updated.
+    pub updated: u64,
+    /// The rows that all its statements removed, marked or closed.
+    pub deleted: u64,
+}
+
+impl LoadReport {
+    pub(crate) fn add_changes(&mut self, table: String, [inserted, updated, deleted]: [u64; 3]) {
+        let position = self.tables.iter().position(|known| known.table == table).unwrap_or_else(|| {
+            self.tables.push(TableReport { table, ..TableReport::default() });
+            self.tables.len() - 1
+        });
+        let own = &mut self.tables[position];
+        (own.inserted, own.updated, own.deleted) =
+            (own.inserted + inserted, own.updated + updated, own.deleted + deleted);
+        (self.inserted, self.updated, self.deleted) =
+            (self.inserted + inserted, self.updated + updated, self.deleted + deleted);
+    }
 }
 
 /// The rows of a source's table that have travelled.

@@ -1,27 +1,28 @@
 //! The line of stages, from a load's text to its compiled form.
 
 mod assemble;
-mod file;
+mod parameters;
 mod query;
 mod tree;
 
 use sha2::{Digest, Sha256};
 
 pub use crate::syntax::Definition;
+pub(crate) use parameters::stands_for;
 pub use query::QueryOutcome;
 pub(crate) use tree::Tree;
 
 use crate::catalog::Project;
-use crate::check::{KnownTarget, Tables, check_body};
+use crate::check::{Checked, KnownTarget, Tables, check_body};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::dialect::Excess;
 use crate::limits::{EXPANDED_KILOBYTES, SQL_MEGABYTES, WRITTEN_DEPTH, on_large_stack};
 use crate::model::{CompiledLoad, Engine, Lineage, TableName, Target};
 use crate::plan::describe_target;
-use crate::review::{Company, Footprint, Later, Reviewed, review};
+use crate::review::{Company, Footprint, Later, review};
 use crate::strategy::Strategy;
-use crate::syntax::{Body, Statement, parse_body, parse_head, tokens};
-use crate::typed::lineage;
+use crate::syntax::{Body, parse_body, parse_head, tokens};
+use crate::typed::{Outline, lineage};
 
 impl Definition<'_> {
     /// Tells a load from another of the same name.
@@ -90,12 +91,14 @@ impl<'a> Compiler<'a> {
         // Few loads have either word, so few are parsed twice.
         let may_mark =
             tokens(text).iter().any(|word| ["soft", "absent"].iter().any(|it| word.eq_ignore_ascii_case(it)));
-        let read = || match parse_body(text).ok()?.statement {
-            Statement::Load(load) if Strategy::of(&load, true).marks_absent() => Some(load.target.clone()),
-            _ => None,
+        let read = || {
+            let body = parse_body(text).ok()?;
+            let marking = body.loads().into_iter().filter(|load| Strategy::of(load, true).marks_absent());
+            Some(marking.map(|load| load.target.clone()).collect::<Vec<_>>())
         };
-        let target = may_mark.then(|| on_large_stack("this function", read).ok()?).flatten();
-        self.marked.extend(target.and_then(|target| self.tables().resolve(&target, None).ok()));
+        for target in may_mark.then(|| on_large_stack("this function", read).ok()?).flatten().unwrap_or_default() {
+            self.marked.extend(self.tables().resolve(&target, None).ok());
+        }
     }
 
     /// Returns the targets and the footprints that it was given, each followed by those of its own loads.
@@ -109,16 +112,7 @@ impl<'a> Compiler<'a> {
 
     /// `tree` must be that of the definition's text.
     pub(crate) fn compile_tree(&mut self, definition: Definition, tree: &Tree) -> Outcome {
-        self.compile_body(definition, || tree.body(definition.text))
-    }
-
-    /// `body` is called on the large stack, since making a deep body recurses.
-    fn compile_body(
-        &mut self,
-        definition: Definition,
-        body: impl FnOnce() -> Result<Body, Diagnostic> + Send,
-    ) -> Outcome {
-        let finished = on_large_stack("this function", || self.run_stages(definition, body()));
+        let finished = on_large_stack("this function", || self.run_stages(definition, tree.body(definition.text)));
         let mut outcome = finished.unwrap_or_else(Outcome::failure);
         outcome.diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
         self.has_failed |= outcome.load.is_none();
@@ -126,66 +120,66 @@ impl<'a> Compiler<'a> {
     }
 
     fn tables(&self) -> Tables<'_> {
-        Tables { project: self.project, targets: &self.targets, expected: self.expected }
+        Tables::new(self.project, &self.targets, self.expected)
     }
 
     fn run_stages(&mut self, definition: Definition, parsed: Result<Body, Diagnostic>) -> Outcome {
-        let body = match parsed {
+        let mut body = match parsed {
             Ok(body) => body,
             Err(error) => {
                 self.remember_unreadable(definition);
                 return Outcome::failure(error);
             }
         };
-        let mut checked = check_body(&body, definition.parameters, self.tables());
-        // A load that reads its own target is checked again, against the columns that it gives it.
-        if let Some(outline) = checked.outline.as_ref().filter(|_| checked.reads_target) {
-            let (target, _) = describe_target(outline, self.tables());
-            self.remember(target, outline.is_complete, definition);
-            checked = check_body(&body, definition.parameters, self.tables());
-            self.targets.pop();
+        let parameters = parameters::bind(&mut body, definition.parameters);
+        let (bound, earlier) = (Definition { parameters: &parameters, ..definition }, self.targets.len());
+        let mut checked = check_body(&body, bound, self.tables(), described);
+        // A body that reads its own targets is checked again, against the columns that it gives them.
+        if checked.reads_target {
+            self.remember_all(&checked.outlines, definition);
+            checked = check_body(&body, bound, self.tables(), described);
+            self.targets.truncate(earlier);
         }
-        let mut diagnostics = checked.diagnostics;
-        let described = checked.outline.map(|outline| {
-            let (target, conflicts) = describe_target(&outline, self.tables());
-            diagnostics.extend(conflicts);
-            (outline, target)
-        });
-        if let Some(typed) = checked.body.as_mut().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
-            let company =
-                Company { tables: self.tables(), earlier: &self.footprints, marked: &self.marked, later: &self.later };
-            let (outline, span) = (described.as_ref().map(|(outline, _)| outline), body.statement.target().span);
-            let Reviewed { body, footprint, diagnostics: objections } =
-                review(definition, typed, outline, company, span);
-            *typed = body;
-            self.footprints.extend(footprint);
-            diagnostics.extend(objections);
+        let Checked { outlines, body: mut typed, sources, loaded_sources, mut diagnostics, .. } = checked;
+        let (targets, conflicts) = self.remember_all(&outlines, definition);
+        diagnostics.extend(conflicts);
+        if let Some(typed) = typed.as_mut().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
+            let company = Company::new(self.tables(), &self.footprints, &self.marked, &self.later);
+            let reviewed = review(bound, typed, &outlines, company, body.target_span());
+            *typed = reviewed.body;
+            self.footprints.extend(reviewed.footprints);
+            diagnostics.extend(reviewed.diagnostics);
         }
-        if let Some((outline, target)) = &described {
-            self.remember(target.clone(), outline.is_complete, definition);
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Outcome { load: None, diagnostics, lineage: Vec::new() };
         }
-        let load = match &checked.body {
-            _ if diagnostics.iter().any(Diagnostic::is_error) => None,
-            Some(typed) => match self.assemble(definition, typed, described).transpose() {
-                Ok(load) => load.map(|load| CompiledLoad {
-                    sources: checked.sources,
-                    loaded_sources: checked.loaded_sources,
-                    ..load
-                }),
-                Err(error) => {
-                    diagnostics.push(Diagnostic { span: body.statement.target().span, ..error });
-                    None
-                }
-            },
-            None => {
-                diagnostics.extend((!self.has_failed).then(|| defined_by_itself(&body)));
-                None
-            }
+        let Some(typed) = typed else {
+            diagnostics.extend((!self.has_failed).then(|| defined_by_itself(&body)));
+            return Outcome { load: None, diagnostics, lineage: Vec::new() };
         };
-        let loaded = |load: &CompiledLoad| load.outputs.first()?.maintained().map(|it| it.loaded_columns.clone());
-        let lineage =
-            checked.body.zip(load.as_ref()).map(|(body, load)| lineage(&body, &loaded(load).unwrap_or_default()));
-        Outcome { load, diagnostics, lineage: lineage.unwrap_or_default() }
+        let lineage = lineage(&typed, &outlines);
+        let assembled = self.assemble(bound, &typed, (&outlines, targets), &lineage);
+        let load = assembled.map_err(|error| diagnostics.push(Diagnostic { span: body.target_span(), ..error })).ok();
+        let load = load.map(|load| CompiledLoad {
+            definition_hash: hash(definition, &load.target().table.name),
+            parameters: definition.parameters.to_vec(),
+            sources,
+            loaded_sources,
+            ..load
+        });
+        Outcome { load, diagnostics, lineage }
+    }
+
+    /// Returns each load's table as that load leaves it, and what is wrong with those.
+    fn remember_all(&mut self, outlines: &[Outline], definition: Definition) -> (Vec<Target>, Vec<Diagnostic>) {
+        let (mut targets, mut diagnostics) = (Vec::new(), Vec::new());
+        for outline in outlines {
+            let (target, conflicts) = describe_target(outline, self.tables());
+            self.remember(target.clone(), outline.is_complete, definition);
+            targets.push(target);
+            diagnostics.extend(conflicts);
+        }
+        (targets, diagnostics)
     }
 
     fn remember(&mut self, target: Target, is_complete: bool, definition: Definition) {
@@ -198,11 +192,20 @@ impl<'a> Compiler<'a> {
     /// A syntax error in one load must not make its target unknown to every later one.
     fn remember_unreadable(&mut self, definition: Definition) {
         let Some(body) = parse_head(definition.text) else { return };
-        if let Some(outline) = check_body(&body, definition.parameters, self.tables()).outline {
-            let (target, _) = describe_target(&outline, self.tables());
-            self.remember(target, false, definition);
+        for outline in check_body(&body, definition, self.tables(), described).outlines {
+            self.remember(described(&outline, self.tables()), false, definition);
         }
     }
+}
+
+fn described(outline: &Outline, tables: Tables) -> Target {
+    describe_target(outline, tables).0
+}
+
+/// Returns the typed form of a body that is known to compile among these tables.
+pub(crate) fn typed_body(mut body: Body, definition: Definition, tables: Tables) -> Checked {
+    let parameters = parameters::bind(&mut body, definition.parameters);
+    check_body(&body, Definition { parameters: &parameters, ..definition }, tables, described)
 }
 
 fn too_much_sql(engine: Engine, excess: Excess) -> Diagnostic {
@@ -225,7 +228,7 @@ fn too_much_sql(engine: Engine, excess: Excess) -> Diagnostic {
 
 /// The one way in which a check can fail with nothing to report.
 fn defined_by_itself(body: &Body) -> Diagnostic {
-    Diagnostic::error(body.statement.target().span, "a column of this table takes its type from itself")
+    Diagnostic::error(body.target_span(), "a column of this table takes its type from itself")
         .help("compute each column from the source tables, or add the table to the snapshot")
 }
 

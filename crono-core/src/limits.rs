@@ -21,6 +21,10 @@ pub const CHAIN: usize = 500;
 pub const DEPTH: usize = 2_000;
 /// Changes of operator in one chain of set operations.
 pub const SET_CHANGES: usize = 128;
+/// The `IF`s and `BEGIN`s of one function.
+pub const BRANCHES: usize = 4_000;
+/// The variables of one function. SQL Server keeps them in one table, which may have 1,024 columns.
+pub const VARIABLES: usize = 1_000;
 /// The entries of a list of columns. SQL Server allows as many in a `SELECT`.
 pub const LIST: usize = 4_096;
 

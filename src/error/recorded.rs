@@ -13,7 +13,7 @@ impl Error {
     }
 
     /// Returns None if the cause itself quotes no value.
-    fn summary(&self) -> Option<String> {
+    pub(super) fn summary(&self) -> Option<String> {
         let details = self.details();
         details.summary.clone().or_else(|| match self {
             // Most of these quote the value at fault, so a cause is kept only where it is declared safe.

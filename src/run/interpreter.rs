@@ -11,6 +11,7 @@ use super::context::RunContext;
 use super::drift::{refuse_drift, refuse_rounding};
 use super::keys::{KnownKeys, samples};
 use super::masks::refuse_masks;
+use super::memory::Memory;
 use super::outputs::LiveOutput;
 use crate::driver::{Rows, Session, cell, unexpected_answer};
 use crate::source::Copier;
@@ -56,7 +57,7 @@ pub(super) struct Interpreter<'a> {
     pub clock: Clock,
     /// The time that the run writes to audit columns.
     pub stamp: NaiveDateTime,
-    counters: HashMap<Counter, u64>,
+    pub memory: &'a mut Memory,
     /// The rows that the latest test has found, for a message to show.
     pub found: Rows,
     /// The tables of which the latest such test has found that row security may hide rows.
@@ -69,7 +70,11 @@ pub(super) struct Interpreter<'a> {
 }
 
 /// Runs in the session's transaction, under the outputs' locks.
-pub async fn interpret<'a>(session: &'a mut dyn Session, invocation: Invocation<'a>) -> Result<Outcome, Error> {
+pub async fn interpret<'a>(
+    session: &'a mut dyn Session,
+    invocation: Invocation<'a>,
+    memory: &'a mut Memory,
+) -> Result<Outcome, Error> {
     let now = session.now().await?;
     let clock = Clock::new(now, invocation.context.as_of)?;
     let mut interpreter = Interpreter {
@@ -78,7 +83,7 @@ pub async fn interpret<'a>(session: &'a mut dyn Session, invocation: Invocation<
         now,
         clock,
         stamp: clock.utc,
-        counters: HashMap::new(),
+        memory,
         found: Rows::new(),
         filtered_tables: Vec::new(),
         known_keys: KnownKeys::default(),
@@ -86,7 +91,7 @@ pub async fn interpret<'a>(session: &'a mut dyn Session, invocation: Invocation<
         copier: Copier::new(invocation.context, invocation.program.imports().collect()),
         outcome: Outcome::default(),
     };
-    interpreter.follow(&invocation.program.steps).await?;
+    interpreter.follow(&invocation.program.steps).await.map_err(|error| interpreter.memory.failed(error))?;
     Ok(interpreter.finish())
 }
 
@@ -104,10 +109,14 @@ impl<'a> Interpreter<'a> {
         match step {
             Step::Execute(statement) => drop(self.send(*statement).await?),
             Step::Fetch(statement) => self.outcome.rows = self.send(*statement).await?,
+            Step::Keep(statement, slot) => {
+                let rows = self.send(*statement).await?;
+                self.memory.slots.insert(*slot, rows);
+            }
             Step::Count(statement, counters) => self.count(*statement, counters).await?,
             Step::Write(output, statement, answer) => {
                 let written = self.write(*statement, *answer).await;
-                written.map_err(|error| self.name_the_target(*output, error))?;
+                written.map_err(|error| output.iter().fold(error, |error, id| self.name_the_target(*id, error)))?;
             }
             Step::Set(counter, amount) => self.set(*counter, self.rows(amount)),
             Step::Choose(routes) => {
@@ -162,14 +171,13 @@ impl<'a> Interpreter<'a> {
 
     async fn report(&mut self, entry: &Entry) -> Result<(), Error> {
         match entry {
-            Entry::Changes(amounts) => {
-                let [inserted, updated, deleted] = amounts.each_ref().map(|amount| self.rows(amount));
-                let Outcome { report, is_counted, .. } = &mut self.outcome;
-                report.inserted += inserted;
-                report.updated += updated;
-                report.deleted += deleted;
-                *is_counted = true;
+            Entry::Changes(output, amounts) => {
+                let (table, counts) =
+                    (self.output(*output)?.name().to_string(), amounts.each_ref().map(|it| self.rows(it)));
+                self.outcome.report.add_changes(table, counts);
+                self.outcome.is_counted = true;
             }
+            Entry::Said(statement, voice) => self.say(*statement, *voice).await?,
             Entry::Source { rows, unchanged, skipped } => {
                 let (counts, report) = ([rows, unchanged, skipped].map(|it| self.rows(it)), &mut self.outcome.report);
                 let totals = [&mut report.source_rows, &mut report.unchanged, &mut report.skipped];
@@ -204,12 +212,12 @@ impl<'a> Interpreter<'a> {
     }
 
     fn set(&mut self, counter: Counter, rows: u64) {
-        self.counters.insert(counter, rows);
+        self.memory.counters.insert(counter, rows);
     }
 
     /// Returns the amount as a number of rows, which is zero if it is negative.
     pub fn rows(&self, amount: &Amount) -> u64 {
-        let value = amount.value(|counter| self.counters.get(&counter).copied().unwrap_or(0));
+        let value = amount.value(|counter| self.memory.counter(counter));
         u64::try_from(value.max(0)).unwrap_or(u64::MAX)
     }
 }

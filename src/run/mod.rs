@@ -13,7 +13,10 @@ mod facts;
 mod interpreter;
 mod keys;
 pub mod masks;
+mod memory;
+mod messages;
 mod outputs;
+mod recovery;
 mod references;
 mod refusals;
 pub mod row_security;
@@ -38,6 +41,7 @@ use control::Entry;
 pub use control::create_if_missing;
 pub use interpreter::Outcome;
 use interpreter::{Invocation, Mode, interpret};
+use memory::Memory;
 pub use sending::check_arguments;
 pub use trial::{fetch, preview};
 pub use verify::verify;
@@ -59,6 +63,7 @@ pub async fn run(
         entry: Entry { load, run_id: context.run_id, started_at: None },
         logs_after_commit: writes_elsewhere && engine.capabilities().other_databases != Reach::WriteToSeveral,
         can_log: false,
+        memory: Memory::default(),
         call: context.stop.call(warehouse),
     };
     let outcome = job.run().instrument(context.span(load)).await;
@@ -85,6 +90,7 @@ struct Job<'a> {
     logs_after_commit: bool,
     /// False if the engine was never reached, or a row would join the caller's own transaction.
     can_log: bool,
+    memory: Memory,
 }
 
 impl Job<'_> {
@@ -101,6 +107,7 @@ impl Job<'_> {
             };
             self.call.warehouse.control_tables.clear();
             if let Err(error) = self.call.recover(error).await {
+                let error = Box::pin(self.catch(error)).await;
                 if self.can_log {
                     // The load's own error matters more than a failure to record it.
                     drop(self.log(Err(&error)).await);
@@ -113,6 +120,7 @@ impl Job<'_> {
     /// Everything up to the commit.
     async fn attempt(&mut self) -> Result<LoadReport, Error> {
         let (load, context) = (self.entry.load, self.invocation.context);
+        self.memory = Memory::default();
         let session = self.call.session().await?;
         self.can_log = true;
         if self.entry.started_at.is_none() {
@@ -128,7 +136,7 @@ impl Job<'_> {
             let warning = Warning("another attempt of this run has loaded it, so it was not repeated".to_owned());
             return Ok(LoadReport { warnings: vec![warning], ..LoadReport::default() });
         }
-        let report = interpret(session, self.invocation).await?.report;
+        let report = interpret(session, self.invocation, &mut self.memory).await?.report;
         if !self.logs_after_commit {
             let session = self.call.session().await?;
             step!(context, "log", self.entry.write(session, Ok(&report)))?;

@@ -17,6 +17,19 @@ impl Interpreter<'_> {
                 let help = "run the query of this `ASSERT` to see why, and correct the data";
                 Ok(Error::Assertion { details: Details::new(message, help) })
             }
+            Refusal::Raised { statement, is_constant } => self.raised(*statement, *is_constant).await,
+            Refusal::CommitWithoutBegin => Ok(unpaired("this `COMMIT` has no `BEGIN TRANSACTION`")),
+            Refusal::BeginWithoutCommit => {
+                Ok(unpaired("the load ended after a `BEGIN TRANSACTION` that has no `COMMIT`"))
+            }
+            Refusal::MatchedTwice(table) => {
+                let cause = format!(
+                    "several source rows match one row of {table}, so its new values could come from any of them"
+                );
+                Ok(Error::DuplicateKey {
+                    details: Details::new(cause, "keep one source row for each, as with `TOP 1 OVER`"),
+                })
+            }
             Refusal::Joins(joins) => self.broken_joins(joins).await,
             Refusal::Output(output, fault) => self.fault(*output, fault),
         }
@@ -153,6 +166,13 @@ impl Interpreter<'_> {
             Fault::TooLargeShare { absent, percent, of } => {
                 too_many(absent, format!("{percent} percent of {}", rows(of)))
             }
+            Fault::UncertainOutput => {
+                let cause = format!(
+                    "{target} has a trigger, a rule or a policy, so `OUTPUT` or `TOP` could tell of other rows than are written"
+                );
+                let help = "put the rows' keys in a temporary table first, and write the statement with neither clause";
+                Error::Database { details: Details::new(cause, help) }
+            }
             Fault::Miscount { expected, changed } => {
                 let (expected, changed) = (counted(self.rows(expected), "row"), rows(changed));
                 let cause = format!("a statement should have changed {expected} of {target}, but it changed {changed}");
@@ -194,5 +214,11 @@ impl Interpreter<'_> {
             _ => "use `LEFT JOIN` where rows may be missing, and join on columns that are unique in the joined table",
         };
         Ok(Error::Snowflake { details: Details::new(cause, help).with_samples(samples), lost, duplicated })
+    }
+}
+
+fn unpaired(cause: &str) -> Error {
+    Error::Database {
+        details: Details::new(cause, "give each `BEGIN TRANSACTION` one `COMMIT` on every way through the load"),
     }
 }

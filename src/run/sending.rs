@@ -1,11 +1,11 @@
 //! Sending one of a program's statements, with the values that are bound to it.
 
-use chrono::{NaiveDate, TimeDelta};
-use crono_core::model::{Input, InputValue, Parameter, Sql, Statement, StatementId};
+use chrono::{NaiveDate, NaiveDateTime, TimeDelta};
+use crono_core::model::{Input, InputValue, KeptRows, Parameter, Sql, Statement, StatementId};
 
 use super::clock::Clock;
 use super::interpreter::Interpreter;
-use crate::driver::{Rows, unexpected_answer};
+use crate::driver::{Rows, insert, unexpected_answer};
 use crate::error::{Details, Error};
 use crate::parameter::misfit;
 use crate::value::Value;
@@ -46,6 +46,11 @@ impl<'a> Interpreter<'a> {
             Sql::Inputs(inputs) => {
                 for input in inputs {
                     self.bind(input).await?;
+                }
+            }
+            Sql::Kept(KeptRows { slot, table }) => {
+                for row in self.memory.slots.get(slot).into_iter().flatten() {
+                    insert(self.session, table, row).await?;
                 }
             }
             Sql::Imports(copying) => {
@@ -91,6 +96,14 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    async fn present(&mut self) -> Result<NaiveDateTime, Error> {
+        Ok(Clock::new(self.session.now().await?, self.invocation.context.as_of)?.utc)
+    }
+
+    async fn local(&mut self, utc: NaiveDateTime) -> Result<Value, Error> {
+        Ok(Value::DateTime(Clock::new(self.session.local_time(utc).await?, None)?.utc))
+    }
+
     async fn value_of(&mut self, input: InputValue) -> Result<Value, Error> {
         Ok(match input {
             InputValue::Parameter(position) => {
@@ -99,9 +112,13 @@ impl<'a> Interpreter<'a> {
             InputValue::Stamp => Value::DateTime(self.stamp),
             InputValue::AfterStamp => Value::DateTime(self.stamp + TimeDelta::microseconds(1)),
             InputValue::UtcClock => Value::DateTime(self.clock.utc),
-            InputValue::LocalClock => {
-                Value::DateTime(Clock::new(self.session.local_time(self.clock.utc).await?, None)?.utc)
+            InputValue::LocalClock => self.local(self.clock.utc).await?,
+            InputValue::UtcNow => Value::DateTime(self.present().await?),
+            InputValue::LocalNow => {
+                let present = self.present().await?;
+                self.local(present).await?
             }
+            InputValue::Kept(slot, column) => self.memory.kept(slot, column),
             InputValue::LatestPresent => {
                 let last = NaiveDate::from_ymd_opt(9999, 12, 31).and_then(|day| day.and_hms_opt(23, 59, 59));
                 let limit = self.now.max(self.clock.utc) + FUTURE;

@@ -4,7 +4,7 @@ use crono_core::model::{CompiledLoad, CompiledQuery};
 use tracing::Instrument;
 
 use super::interpreter::{Invocation, Mode, Outcome, interpret};
-use super::{RunContext, check_arguments, commit, not_compiled, program_for};
+use super::{Memory, RunContext, check_arguments, commit, not_compiled, program_for};
 use crate::call::Call;
 use crate::driver::Rows;
 use crate::value::Value;
@@ -17,7 +17,9 @@ pub async fn fetch(warehouse: &mut Warehouse, query: &CompiledQuery, arguments: 
     let context = RunContext::of(warehouse);
     let invocation = Invocation { program, load: None, arguments, context: &context, mode: Mode::Real };
     let mut call = Call::new(warehouse);
-    with_retries!(call, async { Ok(interpret(commit::open(&mut call).await?, invocation).await?.rows) })
+    with_retries!(call, async {
+        Ok(interpret(commit::open(&mut call).await?, invocation, &mut Memory::default()).await?.rows)
+    })
 }
 
 pub async fn preview(
@@ -34,7 +36,7 @@ pub async fn preview(
             let session = commit::open(&mut call).await?;
             check_arguments(&load.parameters, arguments)?;
             commit::lock_outputs(session, load, context).await?;
-            interpret(session, invocation).await
+            interpret(session, invocation, &mut Memory::default()).await
         };
         attempt.instrument(context.span(load))
     })

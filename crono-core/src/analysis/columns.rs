@@ -2,35 +2,36 @@
 
 use super::parsed::Role;
 use crate::catalog::{Project, View};
-use crate::model::{Fill, Name, Output, PipelineLoad, TableName};
+use crate::model::{Fill, MaintainedTable, Name, Output, PipelineLoad, TableName};
 use crate::syntax::{parse_dotted_name, tokens};
 
 /// `other` reads or writes the target of `update`. It has this `role`, and reads that table through `views`.
 pub fn changes_what_is_used(
     project: &Project,
     all: &[PipelineLoad],
-    update: &PipelineLoad,
+    (update, table): (&PipelineLoad, &TableName),
     other: &PipelineLoad,
     role: Role,
     views: &[&View],
 ) -> bool {
-    let table = update.target();
-    let is_writer = other.target() == table;
+    let is_writer = other.load.writes(table);
+    let is_standard = |load: &PipelineLoad| maintained(load, table).next().is_none();
+    let writes =
+        |load: &PipelineLoad, column: &Name| load.lineage.iter().any(|it| it.column == *column && it.table == *table);
     // The statement would also change the new rows, whichever of their columns the insert names.
     if is_standard(update) && is_writer && role.inserts {
         return true;
     }
     // No load can use a column before the only one that gives it to the table.
     let is_added = |column: &Name| {
-        let mut rivals = all.iter().filter(|it| it.target() == table && it.load.name != update.load.name);
+        let mut rivals = all.iter().filter(|it| it.load.writes(table) && it.load.name != update.load.name);
         !is_standard(update)
             && project.catalog.table(table).is_none_or(|stored| stored.column(column).is_none())
             && !rivals.any(|rival| !is_standard(rival) && writes(rival, column))
     };
-    let is_key = |column: &Name| {
-        update.load.outputs.iter().filter_map(Output::maintained).any(|table| table.key_names().contains(column))
-    };
-    let mut changed = update.lineage.iter().map(|it| &it.column).filter(|column| !is_key(column) && !is_added(column));
+    let is_key = |column: &Name| maintained(update, table).any(|table| table.key_names().contains(column));
+    let changed = update.lineage.iter().filter(|it| it.table == *table).map(|it| &it.column);
+    let mut changed = changed.filter(|column| !is_key(column) && !is_added(column));
     changed.any(|column| {
         is_writer && writes(other, column)
             || reads(other, table, column)
@@ -55,12 +56,8 @@ pub fn names(view: &View, column: &Name) -> bool {
     words.iter().any(is_it) || !words.iter().any(|word| word.eq_ignore_ascii_case("select"))
 }
 
-fn is_standard(load: &PipelineLoad) -> bool {
-    load.load.outputs.iter().all(|output| output.maintained().is_none())
-}
-
-fn writes(load: &PipelineLoad, column: &Name) -> bool {
-    load.lineage.iter().any(|written| written.column == *column)
+fn maintained<'a>(load: &'a PipelineLoad, table: &TableName) -> impl Iterator<Item = &'a MaintainedTable> {
+    load.load.outputs.iter().filter_map(Output::maintained).filter(move |own| own.target.table.name == *table)
 }
 
 fn reads(load: &PipelineLoad, table: &TableName, column: &Name) -> bool {

@@ -36,9 +36,16 @@ impl Placed<'_> {
 
 pub fn describe(project: &Project, placed: &[Placed], mut loads: Vec<PipelineLoad>) -> CompiledPipeline {
     let mut tables: Vec<Table> = Vec::new();
-    for name in loads.iter().flat_map(|load| load.reads.iter().chain([load.target()])) {
+    for name in loads
+        .iter()
+        .flat_map(|load| load.reads.iter().chain(load.load.outputs.iter().map(|it| &it.target().table.name)))
+    {
         if tables.iter().all(|known| known.name != *name) {
-            let target = loads.iter().rfind(|load| load.target() == name).map(|load| &load.load.target().table);
+            let target = loads
+                .iter()
+                .flat_map(|load| &load.load.outputs)
+                .map(|it| &it.target().table)
+                .rfind(|it| it.name == *name);
             tables.extend(target.or_else(|| project.table_or_view(name)).cloned());
         }
     }

@@ -54,15 +54,25 @@ impl Arranged<'_> {
                 if positions[first] <= positions[second] || reported.contains(&(first, second)) {
                     continue;
                 }
+                if [writer, other].iter().all(|&load| self.usages[load].role(table.name).is_note) {
+                    continue;
+                }
                 let views = views_over(self.tables.project, compiled[other], table.name);
                 let (project, role) = (self.tables.project, self.usages[other].role(table.name));
                 let change = self.usages[writer].role(table.name).change.filter(|&change| {
                     change != RowChange::Updates
-                        || changes_what_is_used(project, self.compiled, compiled[writer], compiled[other], role, &views)
+                        || changes_what_is_used(
+                            project,
+                            self.compiled,
+                            (compiled[writer], table.name),
+                            compiled[other],
+                            role,
+                            &views,
+                        )
                 });
                 let moved_mark = || {
                     let is_early = writer == second && table.readers.contains(&other);
-                    is_early.then(|| marks[other].moved_by(&marks[writer], &views))?.map(Act::MovesMark)
+                    is_early.then(|| marks[other].moved_by(&marks[writer], table.name, &views))?.map(Act::MovesMark)
                 };
                 let Some(act) = change.map(Act::Change).or_else(moved_mark) else { continue };
                 if !self.is_settled(first, second, table.name) {

@@ -103,7 +103,7 @@ impl Handover {
 
     /// Returns the tables as the last load leaves them.
     pub(super) fn tables<'a>(&'a self, project: &'a Project) -> Tables<'a> {
-        Tables { project, targets: &self.targets, expected: &self.expected }
+        Tables::new(project, &self.targets, &self.expected)
     }
 
     fn visible_at(&self, positions: &VisiblePositions) -> Visible<'_> {

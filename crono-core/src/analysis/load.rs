@@ -54,7 +54,7 @@ fn in_macro(written: &WrittenLoad, function: &Function, compiler: &mut Compiler)
 
 fn in_file(written: &WrittenLoad, function: &FileFunction, compiler: &mut Compiler) -> LoadAnalysis {
     let definition = Definition { name: &written.name, text: &written.file.text, parameters: &function.parameters };
-    let Outcome { load, mut diagnostics, lineage } = compiler.compile_file(definition, written.tree());
+    let Outcome { load, mut diagnostics, lineage } = compiler.compile_tree(definition, written.tree());
     // Each use of a parameter with no type would be reported as unknown.
     if !function.errors.is_empty() {
         diagnostics.clone_from(&function.errors);

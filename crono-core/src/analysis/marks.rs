@@ -6,10 +6,11 @@ use super::columns::names;
 use super::origins::Origins;
 use super::written::WrittenLoad;
 use crate::catalog::View;
-use crate::check::{Tables, check_body};
+use crate::check::{Checked, Tables};
+use crate::compile::{Definition, typed_body};
 use crate::limits::on_large_stack;
 use crate::model::{Name, PipelineLoad, TableName};
-use crate::typed::{Arithmetic, Body, Comparison, Condition, Query, Value, ValueKind};
+use crate::typed::{Arithmetic, Body, Comparison, Condition, Outline, Value, ValueKind};
 
 /// What one load does with marks. Few loads are asked, so it is worked out on demand.
 pub struct Marks<'a> {
@@ -21,8 +22,8 @@ pub struct Marks<'a> {
 
 #[derive(Default)]
 struct Found {
-    /// These columns of its target get the clock or a maximum.
-    stamped: Vec<Name>,
+    /// These columns of its targets get the clock or a maximum.
+    stamped: Vec<(TableName, Name)>,
     /// These stored columns are a lower bound for the rows of another table.
     bounds: Vec<(TableName, Name)>,
 }
@@ -32,21 +33,23 @@ impl<'a> Marks<'a> {
         Self { written, compiled, tables, found: OnceCell::new() }
     }
 
-    /// Returns a column that `writer` stamps and that this load uses as a lower bound, perhaps through `views`.
-    pub fn moved_by(&self, writer: &Self, views: &[&View]) -> Option<Name> {
+    /// Returns a column of the table `written` that `writer` stamps and that this load uses as a lower bound, perhaps through `views`.
+    pub fn moved_by(&self, writer: &Self, written: &TableName, views: &[&View]) -> Option<Name> {
         let text = self.written.text().to_ascii_lowercase();
         if !text.contains(['<', '>']) && !text.contains("between") {
             return None;
         }
         self.found().bounds.iter().find_map(|(table, bound)| {
             let is_view = views.iter().any(|view| view.name == *table);
-            if table != writer.compiled.target() && !is_view {
+            if table != written && !is_view {
                 return None;
             }
             let audits = writer.compiled.load.outputs.iter().filter_map(|output| output.maintained()?.audit.as_ref());
             let audited = audits.flat_map(|audit| [&audit.inserted, &audit.updated]).find(|column| *column == bound);
             let is_shown = |column: &Name| is_view && views.iter().any(|view| names(view, column));
-            audited.or_else(|| writer.found().stamped.iter().find(|it| *it == bound || is_shown(it))).cloned()
+            let stamped =
+                || writer.found().stamped.iter().filter(|(table, _)| table == written).map(|(_, column)| column);
+            audited.or_else(|| stamped().find(|it| *it == bound || is_shown(it))).cloned()
         })
     }
 
@@ -55,35 +58,31 @@ impl<'a> Marks<'a> {
             let (text, load, tables) = (self.written.text(), &self.compiled.load, self.tables);
             let tree = self.written.tree();
             let find = || {
-                let mut body = tree.body(&text).ok()?;
-                // In a file, these are the parameters.
-                body.declarations.retain(|declaration| declaration.value.is_some());
-                let body = check_body(&body, &load.parameters, tables).body?;
+                let definition = Definition { name: &load.name, text: &text, parameters: &load.parameters };
+                let Checked { body, outlines, .. } = typed_body(tree.body(&text).ok()?, definition, tables);
+                let body = body?;
                 let origins = Origins::in_body(&body);
-                let loaded =
-                    load.outputs.iter().find_map(|it| it.maintained()).map_or(&[][..], |it| &it.loaded_columns);
-                Some(Found { stamped: stamped(&body, loaded, &origins), bounds: bounds(&origins) })
+                Some(Found { stamped: stamped(&body, &outlines, &origins), bounds: bounds(&origins) })
             };
             on_large_stack("this function", find).ok().flatten().unwrap_or_default()
         })
     }
 }
 
-fn stamped(body: &Body, loaded: &[Name], origins: &Origins) -> Vec<Name> {
-    let mut written = Vec::new();
-    for load in body.loads() {
-        if load.query.selects().iter().any(|select| select.is_limited()) {
-            return loaded.to_vec();
+fn stamped(body: &Body, outlines: &[Outline], origins: &Origins) -> Vec<(TableName, Name)> {
+    let mut stamped = Vec::new();
+    for (load, outline) in body.loads().zip(outlines) {
+        for select in load.query.selects() {
+            let columns = outline.columns.iter().zip(&select.items);
+            let columns = columns.filter(|(_, item)| select.is_limited() || origins.of(&item.value).is_stamp);
+            stamped.extend(columns.map(|(output, _)| (outline.target.clone(), output.column.name.clone())));
         }
-        written.extend(selected(loaded, &load.query));
     }
-    written.extend(body.standard_statements().flat_map(|standard| standard.action.stored_values()));
-    written.into_iter().filter(|(_, value)| origins.of(value).is_stamp).map(|(column, _)| column.clone()).collect()
-}
-
-fn selected<'a>(columns: &'a [Name], query: &'a Query) -> Vec<(&'a Name, &'a Value)> {
-    let selects = query.selects().into_iter();
-    selects.flat_map(|select| columns.iter().zip(select.items.iter().map(|item| &item.value))).collect()
+    for standard in body.standard_statements() {
+        let values = standard.action.stored_values().into_iter().filter(|(_, value)| origins.of(value).is_stamp);
+        stamped.extend(values.map(|(column, _)| (standard.target.name.clone(), column.clone())));
+    }
+    stamped
 }
 
 fn bounds(origins: &Origins) -> Vec<(TableName, Name)> {

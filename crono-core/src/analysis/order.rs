@@ -146,7 +146,8 @@ fn preferences<'a>(tables: &[Written<'a>], usages: &[Usage]) -> Vec<Link<'a>> {
         for &earlier in &table.writers {
             let link = |load, reason| Link { load, earlier, reason };
             reads.extend(table.readers.iter().map(|&load| link(load, Reason::Usual)));
-            for &load in &table.writers {
+            // Loads that only share a log need no order, and the failure of one must not skip the others.
+            for &load in table.writers.iter().filter(|&&load| !role(load).is_note || !role(earlier).is_note) {
                 if usages[load].shares_call(&usages[earlier])
                     || makes_room(earlier) && role(load).inserts
                     || makes_room(load) && role(earlier).inserts

@@ -27,7 +27,8 @@ pub struct Origin {
 impl<'a> Origins<'a> {
     pub fn in_body(body: &'a Body) -> Self {
         let mut this = Self { body, sources: HashMap::new(), entered: HashSet::new(), filters: Vec::new() };
-        body.declarations().for_each(|declaration| this.enter_value(&declaration.value));
+        body.picks().for_each(|pick| this.enter_query(&pick.query));
+        body.assignments().for_each(|declaration| this.enter_value(&declaration.value));
         body.loads().for_each(|load| this.enter_query(&load.query));
         body.standard_statements().for_each(|standard| this.enter_action(&standard.action));
         this
@@ -57,8 +58,8 @@ impl<'a> Origins<'a> {
                     pending.extend(items(query, 0));
                 }
                 ValueKind::Variable(name) => {
-                    origin.is_stamp |= self.body.declarations().all(|it| it.name != *name);
-                    pending.extend(self.body.declarations().filter(|it| it.name == *name).map(|it| &it.value));
+                    origin.is_stamp |= self.values_of(name).next().is_none();
+                    pending.extend(self.values_of(name));
                 }
                 ValueKind::Column(column) => pending.extend(self.column(&column.source, &column.name, &mut origin)),
                 _ => {}
@@ -97,6 +98,19 @@ impl<'a> Origins<'a> {
                 Vec::new()
             }
         }
+    }
+
+    /// Returns every value that the body gives to a variable. A parameter has none.
+    fn values_of(&self, variable: &Name) -> impl Iterator<Item = &'a Value> {
+        let picks = self.body.picks().flat_map(|pick| {
+            pick.query.selects().into_iter().flat_map(|select| pick.variables.iter().zip(&select.items))
+        });
+        let assigned = self
+            .body
+            .assignments()
+            .map(|it| (&it.name, &it.value))
+            .chain(picks.map(|(name, item)| (name, &item.value)));
+        assigned.filter(move |(name, _)| *name == variable).map(|(_, value)| value)
     }
 
     fn enter_action(&mut self, action: &'a Action) {

@@ -4,15 +4,17 @@ use crate::compile::Tree;
 use crate::limits::on_large_stack;
 use crate::strategy::Strategy;
 use crate::syntax::standard::{Action, BranchAction};
-use crate::syntax::{Declaration, Identifier, Statement, TablePath, TableSource, Uses, parse_uses};
+use crate::syntax::{
+    Body, Course, Declaration, Identifier, Load, StatementKind, TablePath, TableSource, Uses, parse_uses,
+};
 
 pub struct ParsedLoad {
-    /// The load writes these tables. The grammar allows just one.
+    /// The load writes these tables, with an entry for each statement.
     pub outputs: Vec<(TablePath, Role)>,
     pub sources: Vec<TablePath>,
     /// `AFTER` names these loads.
     pub after: Vec<Identifier>,
-    /// These declarations have no value, so in a file they are the parameters.
+    /// In a file, these are the parameters.
     pub declarations: Vec<Declaration>,
     pub tree: Tree,
 }
@@ -28,10 +30,12 @@ pub struct Role {
     pub marks_absent: bool,
     /// This is None for a load that inserts.
     pub change: Option<RowChange>,
+    /// The load is for other tables, and only notes a row or a few in this one, as in a log that many loads share.
+    pub is_note: bool,
 }
 
 /// What a load that inserts nothing does to the rows of its target.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RowChange {
     Updates,
     Removes,
@@ -42,9 +46,8 @@ impl ParsedLoad {
     /// Returns None if not even the load's target can be read.
     pub fn of(text: &str) -> Option<Self> {
         let read = || {
-            let Uses { body, is_whole, target, sources } = parse_uses(text)?;
-            let declarations = body.declarations.iter().filter(|it| it.value.is_none()).cloned().collect();
-            let (outputs, after) = (vec![(target, Role::of(&body.statement))], body.after.clone());
+            let Uses { body, is_whole, sources } = parse_uses(text)?;
+            let (outputs, after, declarations) = (outputs(&body), body.after.clone(), body.open_declarations());
             let tree = if is_whole { Tree::Parsed(Box::new(body)) } else { Tree::Unparsed };
             Some(Self { outputs, sources, after, declarations, tree })
         };
@@ -58,25 +61,59 @@ impl Drop for ParsedLoad {
     }
 }
 
+fn outputs(body: &Body) -> Vec<(TablePath, Role)> {
+    let mut outputs = Vec::new();
+    for (statement, course) in body.all_statements() {
+        let mut add = |path: &TablePath, role: Role| {
+            let role = Role { is_note: role.is_note || course == Course::Recovery, ..role };
+            outputs.extend((!path.is_temporary()).then(|| (path.clone(), role)));
+        };
+        if let StatementKind::Load(load) = &statement.kind {
+            add(&load.target, Role::of_load(load));
+        }
+        for standard in statement.standards() {
+            let change = RowChange::of(&standard.action)
+                .map(|it| if standard.limit.is_some() { it.min(RowChange::Removes) } else { it });
+            add(
+                standard.table(),
+                Role { inserts: change.is_none(), change, is_note: standard.is_note(), ..Role::default() },
+            );
+            if let Some((table, _)) = standard.output.as_ref().and_then(|output| output.into.as_ref()) {
+                add(table, Role { inserts: true, ..Role::default() });
+            }
+        }
+    }
+    if outputs.iter().all(|(_, role)| role.is_note) {
+        outputs.iter_mut().for_each(|(_, role)| role.is_note = false);
+    }
+    outputs
+}
+
 impl Role {
-    fn of(statement: &Statement) -> Self {
-        match statement {
-            Statement::Load(load) => {
-                // The order of loads does not depend on whether a reload has a key.
-                let strategy = Strategy::of(load, true);
-                let change = if strategy.only_deletes() { RowChange::Removes } else { RowChange::Updates };
-                Self {
-                    defines: true,
-                    inserts: strategy.inserts(),
-                    names_surrogate: load.surrogate.is_some(),
-                    marks_absent: strategy.marks_absent(),
-                    change: (!strategy.inserts()).then_some(change),
-                }
-            }
-            Statement::Standard(standard) => {
-                let change = RowChange::of(&standard.action);
-                Self { inserts: change.is_none(), change, ..Self::default() }
-            }
+    fn of_load(load: &Load) -> Self {
+        // The order of loads does not depend on whether a reload has a key.
+        let strategy = Strategy::of(load, true);
+        let change = if strategy.only_deletes() { RowChange::Removes } else { RowChange::Updates };
+        Self {
+            defines: true,
+            inserts: strategy.inserts(),
+            names_surrogate: load.surrogate.is_some(),
+            marks_absent: strategy.marks_absent(),
+            change: (!strategy.inserts()).then_some(change),
+            is_note: load.query.is_summary() && strategy.is_incremental(),
+        }
+    }
+
+    /// Returns what two statements of one body do for a table together.
+    pub fn and(self, other: Self) -> Self {
+        let inserts = self.inserts || other.inserts;
+        Self {
+            defines: self.defines || other.defines,
+            inserts,
+            names_surrogate: self.names_surrogate || other.names_surrogate,
+            marks_absent: self.marks_absent || other.marks_absent,
+            change: self.change.max(other.change).filter(|_| !inserts),
+            is_note: self.is_note && other.is_note,
         }
     }
 }

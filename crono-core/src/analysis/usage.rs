@@ -49,7 +49,7 @@ pub fn expected_tables(project: &Project, loads: &[WrittenLoad]) -> Vec<TableNam
     paths.sort_by_key(|path| path.schema.is_none() && path.alias.is_none() && path.database.is_none());
     let mut expected = Vec::new();
     for path in paths {
-        let name = Tables { project, targets: &[], expected: &expected }.resolve(path, None);
+        let name = Tables::new(project, &[], &expected).resolve(path, None);
         expected.extend(name.ok().filter(|name| !expected.contains(name)));
     }
     expected
@@ -57,16 +57,23 @@ pub fn expected_tables(project: &Project, loads: &[WrittenLoad]) -> Vec<TableNam
 
 /// Returns each load's usage. `expected` holds the tables that the loads define.
 pub fn resolve(project: &Project, expected: &[TableName], loads: &[WrittenLoad]) -> Vec<Usage> {
-    let tables = Tables { project, targets: &[], expected };
+    let tables = Tables::new(project, &[], expected);
     let usage = |load: &WrittenLoad| {
         let Some(parsed) = &load.parsed else { return Usage::default() };
-        let outputs = (parsed.outputs.iter())
-            .filter_map(|(path, role)| Some(Output { table: tables.resolve(path, None).ok()?, role: *role }));
+        let mut outputs: Vec<Output> = Vec::new();
+        for (table, role) in
+            parsed.outputs.iter().filter_map(|(path, role)| Some((tables.resolve(path, None).ok()?, *role)))
+        {
+            match outputs.iter_mut().find(|output| output.table == table) {
+                Some(output) => output.role = output.role.and(role),
+                None => outputs.push(Output { table, role }),
+            }
+        }
         let invocation = match load.form {
             Form::Macro { invocation, .. } => Some(invocation),
             Form::File(_) => None,
         };
-        let mut usage = Usage { outputs: outputs.collect(), sources: Vec::new(), invocation };
+        let mut usage = Usage { outputs, sources: Vec::new(), invocation };
         let named = parsed.sources.iter().filter_map(|path| tables.resolve(path, None).ok());
         for name in project.catalog.through_views(named, &project.config) {
             if !usage.writes(&name) && !usage.sources.contains(&name) {

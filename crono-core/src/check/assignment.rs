@@ -1,7 +1,7 @@
 //! The values that a standard statement gives to its target's columns.
 
 use super::Checker;
-use super::query::Role;
+use super::query::{CheckedQuery, Role};
 use super::scope::{Relation, Scope};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Column, Fill, Name, Table, counted};
@@ -92,8 +92,19 @@ impl Checker<'_> {
         written: &syntax::Query,
         span: Span,
     ) -> Option<(Vec<Name>, Query)> {
-        let (columns, checked) = (self.inserted_columns(target, names, span), self.query(None, written, Role::Inner));
-        let (columns, query) = (columns?, checked.query?);
+        let checked = self.query(None, written, Role::Inner);
+        self.progress.output_sources.clear();
+        self.inserted_rows(target, names, checked, span)
+    }
+
+    pub(super) fn inserted_rows(
+        &mut self,
+        target: Written,
+        names: Option<&[Identifier]>,
+        checked: CheckedQuery,
+        span: Span,
+    ) -> Option<(Vec<Name>, Query)> {
+        let (columns, query) = (self.inserted_columns(target, names, span)?, checked.query?);
         let (first, last) = checked.outputs.first().zip(checked.outputs.last())?;
         self.require_count(columns.len(), checked.outputs.len(), "the query", first.span.to(last.span))?;
         let mut select = match query {

@@ -1,16 +1,19 @@
-//! A function's whole body: its declarations, its assertions and its statement.
+//! A function's whole body.
 
-use super::{Checker, Tables};
+use std::sync::OnceLock;
+
+use super::procedure::Progress;
+use super::{Checker, KnownTarget, Tables};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Parameter, Table};
-use crate::syntax;
-use crate::typed::{Assertion, Body, Condition, Outline, Statement};
+use crate::model::{Table, Target};
+use crate::syntax::{self, Definition};
+use crate::typed::{Assertion, Body, Condition, Outline};
 
 pub struct Checked {
-    /// This is `None` for a standard statement, and if the target's name has an error.
-    pub outline: Option<Outline>,
+    /// Each of the body's loads has one, unless its target's name has an error.
+    pub outlines: Vec<Outline>,
     pub body: Option<Body>,
-    /// Whether the body reads or references the table that it defines.
+    /// Whether the body reads or references a table that it defines.
     pub reads_target: bool,
     /// The columns of the snapshot that the body relies on.
     pub sources: Vec<Table>,
@@ -19,43 +22,30 @@ pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn check_body(written: &syntax::Body, parameters: &[Parameter], tables: Tables) -> Checked {
-    let mut checker = Checker::new(tables, parameters);
-    // A standard statement defines no table, and has no watermarks: it means what it means in T-SQL.
-    if let syntax::Statement::Load(load) = &written.statement {
-        checker.target = checker.target_name(load);
-    }
-    let declarations = checker.each(&written.declarations, Checker::declare);
-    let leading = checker.each(&written.leading, Checker::assertion);
-    let (outline, statement) = match &written.statement {
-        syntax::Statement::Load(load) => {
-            let (outline, load) = checker.load(load);
-            (outline, load.map(|load| Statement::Load(Box::new(load))))
-        }
-        syntax::Statement::Standard(standard) => {
-            (None, checker.standard(standard).map(|standard| Statement::Standard(Box::new(standard))))
-        }
-    };
-    let trailing = checker.each(&written.trailing, Checker::assertion);
+/// Returns a load's table as the load leaves it, for the statements that follow.
+pub type Describe = fn(&Outline, Tables) -> Target;
+
+pub fn check_body(written: &syntax::Body, definition: Definition, tables: Tables, describe: Describe) -> Checked {
+    // The checker borrows each table that it knows, so the body's own need places that outlast it.
+    let count = if written.is_procedural { written.all_statements().len() } else { 0 };
+    let temporaries: Vec<OnceLock<Table>> = (0..count).map(|_| OnceLock::new()).collect();
+    let own: Vec<OnceLock<KnownTarget>> = written.loads().iter().take(count).map(|_| OnceLock::new()).collect();
+    let mut checker = Checker::new(Tables { own: &own, ..tables }, definition.parameters);
+    checker.progress = Progress::of(written, definition, &temporaries, describe);
+    checker.whole_body(written);
 
     let (loaded_sources, sources) = checker.relied_on();
-    let outline =
-        outline.map(|outline| Outline { is_complete: outline.is_complete && !checker.has_stopped(), ..outline });
-    let diagnostics = checker.take_diagnostics();
-    let Checker { snowflakes, imports, reads_target, .. } = checker;
-    let body = || {
-        let statements = (declarations?.into_iter().map(Statement::Declare))
-            .chain(leading?.into_iter().map(Statement::Assert))
-            .chain(snowflakes.into_iter().map(Statement::CheckJoins))
-            .chain([statement?])
-            .chain(trailing?.into_iter().map(Statement::Assert));
-        Some(Body { allowed: written.allowed.clone(), imports, statements: statements.collect() })
-    };
-    Checked { outline, body: body(), reads_target, sources, loaded_sources, diagnostics }
+    let (has_stopped, diagnostics) = (checker.has_stopped(), checker.take_diagnostics());
+    let Checker { imports, reads_target, progress, .. } = checker;
+    let (statements, procedure, mut outlines) = progress.finish();
+    outlines.iter_mut().for_each(|outline| outline.is_complete &= !has_stopped);
+    let procedure = written.is_procedural.then_some(procedure);
+    let body = statements.map(|statements| Body { allowed: written.allowed.clone(), imports, statements, procedure });
+    Checked { outlines, body, reads_target, sources, loaded_sources, diagnostics }
 }
 
 impl Checker<'_> {
-    fn assertion(&mut self, written: &syntax::Assertion) -> Option<Assertion> {
+    pub(super) fn assertion(&mut self, written: &syntax::Assertion) -> Option<Assertion> {
         let exists = self.exists(None, &written.query)?;
         let failure = if written.expects_rows { Condition::Not(Box::new(exists)) } else { exists };
         Some(Assertion { failure, message: written.message.clone() })

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::functions::{Function, Kind, Nulls, Shorthand, is_unsupported};
 use crate::limits::WRITTEN_CALL;
 use crate::model::Name;
-use crate::syntax::{CallClauses, Expression, Identifier};
+use crate::syntax::{CallClauses, Expression, ExpressionKind, Identifier};
 use crate::typed::{Value, ValueKind};
 
 /// The functions that Microsoft lists as sensitive to collation.
@@ -44,9 +44,22 @@ pub(super) struct Call<'a> {
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, scope: &Scope, call: Call) -> Option<Value> {
+        if let Some(name) = self.about_procedure(&call.name.name, call.arguments, call.span) {
+            return Some(name);
+        }
         let Some(function) = Function::named(&call.name.name) else {
             return self.fail(self.unknown_function(call.name));
         };
+        if let (true, Some(ExpressionKind::String { text, .. })) =
+            (function.name == "object_id", call.arguments.first().map(|it| &it.kind))
+            && text.contains('#')
+        {
+            let error =
+                Diagnostic::error(call.span, "a load asks for a temporary table only in order to drop or create it");
+            return self
+                .fail(error.help("write `DROP TABLE IF EXISTS`, or `IF OBJECT_ID(...) IS NOT NULL DROP TABLE`"));
+        }
+        self.progress.start.reads_clock |= Function::reads_clock(function.name);
         let takes_star = matches!(function.name, "count" | "count_big") && call.clauses.distinct.is_none();
         if !(if call.star { takes_star } else { function.arguments.contains(&call.arguments.len()) }) {
             let error = Diagnostic::error(call.span, format!("wrong number of arguments for `{}`", function.name));

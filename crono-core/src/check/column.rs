@@ -51,9 +51,11 @@ impl Checker<'_> {
         self.expansion(&column.value, span)
     }
 
-    /// Table upkeep answers for the load's own target, and an import for its table.
+    /// Table upkeep answers for the load's own target, and an import for its table. The catalog does not list its own views.
     fn rely_on(&mut self, relation: &Relation, name: &Name) {
-        let is_own = |table: &&TableName| Some(*table) == self.target.as_ref() || self.is_imported(table);
+        let is_own = |table: &&TableName| {
+            self.load_targets.contains(*table) || self.is_imported(table) || table.schema.is("sys")
+        };
         let entry = relation.table.as_ref().filter(|table| !is_own(table)).and_then(|table| self.tables.get(table));
         let Some((entry, column)) = entry.and_then(|entry| Some((entry, entry.column(name)?))) else { return };
         match self.sources.iter_mut().find(|source| source.name == entry.name) {

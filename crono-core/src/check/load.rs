@@ -50,6 +50,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn target_name(&mut self, load: &syntax::Load) -> Option<TableName> {
+        if load.target.is_temporary() {
+            let error = Diagnostic::error(load.target.span, "Crono's own loads keep a permanent table");
+            return self.fail(error.help("fill a temporary one with `SELECT ... INTO`, or with a standard statement"));
+        }
         let name = self.accept(self.tables.resolve(&load.target, None))?;
         self.require_in_warehouse(&name, "write", load.target.span)?;
         self.refuse_view_as_target(&name, load.target.span)?;

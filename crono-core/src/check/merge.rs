@@ -40,6 +40,7 @@ impl Checker<'_> {
             checker.accept(allowed(branch, &branches[..at]))?;
             checker.branch(target, &both, branch)
         });
+        self.progress.output_sources = source.relations;
         let from = source.from?;
         let source = match from.joins.is_empty() {
             true => from.first,

@@ -27,6 +27,7 @@ mod operator;
 mod order;
 mod output;
 mod pivot;
+mod procedure;
 mod query;
 mod result;
 mod scope;
@@ -43,7 +44,7 @@ mod view;
 
 use std::collections::{HashMap, HashSet};
 
-pub use body::check_body;
+pub use body::{Checked, Describe, check_body};
 pub use result::check_query;
 pub use tables::{KnownTarget, Tables};
 pub use view::{type_computed_columns, view_query};
@@ -55,8 +56,12 @@ use variables::Variable;
 
 struct Checker<'a> {
     tables: Tables<'a>,
+    /// This is the target of the load that is being checked, or of the next one.
     target: Option<TableName>,
+    /// The body's own loads write these tables.
+    load_targets: HashSet<TableName>,
     variables: Vec<Variable>,
+    progress: procedure::Progress<'a>,
     /// The aliases given out so far.
     aliases: HashSet<Name>,
     snowflakes: Vec<Snowflake>,
@@ -85,6 +90,8 @@ impl<'a> Checker<'a> {
         Self {
             tables,
             target: None,
+            load_targets: HashSet::new(),
+            progress: procedure::Progress::default(),
             variables: parameters.iter().map(Into::into).collect(),
             aliases: HashSet::new(),
             snowflakes: Vec::new(),

@@ -53,6 +53,7 @@ impl Checker<'_> {
                 QueryBody::Set(operator, operands) => checker.set_operation(outer, *operator, operands, role),
                 QueryBody::Combine(combine) => checker.combine(combine),
                 QueryBody::Parenthesized(query) => checker.query(outer, query, role),
+                QueryBody::Changes(statement) => checker.changes(statement, written.span),
             };
             checker.order_result(unordered, written)
         })
@@ -72,9 +73,7 @@ impl Checker<'_> {
             && !select.distinct
         {
             let value = syntax::Expression { kind: syntax::ExpressionKind::Number("1".to_owned()), span: *span };
-            let item =
-                syntax::ValueItem { value, alias: None, ty: None, options: ColumnOptions::default(), span: *span };
-            select.items = vec![SelectItem::Value(Box::new(item))];
+            select.items = vec![SelectItem::of(value)];
         }
         let query = self.query(outer, &written, Role::Inner).query?.unordered();
         self.spend(query.size())?;

@@ -31,7 +31,7 @@ pub fn check_query(
         let statements = (declarations.into_iter().map(Statement::Declare))
             .chain(snowflakes.into_iter().map(Statement::CheckJoins))
             .chain([Statement::Select(query)]);
-        Body { allowed: Vec::new(), imports, statements: statements.collect() }
+        Body { allowed: Vec::new(), imports, statements: statements.collect(), procedure: None }
     });
     CheckedResult { columns, body, diagnostics }
 }

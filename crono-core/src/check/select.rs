@@ -42,6 +42,11 @@ impl Checker<'_> {
         whole: &syntax::Query,
         role: Role,
     ) -> CheckedQuery {
+        if let Some(table) = &written.into {
+            let error =
+                Diagnostic::error(table.span, "`INTO` belongs only to a `SELECT` that is a whole statement of a load");
+            self.report(error.help("fill the table in a statement of its own, before this one"));
+        }
         let everything = [SelectItem::All { qualifiers: Vec::new(), span: written.span }];
         let written_items = if written.items.is_empty() { &everything[..] } else { &written.items };
         let passes_all_on = matches!(written_items, [SelectItem::All { .. }]);

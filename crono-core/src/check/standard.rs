@@ -1,13 +1,15 @@
 //! Standard statements: finding their target, and the rows that they pick.
 
+use std::borrow::Cow;
+
 use super::Checker;
 use super::assignment::Written;
 use super::scope::{Relation, Scope};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Name, Table};
+use crate::model::{Fill, Name, Table};
 use crate::syntax::standard as written;
 use crate::syntax::{self, Expression, Identifier, JoinKind, NamedTable, Step, TablePath, TableSource};
-use crate::typed::{Action, Hint, Picked, SourceKind, Standard};
+use crate::typed::{Action, Hint, Picked, Purpose, SourceKind, Standard};
 
 impl<'a> Checker<'a> {
     pub(super) fn standard(&mut self, written: &written::Standard) -> Option<Standard> {
@@ -29,7 +31,8 @@ impl<'a> Checker<'a> {
             answers_to_table: alias.is_none(),
             ..Relation::of_table(exposed.clone(), self.new_alias(exposed.as_str()), table)
         };
-        let target = Written { table, relation: &relation };
+        let insertable = self.insertable(table);
+        let target = Written { table: &insertable, relation: &relation };
         let action = match &written.action {
             written::Action::Merge { source, on, branches, .. } => {
                 self.merge(target, alias.unwrap_or(&written.target.table).span, source, on, branches)?
@@ -44,15 +47,22 @@ impl<'a> Checker<'a> {
             written::Action::Truncate | written::Action::Change { .. } => Action::Truncate,
         };
         Some(Standard {
-            target: table.clone(),
-            alias: relation.alias,
             hints: locking(hints?),
-            action,
-            witnesses: Vec::new(),
+            ..Standard::new(table.clone(), relation.alias, action, Purpose::Written)
         })
     }
 
-    fn written_table(&mut self, path: &TablePath) -> Option<&'a Table> {
+    /// Under `IDENTITY_INSERT`, a statement must give the identity its values.
+    fn insertable<'t>(&self, table: &'t Table) -> Cow<'t, Table> {
+        let mut table = Cow::Borrowed(table);
+        if self.progress.numbered_by_hand.as_ref() == Some(&table.name) {
+            let identity = table.to_mut().columns.iter_mut().filter(|column| column.fill == Fill::Identity);
+            identity.for_each(|column| column.fill = Fill::Nothing);
+        }
+        table
+    }
+
+    pub(super) fn written_table(&mut self, path: &TablePath) -> Option<&'a Table> {
         if bare_name(path).is_some_and(|name| self.common_table_names().any(|common| name.is(common))) {
             return self.fail(not_a_table(&path.table));
         }
@@ -101,13 +111,9 @@ impl<'a> Checker<'a> {
             joins.chain(&picked.filter).for_each(|condition| self.warn_of_missed_nulls(condition, &relation.alias));
             Action::Update(picked, settings?)
         };
-        Some(Standard {
-            target: table.clone(),
-            alias: relation.alias.clone(),
-            hints: Vec::new(),
-            action,
-            witnesses: Vec::new(),
-        })
+        let alias = relation.alias.clone();
+        self.progress.output_sources = checked.relations.into_iter().filter(|other| other.alias != alias).collect();
+        Some(Standard::new(table.clone(), alias, action, Purpose::Written))
     }
 
     /// The `FROM` clause with the target among its tables, and that table. As in T-SQL, the target
@@ -173,7 +179,7 @@ impl<'a> Checker<'a> {
 }
 
 fn bare_name(path: &TablePath) -> Option<&Name> {
-    (path.alias.is_none() && path.schema.is_none() && path.database.is_none()).then_some(&path.table.name)
+    path.is_bare().then_some(&path.table.name)
 }
 
 fn not_a_table(Identifier { name, span }: &Identifier) -> Diagnostic {

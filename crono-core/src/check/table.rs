@@ -6,7 +6,7 @@ use super::query::{CheckedQuery, Role};
 use super::scope::{Relation, Scope};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Name, Table, TableName};
-use crate::syntax::{NamedTable, TablePath};
+use crate::syntax::{Course, NamedTable, TablePath};
 use crate::typed::{Hint, Item, Select, Shape, Source, SourceKind};
 
 impl<'a> Checker<'a> {
@@ -15,12 +15,26 @@ impl<'a> Checker<'a> {
         if let Some(name) = self.name_in_definition(path) {
             return self.table_in_definition(&name).map(|table| (table.name.clone(), Some(table)));
         }
+        let found = if path.is_temporary() { self.temporary(path) } else { self.permanent_table(path) }?;
+        self.progress.start.tables.push(found.0.clone());
+        Some(found)
+    }
+
+    fn permanent_table(&mut self, path: &TablePath) -> Option<(TableName, Option<&'a Table>)> {
         self.search(if path.schema.is_none() { self.tables.project.catalog.table_names().len() } else { 0 })?;
         let name = self.accept(self.tables.resolve(path, self.target.as_ref()))?;
         self.refuse_other_database(&name, path.span);
         self.require_readable(&name, path.span)?;
         self.tables.get(&name).into_iter().for_each(|table| self.import(table, path.span));
-        let is_target = Some(&name) == self.target.as_ref();
+        if name.schema.is("sys") && self.tables.get(&name).is_some() {
+            self.require_server(&format!("`{name}`"), path.span)?;
+        }
+        if self.progress.course() == Course::Recovery && self.is_imported(&name) {
+            let error =
+                Diagnostic::error(path.span, format!("a `CATCH` block cannot read `{name}`, which is in a source"));
+            return self.fail(error.help("keep what this block needs in variables"));
+        }
+        let is_target = self.load_targets.contains(&name);
         self.reads_target |= is_target;
         match self.tables.get(&name) {
             None if !is_target => {

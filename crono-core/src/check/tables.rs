@@ -1,5 +1,7 @@
 //! Finding a table among the snapshot's and those that loads define.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::Project;
@@ -23,17 +25,26 @@ pub struct Tables<'a> {
     pub project: &'a Project,
     /// Each is the whole of its table, and hides the snapshot's entry and earlier ones here.
     pub targets: &'a [KnownTarget],
+    /// The loads of the body that is being checked fill these in turn. Each hides those before it, and `targets`.
+    pub own: &'a [OnceLock<KnownTarget>],
     /// Every table that the pipeline defines, so that a bare name means the same in any order of loads.
     pub expected: &'a [TableName],
 }
 
 impl<'a> Tables<'a> {
+    pub fn new(project: &'a Project, targets: &'a [KnownTarget], expected: &'a [TableName]) -> Self {
+        Self { project, targets, own: &[], expected }
+    }
+
     pub fn config(&self) -> &'a Config {
         &self.project.config
     }
 
     pub fn known_target(&self, name: &TableName) -> Option<&'a KnownTarget> {
-        self.targets.iter().rfind(|known| known.target.table.name == *name)
+        self.targets
+            .iter()
+            .chain(self.own.iter().filter_map(OnceLock::get))
+            .rfind(|known| known.target.table.name == *name)
     }
 
     pub fn get(&self, name: &TableName) -> Option<&'a Table> {
@@ -96,7 +107,8 @@ impl<'a> Tables<'a> {
     }
 
     fn names(&self) -> impl Iterator<Item = &'a TableName> + use<'a> {
-        let targets = self.targets.iter().map(|known| &known.target.table.name);
+        let targets =
+            self.targets.iter().chain(self.own.iter().filter_map(OnceLock::get)).map(|known| &known.target.table.name);
         let views = self.project.catalog.views().iter().map(|view| &view.name);
         self.project.catalog.table_names().chain(targets).chain(views).chain(self.expected)
     }

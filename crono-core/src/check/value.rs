@@ -32,6 +32,7 @@ impl Checker<'_> {
             ExpressionKind::String { text, unicode } => self.counted(constant(Literal::text(text, *unicode))?),
             ExpressionKind::Binary(digits) => self.counted(constant(Literal::binary(digits))?),
             ExpressionKind::Variable(name) => self.variable(name),
+            ExpressionKind::Running(name) => self.running_value(name, span),
             ExpressionKind::Column { qualifiers, name } => self.column(scope, qualifiers, name, span),
             ExpressionKind::Unary(operator, operand) if *operator != UnaryOperator::Not => {
                 let operand = self.value(scope, operand)?;

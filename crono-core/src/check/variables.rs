@@ -32,6 +32,7 @@ impl Checker<'_> {
                 .suggest(&written, self.variables.iter().map(|variable| format!("@{}", variable.name)));
             return self.fail(error);
         };
+        self.progress.start.variables.push(variable.name.clone());
         Some(Value {
             kind: ValueKind::Variable(variable.name.clone()),
             ty: variable.ty?,
@@ -59,6 +60,14 @@ impl Checker<'_> {
         declaration
     }
 
+    pub(super) fn allow_null(&mut self, name: &Name) {
+        self.variables
+            .iter_mut()
+            .rfind(|variable| variable.name == *name)
+            .into_iter()
+            .for_each(|it| it.nullable = true);
+    }
+
     fn declaration(&mut self, written: &syntax::Declaration) -> Option<Declaration> {
         let Identifier { name, span } = &written.variable;
         let declared = self.accept(written.ty.resolve(1));
@@ -78,6 +87,7 @@ impl Checker<'_> {
             {
                 value.ty
             }
+            SqlType::RowVersion if value.is_untyped_null() => SqlType::Binary(8),
             SqlType::RowVersion if value.ty.family() == Family::Date => value.ty,
             SqlType::RowVersion if value.ty.is_text() => SqlType::DateTime2(7),
             SqlType::RowVersion => SqlType::Binary(8),

@@ -110,7 +110,7 @@ impl<'a> Checker<'a> {
             met: None,
             unread: Vec::new(),
         };
-        Self { definition: Some(definition), ..Self::new(Tables { project, targets: &[], expected: &[] }, &[]) }
+        Self { definition: Some(definition), ..Self::new(Tables::new(project, &[], &[]), &[]) }
     }
 
     fn view(&mut self, view: &View) -> Result<(Table, Notes), Gap> {

@@ -1,42 +1,57 @@
 //! The last stage: a checked body, its outputs and its programs as one compiled load.
 
-use super::{Compiler, Definition, hash, too_much_sql};
+use std::cmp::Reverse;
+
+use super::{Compiler, Definition, too_much_sql};
 use crate::diagnostic::Diagnostic;
 use crate::dialect::write_program;
 use crate::model::{
-    Column, CompiledLoad, Engine, ExistingTable, KeyColumn, MaintainedTable, Maintenance, Name, Output, Parameter,
-    Program, TableName, Target,
+    Column, CompiledLoad, Engine, ExistingTable, KeyColumn, Lineage, MaintainedTable, Maintenance, Name, Output,
+    OutputId, Parameter, Program, TableName, Target,
 };
 use crate::plan::{audit_columns, plan};
-use crate::typed::{Body, Load, Outline, OutputColumn, Standard, lineage};
+use crate::typed::{Action, Body, From, Load, Outline, OutputColumn, Select, SourceKind, Standard, Value};
 
 impl Compiler<'_> {
-    /// `described` is what a load says of its target, and the target's whole description.
+    /// Each load has an outline, which is what it says of its target, and the target's whole description.
     pub(super) fn assemble(
         &self,
         definition: Definition,
         body: &Body,
-        described: Option<(Outline, Target)>,
-    ) -> Option<Result<CompiledLoad, Diagnostic>> {
-        let (outlines, targets): (Vec<Outline>, Vec<Target>) = described.into_iter().unzip();
-        let loads = body.loads().zip(&outlines).zip(targets);
-        let maintained = loads.map(|((load, outline), target)| self.maintained(body, load, outline, target));
-        let existing = body.standard_statements().map(|standard| self.existing(body, standard));
-        let (outputs, strategies): (Vec<Output>, Vec<&str>) = maintained.chain(existing).unzip();
-        let (strategy, definition_hash) =
-            (strategies.first()?, hash(definition, &outputs.first()?.target().table.name));
-        Some(self.programs(body, &outlines, &outputs, definition.parameters).map(|programs| CompiledLoad {
+        (outlines, targets): (&[Outline], Vec<Target>),
+        lineage: &[Lineage],
+    ) -> Result<CompiledLoad, Diagnostic> {
+        let loads = body.loads().zip(outlines).zip(targets);
+        let mut outputs: Vec<Output> =
+            loads.map(|((load, outline), target)| self.maintained(load, outline, target, lineage)).collect();
+        let mut writers: Vec<(&TableName, Vec<&Standard>)> = Vec::new();
+        for standard in body.standard_statements().filter(|standard| !standard.target.name.is_temporary()) {
+            match writers.iter_mut().find(|(table, _)| **table == standard.target.name) {
+                Some((_, statements)) => statements.push(standard),
+                None => writers.push((&standard.target.name, vec![standard])),
+            }
+        }
+        outputs.extend(writers.iter().map(|(_, statements)| self.existing(statements, lineage)));
+        let statements = writers.iter().enumerate().flat_map(|(at, (_, it))| it.iter().map(move |it| (at, it)));
+        let (main, strategy) =
+            match (outlines.first(), statements.min_by_key(|(_, standard)| Reverse(weight(standard)))) {
+                (None, Some((at, standard))) => (at, standard.action.name()),
+                (first, _) => (0, first.map_or("", |outline| outline.strategy.name)),
+            };
+        let main = OutputId(main);
+        Ok(CompiledLoad {
             name: definition.name.to_owned(),
-            strategy: (*strategy).to_owned(),
-            definition_hash,
-            parameters: definition.parameters.to_vec(),
+            strategy: strategy.to_owned(),
+            definition_hash: String::new(),
+            parameters: Vec::new(),
+            programs: self.programs(body, outlines, (&outputs, main), definition.parameters)?.into(),
             outputs,
+            main,
             sources: Vec::new(),
             loaded_sources: Vec::new(),
             allowed: body.allowed.clone(),
             control_table: self.project.config.audit.log.0.clone(),
-            programs: programs.into(),
-        }))
+        })
     }
 
     /// Plans the body for each engine, and writes its SQL.
@@ -44,7 +59,7 @@ impl Compiler<'_> {
         &self,
         body: &Body,
         outlines: &[Outline],
-        outputs: &[Output],
+        outputs: (&[Output], OutputId),
         parameters: &[Parameter],
     ) -> Result<Vec<Program>, Diagnostic> {
         let config = &self.project.config;
@@ -55,8 +70,7 @@ impl Compiler<'_> {
         config.engines.0.iter().map(program).collect()
     }
 
-    /// Returns a load's output, and the name of its strategy.
-    fn maintained(&self, body: &Body, load: &Load, outline: &Outline, target: Target) -> (Output, &'static str) {
+    fn maintained(&self, load: &Load, outline: &Outline, target: Target, lineage: &[Lineage]) -> Output {
         let names = |is_meant: fn(&OutputColumn) -> bool| -> Vec<Name> {
             outline.columns.iter().filter(|output| is_meant(output)).map(|output| output.column.name.clone()).collect()
         };
@@ -71,40 +85,71 @@ impl Compiler<'_> {
             loaded_columns: names(|_| true),
             read_columns: load.read_columns.clone(),
             audit: audit_columns(outline, &self.project.config.audit.spelled_as(Some(&target.table))),
-            code_page_values: self.code_page_values(body, outline.columns.iter().map(|it| it.column.clone()).collect()),
+            code_page_values: self.code_page_values(
+                &outline.target,
+                outline.columns.iter().map(|it| it.column.clone()),
+                lineage,
+            ),
             target: target.without_derived_columns(),
         };
-        (Output::Maintained(Box::new(table)), outline.strategy.name)
+        Output::Maintained(Box::new(table))
     }
 
-    /// Returns a standard statement's output, and the name under which the control table records it.
-    fn existing(&self, body: &Body, standard: &Standard) -> (Output, &'static str) {
-        let known = self.tables().known_target(&standard.target.name);
-        let target = known.map(|known| known.target.clone()).unwrap_or_else(|| Target {
-            table: standard.target.clone(),
-            key: Vec::new(),
-            surrogate: None,
-            validity: self.project.config.audit.spelled_as(Some(&standard.target)).validity(),
-            keeps_history: false,
-        });
-        let stored = standard.action.stored_values().into_iter().filter(|(_, value)| !value.is_constant());
+    /// Returns the output of the standard statements that write one table. There is at least one.
+    fn existing(&self, statements: &[&Standard], lineage: &[Lineage]) -> Output {
+        let table = &statements[0].target;
+        let target =
+            self.tables().known_target(&table.name).map(|known| known.target.clone()).unwrap_or_else(|| Target {
+                table: table.clone(),
+                key: Vec::new(),
+                surrogate: None,
+                validity: self.project.config.audit.spelled_as(Some(table)).validity(),
+                keeps_history: false,
+            });
+        let stored =
+            statements.iter().flat_map(|it| it.action.stored_values()).filter(|(_, value)| !value.is_constant());
         let stored = stored
             .map(|(name, value)| Column { collation: value.collation(), ..Column::new(name.clone(), value.ty, true) });
-        let code_page_values = self.code_page_values(body, stored.collect());
-        let table = ExistingTable { target: target.without_derived_columns(), code_page_values };
-        (Output::Existing(Box::new(table)), standard.action.name())
+        let code_page_values = self.code_page_values(&table.name, stored, lineage);
+        Output::Existing(Box::new(ExistingTable { target: target.without_derived_columns(), code_page_values }))
     }
 
     /// Keeps those of the values that are not Unicode, and are made from stored text that is not either.
-    fn code_page_values(&self, body: &Body, values: Vec<Column>) -> Vec<Column> {
-        let names: Vec<Name> = values.iter().map(|value| value.name.clone()).collect();
-        let (tables, origins) = (self.tables(), lineage(body, &names));
+    fn code_page_values(
+        &self,
+        target: &TableName,
+        values: impl Iterator<Item = Column>,
+        lineage: &[Lineage],
+    ) -> Vec<Column> {
+        let tables = self.tables();
         let has_code_page = |(table, name): &(TableName, Name)| {
             tables.get(table).and_then(|table| table.column(name)).is_none_or(|column| column.ty.is_code_page_text())
         };
         let is_from_code_page = |column: &Column| {
-            origins.iter().any(|origin| origin.column == column.name && origin.sources.iter().any(has_code_page))
+            let mut origins = lineage.iter().filter(|origin| origin.column == column.name && origin.table == *target);
+            origins.any(|origin| origin.sources.iter().any(has_code_page))
         };
-        values.into_iter().filter(|column| column.ty.is_code_page_text()).filter(is_from_code_page).collect()
+        values.filter(|column| column.ty.is_code_page_text()).filter(is_from_code_page).collect()
+    }
+}
+
+/// Returns how likely a statement is to be the one that its procedure is for, rather than a note in a log.
+fn weight(standard: &Standard) -> u8 {
+    match &standard.action {
+        Action::Merge { .. } => 3,
+        Action::InsertQuery(_, query) => {
+            let has_rows = |select: &&Select| {
+                let is_total = select.groups.is_empty()
+                    && select.items.iter().any(|it| it.value.find(&Value::is_aggregate).is_some());
+                let is_system =
+                    |from: &From| matches!(&from.first.kind, SourceKind::Table(name, _) if name.schema.is("sys"));
+                select.from.as_ref().is_some_and(|from| !is_system(from)) && !is_total
+            };
+            if query.selects().iter().any(has_rows) { 3 } else { 0 }
+        }
+        Action::Update(rows, _) if rows.from.is_joined() => 2,
+        Action::Delete(_) | Action::Truncate => 2,
+        Action::Update(..) => 1,
+        Action::InsertRows(_) => 0,
     }
 }

@@ -3,7 +3,7 @@
 use super::{Compiler, Definition, on_large_stack};
 use crate::check::check_query;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Column, CompiledQuery};
+use crate::model::{Column, CompiledQuery, OutputId};
 use crate::syntax::parse_query_body;
 
 #[derive(Default)]
@@ -35,7 +35,10 @@ impl Compiler<'_> {
                 name: name.to_owned(),
                 parameters: parameters.to_vec(),
                 columns: checked.columns.iter().map(|(column, _)| column.clone()).collect(),
-                programs: self.programs(&body, &[], &[], parameters).map_err(|error| diagnostics.push(error)).ok()?,
+                programs: self
+                    .programs(&body, &[], (&[], OutputId(0)), parameters)
+                    .map_err(|error| diagnostics.push(error))
+                    .ok()?,
             })
         });
         Ok(QueryOutcome { query, columns: checked.columns, diagnostics })

@@ -1,7 +1,7 @@
 //! A program's statements, for people to read.
 
 use super::LiveColumns;
-use crate::model::{Engine, Import, Output, Program, SchemaChange, Sql, Table};
+use crate::model::{Engine, Import, KeptRows, Output, Program, SchemaChange, Sql, Table};
 
 /// Returns each statement of every route under its heading. The lock, the catalog reads and the control row are the
 /// same for every load, and are left out. `tables` may describe an output as later loads leave it.
@@ -19,6 +19,13 @@ pub fn listing<'a>(program: &'a Program, outputs: &[Output], tables: &[Table]) -
                 inputs.iter().flat_map(|it| [&it.sql].into_iter().chain(&it.null_sql)).cloned().collect()
             }
             Sql::Imports(copying) => copying.imports.iter().flat_map(|it| described(it, program.engine)).collect(),
+            Sql::Kept(KeptRows { table, .. }) => {
+                vec![dialect.insert_rows(
+                    &dialect.table(&table.name),
+                    &table.columns,
+                    &vec![false; table.columns.len()],
+                )]
+            }
             Sql::Live(output, sql) => Vec::from_iter(outputs.get(output.0).and_then(|output| {
                 let own = &output.target().table;
                 let table = tables.iter().find(|table| table.name == own.name).unwrap_or(own);

@@ -77,6 +77,8 @@ pub trait Dialect: Sync {
 
     fn create_work_table(&self, name: &str, columns: &[Column]) -> String;
 
+    fn work_table_name(&self, stem: &str) -> String;
+
     /// Updates `target`, called `t`, from `source`, called `s`.
     fn update_from(&self, target: &str, settings: Vec<String>, source: &str, conditions: &[String]) -> String;
 

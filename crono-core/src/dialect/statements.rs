@@ -8,6 +8,14 @@ pub const SAMPLES: usize = 5;
 
 impl dyn Dialect + '_ {
     pub fn table(&self, name: &TableName) -> String {
+        if let Some(number) = name.temporary_number() {
+            // An engine's own messages show this name, so it ends in the author's.
+            let is_own = name.table.as_str().starts_with(['#', '@']);
+            let letters = name.table.as_str().chars().filter(|c| is_own && c.is_ascii_alphanumeric()).take(30);
+            return self.work_table_name(
+                format!("crono_temporary_{number}_{}", letters.collect::<String>()).trim_end_matches('_'),
+            );
+        }
         let parts = name.database.iter().chain([&name.schema, &name.table]);
         parts.map(|part| self.quote(part)).collect::<Vec<_>>().join(".")
     }

@@ -14,6 +14,7 @@ mod table {
     pub mod date_building;
     pub mod date_parts;
     pub mod numbers;
+    pub mod session;
     pub mod text_editing;
     pub mod text_reading;
     pub mod windows;
@@ -41,6 +42,7 @@ static TOPICS: &[(&str, &[&[Function]])] = &[
     ("Numbers", &[table::numbers::NUMBERS]),
     ("NULL and choices", &[table::choices::CHOICES]),
     ("Conversions and the rest", &[table::choices::CONVERSIONS]),
+    ("The session", &[table::session::SESSION]),
     ("Aggregates", &[table::aggregates::AGGREGATES]),
     ("Window functions", &[table::windows::WINDOWS]),
 ];

@@ -26,10 +26,12 @@ pub enum Allowance {
     Volatile,
     /// A column that the server masks for this login may be read as its mask.
     Masked,
+    /// The load calls a procedure, whose tables the order of the pipeline does not know.
+    Exec,
 }
 
 impl Allowance {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Empty,
         Self::Filtered,
         Self::RowSecurity,
@@ -40,6 +42,7 @@ impl Allowance {
         Self::Repeats,
         Self::Volatile,
         Self::Masked,
+        Self::Exec,
     ];
 
     /// The words that follow `ALLOW`.
@@ -55,6 +58,7 @@ impl Allowance {
             Self::Repeats => "REPEATS",
             Self::Volatile => "VOLATILE",
             Self::Masked => "MASKED",
+            Self::Exec => "EXEC",
         }
     }
 }

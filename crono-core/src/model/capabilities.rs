@@ -25,6 +25,10 @@ pub struct Capabilities {
     pub tracks_collations: bool,
     /// Whether a time keeps a seventh digit of a second, and does not end at microseconds.
     pub keeps_seventh_digit: bool,
+    /// Whether every statement that changes rows can put their old and new values in a table, and can stop at a count.
+    pub has_output_clause: bool,
+    /// Whether it has T-SQL's stored procedures, `sys` views and `@@` values.
+    pub has_system_objects: bool,
 }
 
 /// How a body's writes come to take effect together.
@@ -85,6 +89,8 @@ impl Engine {
                 has_row_versions: true,
                 tracks_collations: true,
                 keeps_seventh_digit: true,
+                has_output_clause: true,
+                has_system_objects: true,
             },
             Self::DuckDb => Capabilities {
                 commits: Commits::Transaction,
@@ -100,6 +106,8 @@ impl Engine {
                 has_row_versions: false,
                 tracks_collations: false,
                 keeps_seventh_digit: false,
+                has_output_clause: false,
+                has_system_objects: false,
             },
             Self::Postgres => Capabilities {
                 commits: Commits::Transaction,
@@ -115,6 +123,8 @@ impl Engine {
                 has_row_versions: false,
                 tracks_collations: false,
                 keeps_seventh_digit: false,
+                has_output_clause: false,
+                has_system_objects: false,
             },
         }
     }

@@ -93,6 +93,12 @@ impl Amount {
 }
 
 impl Counter {
+    /// This holds the number of the `CATCH` block that a failure would lead to, or 0. After a failure, the run undoes
+    /// its work and follows the program again with the same counters, for as long as this is not 0.
+    pub const HANDLER: Self = Self(usize::MAX);
+    /// This holds the line of the procedure's statement that is running, or 0.
+    pub const LINE: Self = Self(usize::MAX - 1);
+
     pub fn amount(self) -> Amount {
         Amount::sum([self])
     }

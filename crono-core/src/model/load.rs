@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 use super::{
-    Allowance, Column, Import, Name, OpaqueType, Output, Program, Programs, SqlType, Table, TableName, Target,
+    Allowance, Column, Import, Name, OpaqueType, Output, OutputId, Program, Programs, SqlType, Table, TableName, Target,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, Serialize, Deserialize)]
@@ -54,6 +54,8 @@ pub struct CompiledLoad {
     pub parameters: Vec<Parameter>,
     /// The tables that it writes. There is at least one.
     pub outputs: Vec<Output>,
+    /// Reports and the control table know the load by this output.
+    pub main: OutputId,
     /// The snapshot's tables that it reads, each with just the columns, keys and `NOT NULL`s that it relies on.
     pub sources: Vec<Table>,
     /// The targets of other loads that it reads, each with just the columns that it reads.
@@ -64,9 +66,24 @@ pub struct CompiledLoad {
 }
 
 impl CompiledLoad {
-    /// Returns the first output, by which reports and the control table know the load.
     pub fn target(&self) -> &Target {
-        self.outputs[0].target()
+        self.outputs[self.main.0].target()
+    }
+
+    /// Returns each table that it writes, once, as its last output there describes it.
+    pub fn targets(&self) -> Vec<&Target> {
+        let mut targets: Vec<&Target> = Vec::new();
+        for target in self.outputs.iter().map(Output::target) {
+            match targets.iter_mut().find(|known| known.table.name == target.table.name) {
+                Some(known) => *known = target,
+                None => targets.push(target),
+            }
+        }
+        targets
+    }
+
+    pub fn writes(&self, table: &TableName) -> bool {
+        self.outputs.iter().any(|output| output.target().table.name == *table)
     }
 
     pub fn allows(&self, allowance: Allowance) -> bool {

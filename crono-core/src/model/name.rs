@@ -138,10 +138,27 @@ impl TableName {
     pub fn new(schema: &str, table: &str) -> Self {
         Self { database: None, schema: Name::new(schema), table: Name::new(table) }
     }
+
+    /// Names a table that lasts only for one run. `number` tells it from the body's others, and `name` is for messages.
+    pub fn temporary(number: usize, name: Name) -> Self {
+        Self { database: None, schema: Name::new(format!("#{number}")), table: name }
+    }
+
+    /// Returns the number of a temporary table.
+    pub fn temporary_number(&self) -> Option<usize> {
+        self.schema.as_str().strip_prefix('#')?.parse().ok()
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.temporary_number().is_some()
+    }
 }
 
 impl fmt::Display for TableName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_temporary() {
+            return self.table.fmt(formatter);
+        }
         if let Some(database) = &self.database {
             write!(formatter, "{database}.")?;
         }

@@ -35,6 +35,7 @@ pub struct PipelineLoad {
 /// A column that a load fills, and the stored columns from which it computes the value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lineage {
+    pub table: TableName,
     pub column: Name,
     pub sources: Vec<(TableName, Name)>,
 }

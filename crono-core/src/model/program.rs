@@ -27,6 +27,15 @@ pub struct Statement<S = Sql> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StatementId(pub usize);
 
+/// A place for rows that a run keeps outside the database.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Slot(pub usize);
+
+impl Slot {
+    /// The run itself puts the latest error here: its text, number, severity, state and line.
+    pub const FAILURE: Self = Self(0);
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
     Execute(StatementId),
@@ -34,8 +43,10 @@ pub enum Step {
     Fetch(StatementId),
     /// Puts the values of the statement's one row in these counters.
     Count(StatementId, Vec<Counter>),
-    /// Sends a statement that changes the rows of an output.
-    Write(OutputId, StatementId, Answer),
+    /// Keeps the statement's rows outside the database, where they outlast a failure.
+    Keep(StatementId, Slot),
+    /// Sends a statement that changes the rows of an output, or else of a temporary table.
+    Write(Option<OutputId>, StatementId, Answer),
     Set(Counter, Amount),
     /// Takes the first route whose test holds, if there is one.
     Choose(Vec<Route>),
@@ -138,7 +149,7 @@ pub enum Dating {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Entry {
     /// Adds the rows that had each of [`Effect::ALL`].
-    Changes([Amount; 3]),
+    Changes(OutputId, [Amount; 3]),
     /// Adds the rows of a load's query, and those among them that changed nothing.
     Source {
         rows: Amount,
@@ -153,13 +164,24 @@ pub enum Entry {
         statement: StatementId,
     },
     Warning(OutputId, Notice),
+    /// The statement returns a message, as it does for [`Refusal::Raised`].
+    Said(StatementId, Voice),
+}
+
+/// Where a procedure's message goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Voice {
+    Print,
+    Warning,
+    /// A `CATCH` block raises the message as an error, and its own writes still commit.
+    Error,
 }
 
 impl Program {
     pub fn imports(&self) -> impl Iterator<Item = &Import> {
         self.statements.iter().flat_map(|statement| match &statement.sql {
             Sql::Imports(copying) => &copying.imports[..],
-            Sql::Batches(_) | Sql::Inputs(_) | Sql::Live(..) => &[],
+            Sql::Batches(_) | Sql::Inputs(_) | Sql::Live(..) | Sql::Kept(_) => &[],
         })
     }
 }

@@ -12,6 +12,15 @@ pub enum Refusal {
     Assertion(String),
     Joins(Box<BrokenJoins>),
     Output(OutputId, Fault),
+    /// The statement returns a text, a number, a severity and a state, and then the values for the text's placeholders.
+    Raised {
+        statement: StatementId,
+        is_constant: bool,
+    },
+    CommitWithoutBegin,
+    BeginWithoutCommit,
+    /// Several source rows match one row of the temporary table with this name.
+    MatchedTwice(Name),
 }
 
 /// A failed `CHECK SNOWFLAKE`.
@@ -62,6 +71,8 @@ pub enum Fault {
         percent: u64,
         of: Counter,
     },
+    /// A trigger or a policy could make the rows that are written differ from those that `OUTPUT` gives.
+    UncertainOutput,
     Miscount {
         expected: Amount,
         changed: Counter,

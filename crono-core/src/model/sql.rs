@@ -3,7 +3,7 @@
 use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, Import, Index, Name, OutputId};
+use super::{Counter, Import, Index, Name, OutputId, Slot, Table};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Sql {
@@ -12,6 +12,14 @@ pub enum Sql {
     Inputs(Vec<Input>),
     Imports(Copying),
     Live(OutputId, LiveSql),
+    Kept(KeptRows),
+}
+
+/// Inserts the rows of a slot into a temporary table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KeptRows {
+    pub slot: Slot,
+    pub table: Table,
 }
 
 /// A statement that takes one bound value and stores it in a variable.
@@ -32,6 +40,11 @@ pub enum InputValue {
     AfterStamp,
     UtcClock,
     LocalClock,
+    /// The clock as it is now, unless the run has a fixed one.
+    UtcNow,
+    LocalNow,
+    /// This column of the slot's first row, or NULL.
+    Kept(Slot, usize),
     /// The latest time that a source's clock could show by now.
     LatestPresent,
     Instant(NaiveDateTime),
@@ -88,7 +101,7 @@ impl Sql {
         match self {
             Self::Batches(batches) => batches.iter().collect(),
             Self::Imports(copying) => copying.imports.iter().flat_map(|import| &import.constants).collect(),
-            Self::Inputs(_) | Self::Live(..) => Vec::new(),
+            Self::Inputs(_) | Self::Live(..) | Self::Kept(_) => Vec::new(),
         }
     }
 
@@ -96,7 +109,7 @@ impl Sql {
         match self {
             Self::Batches(batches) => batches.iter_mut().collect(),
             Self::Imports(copying) => copying.imports.iter_mut().flat_map(|import| &mut import.constants).collect(),
-            Self::Inputs(_) | Self::Live(..) => Vec::new(),
+            Self::Inputs(_) | Self::Live(..) | Self::Kept(_) => Vec::new(),
         }
     }
 }

@@ -10,7 +10,7 @@ pub enum Mention<'a> {
 pub fn visit_mentions(steps: &mut [Step], visit: &mut dyn FnMut(Mention)) {
     for step in steps {
         match step {
-            Step::Execute(id) | Step::Fetch(id) | Step::Count(id, _) | Step::Write(_, id, _) => {
+            Step::Execute(id) | Step::Fetch(id) | Step::Count(id, _) | Step::Keep(id, _) | Step::Write(_, id, _) => {
                 visit(Mention::Statement(id));
             }
             Step::Choose(routes) => {
@@ -24,11 +24,18 @@ pub fn visit_mentions(steps: &mut [Step], visit: &mut dyn FnMut(Mention)) {
                 visit_test(test, visit);
                 match refusal {
                     Refusal::Joins(joins) => visit(Mention::Statement(&mut joins.explanation)),
-                    Refusal::Assertion(_) | Refusal::Output(..) => {}
+                    Refusal::Raised { statement, .. } => visit(Mention::Statement(statement)),
+                    Refusal::Assertion(_)
+                    | Refusal::Output(..)
+                    | Refusal::CommitWithoutBegin
+                    | Refusal::BeginWithoutCommit
+                    | Refusal::MatchedTwice(_) => {}
                 }
             }
-            Step::Report(Entry::Keys { statement, .. }) => visit(Mention::Statement(statement)),
-            Step::Report(Entry::Changes(_) | Entry::Source { .. } | Entry::TargetRows(_) | Entry::Warning(..)) => {}
+            Step::Report(Entry::Keys { statement, .. } | Entry::Said(statement, _)) => {
+                visit(Mention::Statement(statement))
+            }
+            Step::Report(Entry::Changes(..) | Entry::Source { .. } | Entry::TargetRows(_) | Entry::Warning(..)) => {}
             Step::Attend(_, task) => visit_task(task, visit),
             Step::Set(..) | Step::CheckSources => {}
         }

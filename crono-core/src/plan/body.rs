@@ -4,6 +4,7 @@ use super::builder::{Builder, Steps, count, either, execute, phase, refuse, when
 use super::joins::JoinsCheck;
 use super::load::LoadPlanner;
 use super::output::Destination;
+use super::procedure::plan_procedure;
 use super::strategy::plan_load;
 use super::{Frame, LoadPlan, Operation, Plan, TableOperation, standard};
 use crate::config::Config;
@@ -13,21 +14,22 @@ use crate::model::{
 };
 use crate::typed::{Assertion, Body, Load, Outline, Statement};
 
-/// `outlines` are those of the body's loads, in order. `outputs` has each table that the body writes.
+/// `outlines` are those of the body's loads, in order. Each load has the output at its own position, and the
+/// standard statements' outputs follow. The report's `target_rows` are those of `main`.
 pub fn plan<'a>(
     body: &'a Body,
     outlines: &[Outline],
-    outputs: &'a [Output],
+    (outputs, main): (&'a [Output], OutputId),
     config: &Config,
     engine: Capabilities,
 ) -> Plan<'a> {
     // Checks follow writes throughout, and count on a rollback.
     let Commits::Transaction = engine.commits;
-    let plan_of = |(outline, load): (&Outline, &'a Load)| {
-        let output = destination(outputs, &outline.target)?;
+    let plan_of = |((outline, load), output): ((&Outline, &'a Load), Destination<'a>)| {
         Some(plan_load((outline, load), (output.id, output.output.maintained()?), config, &engine))
     };
-    let loads: Vec<LoadPlan> = outlines.iter().zip(body.loads()).filter_map(plan_of).collect();
+    let loads: Vec<LoadPlan> =
+        outlines.iter().zip(body.loads()).zip(destinations(outputs)).filter_map(plan_of).collect();
 
     let mut planner = BodyPlanner { builder: Builder::new(body, engine), outputs, loads: Vec::new() };
     let prepare = planner.frame("Prepare", Frame::Prepare);
@@ -35,28 +37,36 @@ pub fn plan<'a>(
         let output = Destination { id: plan.output, output: &outputs[plan.output.0] };
         planner.loads.push(LoadPlanner::new(&mut planner.builder, position, plan, output));
     }
-    let mut steps = [planner.start(prepare), planner.statements(), planner.end(config)].concat();
+    let counted = destinations(outputs).nth(main.0).filter(|_| config.audit.count_target);
+    let (mut steps, kept) = match &body.procedure {
+        Some(procedure) => plan_procedure(&mut planner, procedure, prepare, counted),
+        None => {
+            let steps = [planner.start(prepare), planner.statements(), planner.count(counted), planner.clean_up()];
+            (steps.concat(), Vec::new())
+        }
+    };
     let switches = planner.loads.iter().filter_map(LoadPlanner::switch).collect();
     let statements = planner.builder.finish(&mut steps);
-    Plan { loads, switches, statements, steps }
-}
-
-fn destination<'a>(outputs: &'a [Output], name: &TableName) -> Option<Destination<'a>> {
-    destinations(outputs).find(|destination| destination.output.target().table.name == *name)
+    Plan { loads, switches, kept, statements, steps }
 }
 
 fn destinations(outputs: &[Output]) -> impl Iterator<Item = Destination<'_>> {
     outputs.iter().enumerate().map(|(at, output)| Destination { id: OutputId(at), output })
 }
 
-struct BodyPlanner<'a, 'p> {
-    builder: Builder<'a>,
+pub struct BodyPlanner<'a, 'p> {
+    pub builder: Builder<'a>,
     outputs: &'a [Output],
-    loads: Vec<LoadPlanner<'a, 'p>>,
+    pub loads: Vec<LoadPlanner<'a, 'p>>,
 }
 
 impl<'a> BodyPlanner<'a, '_> {
-    fn frame(&mut self, heading: &str, frame: Frame) -> Steps {
+    /// Returns the output of the standard statements that write this table.
+    pub fn existing(&self, table: &TableName) -> Option<Destination<'a>> {
+        destinations(self.outputs).skip(self.loads.len()).find(|it| it.output.target().table.name == *table)
+    }
+
+    pub fn frame(&mut self, heading: &str, frame: Frame) -> Steps {
         execute(self.builder.statement(heading, Operation::Frame(frame)))
     }
 
@@ -74,8 +84,7 @@ impl<'a> BodyPlanner<'a, '_> {
             let [late, early] =
                 [Indexing::AfterRows, Indexing::BeforeRows].map(|it| output.task(Task::BringUpToDate(it)));
             steps.extend(phase(Phase::Upkeep, either(Test::all([fills_at_once.into(), !Test::IsDryRun]), late, early)));
-            let may_lose_characters = !output.output.code_page_values().is_empty();
-            preparing.extend(when(may_lose_characters, output.task(Task::RefuseLostCharacters)));
+            preparing.extend(output.refuse_lost_characters());
         }
         let work_tables: Steps =
             self.loads.iter_mut().flat_map(|it| it.create_work_tables(&mut self.builder)).collect();
@@ -110,7 +119,7 @@ impl<'a> BodyPlanner<'a, '_> {
         steps
     }
 
-    fn source_checks(&self) -> SourceChecks {
+    pub fn source_checks(&self) -> SourceChecks {
         let body = self.builder.body;
         let removes_rows = self.loads.iter().any(LoadPlanner::removes_rows)
             || body.standard_statements().any(standard::acts_on_absent_rows);
@@ -121,7 +130,7 @@ impl<'a> BodyPlanner<'a, '_> {
     }
 
     /// Plans statements that are no actions. `load` is the position of the load that follows them, if one does.
-    fn checks(&mut self, statements: &'a [Statement], load: Option<usize>) -> Steps {
+    pub fn checks(&mut self, statements: &'a [Statement], load: Option<usize>) -> Steps {
         let (builder, mut load, mut steps) = (&mut self.builder, load.map(|at| &mut self.loads[at]), Steps::new());
         for statement in statements {
             steps.extend(match (statement, &mut load) {
@@ -145,19 +154,18 @@ impl<'a> BodyPlanner<'a, '_> {
                     };
                     [materialize, steps].concat()
                 }
-                (Statement::RequireWatermark(_), None)
-                | (Statement::Load(_) | Statement::Standard(_) | Statement::Select(_), _) => Steps::new(),
+                _ => Steps::new(),
             });
         }
         steps
     }
 
-    fn action(&mut self, action: &'a Statement, load: Option<usize>) -> Steps {
+    pub fn action(&mut self, action: &'a Statement, load: Option<usize>) -> Steps {
         let (steps, output) = match (action, load.map(|at| &mut self.loads[at])) {
             (_, Some(load)) => (load.transfer(&mut self.builder), load.output),
             (Statement::Standard(statement), None) => {
-                let Some(output) = destination(self.outputs, &statement.target.name) else { return Steps::new() };
-                (standard::steps(&mut self.builder, statement, output), output)
+                let Some(output) = self.existing(&statement.target.name) else { return Steps::new() };
+                (standard::steps(&mut self.builder, statement, output).0, output)
             }
             (Statement::Select(query), None) => {
                 return vec![Step::Fetch(self.builder.statement("Read the rows", Operation::Select(query)))];
@@ -166,18 +174,18 @@ impl<'a> BodyPlanner<'a, '_> {
         };
         let [added, tried] = [Task::AddConstraints, Task::TryConstraints]
             .map(|it| when(output.output.created().is_some(), output.task(it)));
-        [steps, either(Test::IsDryRun, tried, phase(Phase::Constraints, added))].concat()
+        [steps, either(self.builder.only_counts(), tried, phase(Phase::Constraints, added))].concat()
     }
 
-    fn end(&mut self, config: &Config) -> Steps {
-        let mut steps = Steps::new();
-        if let Some(output) = destinations(self.outputs).next().filter(|_| config.audit.count_target) {
-            let [rows] = self.builder.counters();
-            let statement = output.statement(&mut self.builder, "Count the target", TableOperation::CountRows);
-            let counting = [count(statement, rows), vec![Step::Report(Entry::TargetRows(rows))]].concat();
-            steps = when(!Test::IsDryRun, phase(Phase::Count, counting));
-        }
-        [steps, self.frame("Clean up", Frame::CleanUp)].concat()
+    pub fn count(&mut self, output: Option<Destination<'a>>) -> Steps {
+        let (Some(output), [rows]) = (output, self.builder.counters()) else { return Steps::new() };
+        let statement = output.statement(&mut self.builder, "Count the target", TableOperation::CountRows);
+        let counting = [count(statement, rows), vec![Step::Report(Entry::TargetRows(rows))]].concat();
+        when(!Test::IsDryRun, phase(Phase::Count, counting))
+    }
+
+    pub fn clean_up(&mut self) -> Steps {
+        self.frame("Clean up", Frame::CleanUp)
     }
 }
 

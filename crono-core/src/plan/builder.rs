@@ -12,13 +12,22 @@ pub type Steps = Vec<Step>;
 pub struct Builder<'a> {
     pub body: &'a Body,
     pub engine: Capabilities,
+    /// Whether only Crono's own loads write the body's tables, so that their source rows account for all its counts.
+    pub has_only_loads: bool,
     statements: Vec<Statement<Operation<'a>>>,
     counters: usize,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(body: &'a Body, engine: Capabilities) -> Self {
-        Self { body, engine, statements: Vec::new(), counters: 0 }
+        let has_only_loads = body.standard_statements().all(|standard| standard.target.name.is_temporary());
+        Self { body, engine, has_only_loads, statements: Vec::new(), counters: 0 }
+    }
+
+    /// Holds if the run only counts what it would write. Each statement of a procedure must see the writes before it,
+    /// so there a dry run makes them all.
+    pub fn only_counts(&self) -> Test {
+        if self.body.procedure.is_some() { Test::NEVER } else { Test::IsDryRun }
     }
 
     /// Statements are written and listed in the order in which they are added.

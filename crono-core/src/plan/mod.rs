@@ -10,6 +10,7 @@ mod limits;
 mod load;
 mod operations;
 mod output;
+mod procedure;
 mod shortcuts;
 mod standard;
 mod strategy;

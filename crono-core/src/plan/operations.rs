@@ -1,13 +1,17 @@
 //! What each statement of a plan is for. The writer turns each of these into SQL, and decides nothing else.
 
 use super::LoadPlan;
-use crate::model::{Counter, Effect, Index, KeyColumn, Name, OutputId, SourceChecks, Statement, Step, Target};
-use crate::typed::{Condition, Declaration, Query, Snowflake, Standard};
+use crate::model::{
+    Counter, Effect, Index, KeyColumn, Name, OutputId, Slot, SourceChecks, Statement, Step, Table, TableName, Target,
+};
+use crate::typed::{Condition, Declaration, Pick, Procedure, ProcedureCall, Query, Snowflake, Standard, Temporary};
 
 pub struct Plan<'a> {
     pub loads: Vec<LoadPlan<'a>>,
     /// The variables that tell a load's query to read every row, each with the counter that sets it.
     pub switches: Vec<(&'a Name, Counter)>,
+    /// A `CATCH` block reads these variables, and finds each one's value in this column of a slot.
+    pub kept: Vec<(Name, Slot, usize)>,
     /// The first of these to read a `MATERIALIZE`d table fills it, so that one is on every route that reads the table.
     pub statements: Vec<Statement<Operation<'a>>>,
     pub steps: Vec<Step>,
@@ -26,7 +30,25 @@ pub enum Operation<'a> {
     Table(OutputId, &'a Target, TableOperation),
     /// The number is the load's position among the plan's.
     Load(usize, LoadOperation),
-    Standard(&'a Standard, &'a Target, StandardOperation),
+    Standard(&'a Standard, StandardOperation),
+    Procedure(ProcedureOperation<'a>),
+}
+
+#[derive(Clone)]
+pub enum ProcedureOperation<'a> {
+    /// Creates the temporary tables, and makes the variables NULL.
+    Begin(&'a Procedure),
+    /// Gives a variable the one value that is bound.
+    Bind(Name),
+    /// Returns a variable's value.
+    Read(Name),
+    /// Assigns the variables, and returns how many rows the author's query has.
+    Pick(&'a Pick),
+    /// The number tells the index from the body's others.
+    Index(&'a TableName, &'a Index, usize),
+    Renew(&'a Temporary),
+    Call(&'a ProcedureCall),
+    Refill(Slot, &'a Table),
 }
 
 /// The statements around a body's own. What they hold follows from all the others.
@@ -35,6 +57,10 @@ pub enum Frame {
     /// Creates whatever holds the variables, and the helper functions.
     Prepare,
     BindInputs,
+    /// Sets the variables that hold the clock to the present.
+    ReadClock,
+    /// Gives the variables the values that they had before a failure.
+    RestoreVariables,
     ReadHorizons,
     /// Copies the tables of sources that a `DECLARE` reads.
     CopyEarly(SourceChecks),
@@ -73,7 +99,14 @@ pub enum StandardOperation {
     MatchedTwice,
     /// Takes the place of an `INSERT` in a dry run.
     CountInserted,
+    /// A `MERGE` that captures its rows returns its three counts as one row.
     Apply,
+    /// Takes the place of a `TRUNCATE`, which would hand out the same surrogates again.
+    DeleteAll,
+    /// Applies a statement that captures its rows, on an engine that has no clause for that.
+    ApplyThroughWorkTable,
+    /// Moves the target's identity past the values that the statement has given it.
+    AdvanceIdentity,
 }
 
 /// Where a statement finds the rows of a load's query.

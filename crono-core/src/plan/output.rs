@@ -25,7 +25,7 @@ impl<'a> Destination<'a> {
     }
 
     pub fn write(self, statement: StatementId, answer: Answer) -> Steps {
-        vec![Step::Write(self.id, statement, answer)]
+        vec![Step::Write(Some(self.id), statement, answer)]
     }
 
     pub fn refuse(self, test: Test, fault: Fault) -> Steps {
@@ -42,6 +42,10 @@ impl<'a> Destination<'a> {
 
     pub fn statement(self, builder: &mut Builder<'a>, heading: &str, operation: TableOperation) -> StatementId {
         builder.statement(heading, self.operation(operation))
+    }
+
+    pub fn refuse_lost_characters(self) -> Steps {
+        when(!self.output.code_page_values().is_empty(), self.task(Task::RefuseLostCharacters))
     }
 
     /// Refuses to take rows that the server hides from this login for rows that are gone.
@@ -66,6 +70,8 @@ impl<'a> Destination<'a> {
                 Guarded::Rows => removed.clone(),
                 Guarded::RowsAndValues => removed.clone() + changed.clone(),
                 Guarded::LostRows => lost.clone(),
+                // Only the whole procedure knows how many rows the table had.
+                Guarded::Refill => return Steps::new(),
             };
             let heading = "Refuse to remove rows on the word of an empty table";
             let is_empty = Test::Finds(builder.statement(heading, Operation::ProbeCopied(is_empty)));

@@ -208,7 +208,7 @@ impl Footprint {
                 let values = settings.iter().map(|(_, value)| value.as_ref()).collect();
                 (names.clone(), Region::of_rows(&names, &[values]))
             }
-            Action::Delete(rows) if !rows.filter.is_empty() || !rows.from.joins.is_empty() => return None,
+            Action::Delete(_) if !statement.empties() => return None,
             Action::Delete(_) | Action::Truncate => {
                 removal = Removal::Empties;
                 Default::default()

@@ -5,6 +5,7 @@
 mod absence;
 mod footprint;
 mod origin;
+mod procedure;
 mod region;
 mod rows;
 mod sharing;
@@ -40,6 +41,23 @@ pub struct Company<'a> {
     /// The tables in which some load, earlier or later, marks or closes absent keys.
     pub marked: &'a [TableName],
     pub later: &'a Later,
+    /// Earlier statements of the same body have emptied these tables.
+    emptied: &'a [TableName],
+    /// Other statements of the same body also read these temporary tables.
+    shared: &'a [TableName],
+}
+
+impl<'a> Company<'a> {
+    /// `tables` ends with the targets of the body's own loads.
+    pub fn new(tables: Tables<'a>, earlier: &'a [Footprint], marked: &'a [TableName], later: &'a Later) -> Self {
+        Self { tables, earlier, marked, later, emptied: &[], shared: &[] }
+    }
+
+    /// Returns the company of a statement that comes before this many of the body's loads.
+    fn before(self, loads: usize) -> Self {
+        let targets = &self.tables.targets[..self.tables.targets.len().saturating_sub(loads)];
+        Self { tables: Tables { targets, ..self.tables }, ..self }
+    }
 }
 
 /// What the loads that follow this one in its pipeline do.
@@ -52,7 +70,7 @@ pub struct Later {
 
 pub struct Reviewed {
     pub body: Body,
-    pub footprint: Option<Footprint>,
+    pub footprints: Vec<Footprint>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -73,8 +91,22 @@ struct Objections<'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
-/// Reviews a typed body. `outline` is `None` for a standard statement.
+/// Reviews a typed body, whose loads have these outlines.
 pub fn review(
+    definition: Definition,
+    body: &Body,
+    outlines: &[Outline],
+    company: Company,
+    target_span: Span,
+) -> Reviewed {
+    match body.procedure {
+        Some(_) => procedure::review(definition, body, outlines, company),
+        None => review_action(definition, body, outlines.first(), company.before(outlines.len()), target_span),
+    }
+}
+
+/// Reviews a body with one statement that writes a permanent table. `outline` is None for a standard statement.
+fn review_action(
     definition: Definition,
     body: &Body,
     outline: Option<&Outline>,
@@ -82,7 +114,7 @@ pub fn review(
     target_span: Span,
 ) -> Reviewed {
     let mut objections = Objections { allowed: &body.allowed, fallback: target_span, diagnostics: Vec::new() };
-    let (mut body, footprint) = match (body.loads().next().zip(outline), body.standard_statements().next()) {
+    let (mut body, footprint) = match (body.loads().next().zip(outline), body.standard_statements().last()) {
         (Some((load, outline)), _) => {
             let (body, footprint) = review_load(definition, (body, load), outline, company, &mut objections);
             (body, Some(footprint))
@@ -97,9 +129,9 @@ pub fn review(
         sharing::review(footprint, company.earlier, company.tables, &mut objections);
     }
     if !body.allowed.contains(&Allowance::Empty) {
-        witnesses::add_witnesses(&mut body, outline, company.tables.project);
+        witnesses::add_witnesses(&mut body, outline, company);
     }
-    Reviewed { body, footprint, diagnostics: objections.diagnostics }
+    Reviewed { body, footprints: footprint.into_iter().collect(), diagnostics: objections.diagnostics }
 }
 
 fn review_load(
@@ -129,7 +161,12 @@ fn review_load(
         let is_taken = |name: &Name| {
             parameters.iter().map(|it| &it.name).chain(written.declarations().map(|it| &it.name)).any(|it| it == name)
         };
-        body = watermarks::protected(&subject, body, Name::unused("crono_rereads", is_taken), walk);
+        // Each load of a body has a switch of its own.
+        let stem = match written.procedure {
+            Some(_) => format!("crono_rereads_{}", outline.target_span.start),
+            None => "crono_rereads".to_owned(),
+        };
+        body = watermarks::protected(&subject, body, Name::unused(&stem, is_taken), walk);
     }
     let footprint = Footprint::of_load(name, &subject, &written.allowed);
     for load in body.loads_mut() {

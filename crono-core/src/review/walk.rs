@@ -4,6 +4,7 @@
 mod bounds;
 mod combinations;
 mod conditions;
+mod definitions;
 mod lists;
 mod queries;
 mod row_versions;
@@ -55,6 +56,8 @@ pub struct Findings {
     pub ceiling: Option<Span>,
     /// A comparison of a watermark with row versions that are not known to come from one database.
     pub unsettled: Option<Span>,
+    /// A comparison with a watermark that fills a temporary table for several statements, and so stays as it is written.
+    pub unwidened: Option<Span>,
     /// The tables that the load names itself.
     pub named: Vec<TableName>,
     /// A condition or a limit whose outcome depends on rows that a watermark hides.
@@ -131,10 +134,7 @@ pub fn walk(body: &Body, outline: &Outline, company: Company, outputs: &Rows, wi
     }
     for statement in &mut body.statements {
         match statement {
-            Statement::Declare(declaration) => {
-                let origin = walker.value(&mut declaration.value).once(declaration.value.span);
-                walker.variables.insert(declaration.name.clone(), origin);
-            }
+            definition if definition.is_definition() => walker.define(definition),
             Statement::Load(load) => {
                 walker.findings.rows = walker.query(&mut load.query);
                 let names = outline.columns.iter().map(|output| output.column.name.clone());

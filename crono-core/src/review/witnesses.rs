@@ -5,7 +5,7 @@ mod reading;
 
 use std::collections::HashSet;
 
-use super::DEEPEST_VIEW;
+use super::{Company, DEEPEST_VIEW};
 use crate::catalog::Project;
 use crate::check::view_query;
 use crate::model::{Name, TableName, listed};
@@ -18,8 +18,8 @@ use crate::typed::{
 use reading::{Part, Reading, Role};
 
 /// Gives each statement that writes a table its witnesses. `outline` is that of the body's load, if it has one.
-pub fn add_witnesses(body: &mut Body, outline: Option<&Outline>, project: &Project) {
-    let found: Vec<_> = body.statements.iter().map(|it| witnesses(body, it, outline, project)).collect();
+pub fn add_witnesses(body: &mut Body, outline: Option<&Outline>, company: Company) {
+    let found: Vec<_> = body.statements.iter().map(|it| witnesses(body, it, outline, company)).collect();
     for (statement, witnesses) in body.statements.iter_mut().zip(found) {
         match statement {
             Statement::Load(load) => load.witnesses = witnesses,
@@ -29,13 +29,22 @@ pub fn add_witnesses(body: &mut Body, outline: Option<&Outline>, project: &Proje
     }
 }
 
-fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, project: &Project) -> Vec<Witness> {
+fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, company: Company) -> Vec<Witness> {
     let target = match (statement, outline) {
+        _ if statement.is_definition() => return Vec::new(),
         (Statement::Standard(standard), _) => &standard.target.name,
         (Statement::Load(_), Some(outline)) => &outline.target,
         _ => return Vec::new(),
     };
-    let mut search = Search { body, project, target, views: Vec::new(), visited: HashSet::new(), found: Vec::new() };
+    let mut search = Search {
+        body,
+        project: company.tables.project,
+        target,
+        emptied: company.emptied,
+        views: Vec::new(),
+        visited: HashSet::new(),
+        found: Vec::new(),
+    };
     match (statement, outline.map(|outline| outline.strategy)) {
         (Statement::Load(load), Some(strategy)) if strategy.only_deletes() => {
             search.subtracted(&[Part::Query(&load.query)], Guarded::Rows);
@@ -67,6 +76,16 @@ fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, proj
         },
         _ => {}
     }
+    match statement {
+        _ if !company.emptied.contains(target) => {}
+        Statement::Load(load) => search.require_stored(&load.query),
+        Statement::Standard(standard) => match &standard.action {
+            Action::InsertQuery(_, query) => search.require_stored(query),
+            Action::Merge { source, .. } => search.require_stored(&select_one(source.clone())),
+            _ => {}
+        },
+        _ => {}
+    }
     search.found
 }
 
@@ -74,7 +93,9 @@ struct Search<'a> {
     body: &'a Body,
     project: &'a Project,
     target: &'a TableName,
-    /// The views that enclose the query being searched.
+    /// Earlier statements of the body have emptied these tables.
+    emptied: &'a [TableName],
+    /// The views and the temporary tables that enclose the query being searched.
     views: Vec<TableName>,
     /// The named queries that have been searched.
     visited: HashSet<Name>,
@@ -85,7 +106,9 @@ impl Search<'_> {
     /// The tables other than the target that the parts read in this role.
     fn tables(&self, parts: &[Part], role: Role) -> Vec<TableName> {
         let mut tables = Reading::of(parts, self.body, role);
-        tables.retain(|table| table != self.target);
+        // A table that has been copied and then emptied says nothing of its copy.
+        let is_copied = self.views.iter().any(TableName::is_temporary);
+        tables.retain(|table| table != self.target && !(is_copied && self.emptied.contains(table)));
         tables
     }
 
@@ -163,11 +186,39 @@ impl Search<'_> {
     fn view(&mut self, name: &TableName, guarded: Guarded) {
         let is_imported = self.body.imports.iter().any(|imported| imported.table.name == *name);
         let view = self.project.catalog.view(name).filter(|_| !is_imported && self.views.len() < DEEPEST_VIEW);
-        let Some(query) = view.and_then(|view| view_query(self.project, view)) else { return };
-        if self.visited.insert(Name::new(format!("view {name}"))) {
+        let filling = self.filling(name);
+        let Some(query) = filling.as_ref().or_else(|| view_query(self.project, view?)) else { return };
+        if self.visited.insert(Name::new(format!("view {} {name}", name.schema))) {
             self.views.push(name.clone());
             self.query(query, guarded);
             self.views.pop();
+        }
+    }
+
+    /// Returns a query of all that earlier statements put in a temporary table.
+    fn filling(&self, table: &TableName) -> Option<Query> {
+        let statements = self.body.standard_statements().filter(|it| table.is_temporary() && it.target.name == *table);
+        let queries = statements.filter_map(|standard| match &standard.action {
+            Action::InsertQuery(_, query) => Some(query.clone()),
+            Action::InsertRows(_) => Some(Select::of([Value::integer(1)]).into_query()),
+            _ => None,
+        });
+        let mut queries: Vec<Query> = queries.collect();
+        if queries.len() > 1 { Some(Query::Set(SetOperator::UnionAll, queries)) } else { queries.pop() }
+    }
+
+    /// Asks for rows in each stored table that a query's rows come from, also by way of temporary ones.
+    fn require_stored(&mut self, query: &Query) {
+        for table in self.tables(&[Part::Query(query)], Role::GivesRows) {
+            if !table.is_temporary() {
+                self.require_any(vec![table], Guarded::Refill);
+            } else if let Some(query) =
+                self.filling(&table).filter(|_| self.visited.insert(Name::new(format!("rows {}", table.schema))))
+            {
+                self.views.push(table);
+                self.require_stored(&query);
+                self.views.pop();
+            }
         }
     }
 

@@ -23,7 +23,7 @@ pub struct FileFunction {
 impl FileFunction {
     pub fn new(name: Ident, declarations: &[Declaration]) -> Self {
         let mut function = Self { name, arguments: Vec::new(), parameters: Vec::new(), errors: Vec::new() };
-        for declaration in declarations.iter().filter(|declaration| declaration.value.is_none()) {
+        for declaration in declarations {
             let error = function.add_parameter(declaration).err();
             function.errors.extend(error);
         }
@@ -48,7 +48,7 @@ impl FileFunction {
         if self.parameters.iter().any(|earlier| earlier.name == *name) {
             return Err(error(format!("`@{name}` is already a parameter")));
         }
-        self.parameters.push(Parameter { name: name.clone(), ty, nullable: false });
+        self.parameters.push(Parameter { name: name.clone(), ty, nullable: declaration.value.is_some() });
         let argument =
             snake_case(name.as_str()).ok_or_else(|| error(format!("`@{name}` makes no name for a Rust parameter")))?;
         if self.arguments.contains(&argument) {
@@ -58,20 +58,28 @@ impl FileFunction {
         Ok(())
     }
 
+    /// Returns each parameter as Rust declares it. One with a default is an `Option`.
+    pub fn rust_parameters(&self) -> impl Iterator<Item = (Ident, syn::Type)> {
+        let types = self.parameters.iter().map(|parameter| {
+            let ty = match parameter.ty.family() {
+                Family::Text => quote!(&str),
+                Family::Binary => quote!(&[u8]),
+                _ => rust_type(parameter.ty),
+            };
+            if parameter.nullable { parse_quote!(::core::option::Option<#ty>) } else { parse_quote!(#ty) }
+        });
+        self.arguments.iter().cloned().zip(types)
+    }
+
     /// With no load it gives just the signature, so that callers draw no errors beside the one that stopped it.
     pub fn code(&self, text: &str, (file, line): (&str, usize), load: Option<CompiledLoad>) -> TokenStream {
         let mut lines = leading_comments(text);
         lines.extend([String::new(), format!("Written in `{}`.", file.replace(char::is_control, " "))]);
-        let types = self.parameters.iter().map(|parameter| match parameter.ty.family() {
-            Family::Text => parse_quote!(&str),
-            Family::Binary => parse_quote!(&[u8]),
-            _ => syn::Type::Verbatim(rust_type(parameter.ty)),
-        });
         let function = Function {
             attributes: lines.iter().map(|line| parse_quote!(#[doc = #line])).collect(),
             visibility: parse_quote!(pub),
             name: self.name.clone(),
-            parameters: self.arguments.iter().cloned().zip(types).collect(),
+            parameters: self.rust_parameters().collect(),
             output: None,
             body: TokenStream::new(),
             braces: Span::call_site(),

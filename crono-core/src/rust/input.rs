@@ -1,15 +1,18 @@
 //! The functions of a macro invocation.
 
 use proc_macro2::{TokenStream, TokenTree};
+use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, ExprLit, Ident, Lit, Token, Type, Visibility};
 
+use super::FileFunction;
 use super::diagnostic::{Culprit, TokenDiagnostic};
 use super::text::BodyText;
+use crate::compile::stands_for;
 use crate::diagnostic::Diagnostic;
-use crate::limits::NESTING;
-use crate::syntax::too_deep;
+use crate::limits::{NESTING, on_large_stack};
+use crate::syntax::{parse_body, too_deep};
 
 /// `pub async fn name(parameter: Type) { body }`.
 pub struct Function {
@@ -25,6 +28,22 @@ pub struct Function {
 }
 
 impl Function {
+    /// Adds each parameter of a `CREATE PROCEDURE` heading that the signature lacks.
+    fn with_heading_parameters(mut self) -> Self {
+        let has_heading = self.body.clone().into_iter().any(|token| match token {
+            TokenTree::Group(_) | TokenTree::Punct(_) => false,
+            word => word.to_string().to_ascii_lowercase().contains("proc"),
+        });
+        let text = if has_heading { self.text() } else { return self };
+        let heading = on_large_stack("this function", || Some(parse_body(&text).ok()?.parameters));
+        let mut missing = heading.ok().flatten().unwrap_or_default();
+        missing.retain(|it| {
+            !self.parameters.iter().any(|(name, _)| stands_for(&name.unraw().to_string(), &it.variable.name))
+        });
+        self.parameters.extend(FileFunction::new(self.name.clone(), &missing).rust_parameters());
+        self
+    }
+
     /// Returns its body as Crono SQL.
     pub fn text(&self) -> String {
         BodyText::new(self.body.clone(), self.braces).text.to_string()
@@ -56,7 +75,7 @@ pub fn parse_functions(tokens: TokenStream) -> Result<Vec<Function>, TokenDiagno
     let all = |input: ParseStream| {
         let mut functions = Vec::new();
         while !input.is_empty() {
-            functions.push(function(input, &mut help)?);
+            functions.push(function(input, &mut help)?.with_heading_parameters());
         }
         Ok(functions)
     };

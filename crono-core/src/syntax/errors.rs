@@ -3,6 +3,8 @@
 mod expected;
 mod unsupported;
 
+pub use unsupported::DYNAMIC_SQL;
+
 use pest::Parser as _;
 use pest::error::{Error, ErrorVariant, InputLocation};
 

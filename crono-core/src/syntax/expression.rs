@@ -30,6 +30,8 @@ pub enum ExpressionKind {
     /// A binary constant, as its hexadecimal digits.
     Binary(String),
     Variable(Identifier),
+    /// This is `@@ROWCOUNT`, `ERROR_MESSAGE()` or one of their kin, in lower case and with no parentheses.
+    Running(String),
     Column {
         qualifiers: Vec<Identifier>,
         name: Identifier,
@@ -114,6 +116,12 @@ pub enum LogicalOperator {
 }
 
 /// Loosest first. A sign binds below multiplication, as in T-SQL, where `100/-10/2` is -20.
+impl Expression {
+    pub fn call(function: &str, arguments: Vec<Self>, span: Span) -> Self {
+        Self { kind: call::plain_call(function, arguments, span), span }
+    }
+}
+
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
     let infix = |rule| Op::infix(rule, Assoc::Left);
     PrattParser::new()
@@ -248,6 +256,10 @@ fn primary(node: Node<'_>) -> Parsed<Expression> {
         Rule::unsupported_value => return Err(call::unsupported(text, span)),
         Rule::declared_call => call::declared_call(parts)?,
         Rule::interpolation => call::interpolation(parts)?,
+        Rule::running_value => {
+            let name = text.split(|c: char| !c.is_alphanumeric() && !"@_".contains(c)).next().unwrap_or(text);
+            ExpressionKind::Running(name.to_lowercase())
+        }
         Rule::current_moment if text.eq_ignore_ascii_case("current_date") => {
             call::plain_call("today", Vec::new(), span)
         }

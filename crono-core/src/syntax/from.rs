@@ -134,7 +134,7 @@ pub fn table_source(node: Node<'_>) -> Parsed<TableSource> {
         _ => {
             let mut parts = Children::of(node);
             let alias = table_alias(&mut parts)?;
-            match parts.optional(Rule::query, query)? {
+            match parts.optional(Rule::query, query)?.or(parts.optional(Rule::changes, super::standard::changes)?) {
                 Some(query) => {
                     TableSource::Derived { query: Box::new(query), materialize: parts.has(Rule::MATERIALIZE), alias }
                 }

@@ -1,5 +1,6 @@
 //! Text to a tree with spans. This stage knows nothing of the catalog.
 
+mod body;
 mod definition;
 mod effort;
 mod errors;
@@ -10,11 +11,14 @@ mod nodes;
 mod options;
 mod query;
 mod scan;
+mod scripting;
 mod select;
+mod set_options;
 mod shape;
 pub mod snapshot;
 pub mod standard;
 mod statement;
+mod temporary;
 mod uses;
 
 pub use definition::Definition;
@@ -29,6 +33,7 @@ pub use query::{Combine, CombinePart, CommonTable, Query, QueryBody, SetOperator
 pub use scan::too_deep;
 pub use select::{Grouping, Select, SelectItem, ValueItem};
 pub use statement::*;
+pub use temporary::{Numbering, TemporaryColumn, TemporaryIndex, TemporaryTable};
 pub use uses::{Uses, parse_uses};
 
 use crate::diagnostic::{Diagnostic, Span};
@@ -47,6 +52,7 @@ mod grammar {
     #[grammar = "syntax/options.pest"]
     #[grammar = "syntax/statement.pest"]
     #[grammar = "syntax/standard.pest"]
+    #[grammar = "syntax/procedure.pest"]
     #[grammar = "syntax/standalone.pest"]
     #[grammar = "syntax/snapshot.pest"]
     pub struct Grammar;
@@ -56,13 +62,20 @@ type Parsed<T> = Result<T, Diagnostic>;
 
 /// Parses the body of a load's function.
 pub fn parse_body(text: &str) -> Parsed<Body> {
-    statement::body(parse_function(Rule::body, text)?)
+    read_body(text, body::body)
+}
+
+/// Hands the parts of a body to `read`, since they borrow from a copy of the text.
+fn read_body<T>(text: &str, read: impl FnOnce(Children<'_>) -> Parsed<T>) -> Parsed<T> {
+    refuse_long_text(text)?;
+    read(parse(Rule::body, &scripting::prepared(text, &scan::tokens(text)?)?)?)
 }
 
 /// Parses the body of a function that returns a query's rows.
 pub fn parse_query_body(text: &str) -> Parsed<(Vec<Declaration>, Query)> {
-    let mut parts = parse_function(Rule::query_function, text)?;
-    let groups = parts.all(Rule::declare, |node| Children::of(node).all(Rule::declaration, statement::declaration))?;
+    refuse_long_text(text)?;
+    let mut parts = parse(Rule::query_function, text)?;
+    let groups = parts.all(Rule::declare, |node| Children::of(node).all(Rule::declaration, body::declaration))?;
     Ok((groups.concat(), parts.required(Rule::query, query::query)?))
 }
 
@@ -76,7 +89,7 @@ pub fn parse_head(text: &str) -> Option<Body> {
     let head = effort::parse(Rule::load_head, &text[start..]).ok()?;
     let end = head.map(|node| node.as_span().end()).max()?;
     let mut body = parse_body(&format!("{} SELECT 1", text.get(start..start + end)?)).ok()?;
-    if let Statement::Load(load) = &mut body.statement
+    if let Some(Statement { kind: StatementKind::Load(load), .. }) = body.statements.first_mut()
         && let QueryBody::Select(select) = &mut load.query.body
     {
         select.items.clear();
@@ -95,13 +108,13 @@ pub fn parse_dotted_name(text: &str) -> Option<Vec<Name>> {
     Some(names.into_iter().map(|identifier| identifier.name).collect())
 }
 
-fn parse_function(rule: Rule, text: &str) -> Parsed<Children<'_>> {
+fn refuse_long_text(text: &str) -> Parsed<()> {
     if text.len() > limits::bytes(BODY_MEGABYTES) {
         let error =
             Diagnostic::error(Span::default(), format!("this function has more than {BODY_MEGABYTES} MB of text"));
         return Err(error.help("keep long lists of values in a table, or split the load in two"));
     }
-    parse(rule, text)
+    Ok(())
 }
 
 fn parse(rule: Rule, text: &str) -> Parsed<Children<'_>> {

@@ -2,6 +2,7 @@
 
 use pest::iterators::{Pair, Pairs};
 
+use super::scripting::QUALIFIER_MARK;
 use super::{Parsed, Rule};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Length, Name, SqlType, TypeError, checked_name};
@@ -31,6 +32,21 @@ pub struct TablePath {
     pub schema: Option<Identifier>,
     pub table: Identifier,
     pub span: Span,
+}
+
+impl TablePath {
+    pub fn bare(table: Identifier) -> Self {
+        Self { alias: None, database: None, schema: None, span: table.span, table }
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.alias.is_none() && self.schema.is_none() && self.database.is_none()
+    }
+
+    /// Whether it names a temporary table or a table variable.
+    pub fn is_temporary(&self) -> bool {
+        self.is_bare() && self.table.name.as_str().starts_with(['#', '@'])
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -134,18 +150,23 @@ pub fn unquoted(text: &str) -> String {
 /// A name, or a variable or schema alias without its `@`.
 pub fn identifier(node: Node<'_>) -> Parsed<Identifier> {
     let span = span_of(&node);
-    let name = checked_name(unquoted(node.as_str().trim_start_matches('@')));
+    let name = checked_name(unquoted(&node.as_str().trim_start_matches('@').replace(QUALIFIER_MARK, "#")));
     name.map(|name| Identifier { name, span }).map_err(|rule| Diagnostic::error(span, rule))
 }
 
 pub fn name_list(node: Node<'_>) -> Parsed<Vec<Identifier>> {
-    node.into_inner().filter(|node| matches!(node.as_rule(), Rule::name | Rule::any_name)).map(identifier).collect()
+    let is_name = |rule| matches!(rule, Rule::name | Rule::any_name | Rule::temporary_qualifier | Rule::merge_action);
+    node.into_inner().filter(|node| is_name(node.as_rule())).map(identifier).collect()
 }
 
 pub fn table_path(node: Node<'_>) -> Parsed<TablePath> {
     let mut children = Children::of(node);
     let span = children.span;
     let alias = children.optional(Rule::schema_alias, identifier)?;
+    children.take(Rule::temporary_database);
+    if let Some(variable) = children.optional(Rule::variable, identifier)? {
+        return Ok(TablePath::bare(Identifier { name: Name::new(format!("@{}", variable.name)), span }));
+    }
     // A slot per dot, so that `database..table` leaves the schema empty.
     let mut parts = vec![None];
     for node in children.rest() {

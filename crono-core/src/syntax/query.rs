@@ -24,6 +24,8 @@ pub enum QueryBody {
     Set(SetOperator, Vec<Query>),
     Combine(Combine),
     Parenthesized(Box<Query>),
+    /// The rows are those of the statement's `OUTPUT` clause.
+    Changes(Box<super::standard::Standard>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +80,17 @@ impl Query {
             QueryBody::Select(select) => Some(select),
             QueryBody::Set(_, operands) => operands.first()?.first_select(),
             QueryBody::Parenthesized(query) => query.first_select(),
-            QueryBody::Combine(_) => None,
+            QueryBody::Combine(_) | QueryBody::Changes(_) => None,
+        }
+    }
+
+    /// Takes the `INTO` out of a query that is a whole statement.
+    pub(super) fn take_into(&mut self) -> Option<super::TablePath> {
+        match &mut self.body {
+            QueryBody::Select(select) => select.into.take(),
+            QueryBody::Set(_, operands) => operands.first_mut()?.take_into(),
+            QueryBody::Parenthesized(query) => query.take_into(),
+            QueryBody::Combine(_) | QueryBody::Changes(_) => None,
         }
     }
 

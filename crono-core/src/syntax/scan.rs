@@ -3,7 +3,7 @@
 
 use super::Parsed;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::limits::NESTING;
+use crate::limits::{BRANCHES, NESTING};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Opening {
@@ -20,7 +20,7 @@ pub fn tokens(text: &str) -> Parsed<Vec<Span>> {
     // Without this, each of many unclosed brackets would search the rest of the text.
     let mut brackets_close = true;
     let mut follows_dot = false;
-    let mut start = 0;
+    let (mut start, mut branches) = (0, 0);
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
         let opening = Span { start, end: start + first.len_utf8() };
@@ -54,6 +54,12 @@ pub fn tokens(text: &str) -> Parsed<Vec<Span>> {
             _ if is_keyword("case") => open.push(Opening::Case),
             _ if is_keyword("end") => drop(open.pop_if(|last| *last == Opening::Case)),
             _ => {}
+        }
+        // The parser goes one level deeper for each of these, whether or not a parenthesis follows.
+        branches += usize::from(is_keyword("if") || is_keyword("begin"));
+        if branches > BRANCHES {
+            let error = Diagnostic::error(span, format!("this function has more than {BRANCHES} `IF`s and `BEGIN`s"));
+            return Err(error.help("split the load in two"));
         }
         if open.len() > NESTING {
             return Err(too_deep(span));

@@ -2,7 +2,9 @@
 
 use super::expression::{Expression, ExpressionKind, expression};
 use super::from::{From, from};
-use super::nodes::{Children, DataType, Identifier, Node, data_type, identifier, name_list, span_of, unreadable};
+use super::nodes::{
+    Children, DataType, Identifier, Node, TablePath, data_type, identifier, name_list, span_of, table_path, unreadable,
+};
 use super::options::{ColumnOptions, column_options};
 use super::query::{Query, SortKey, order_by, query};
 use super::{Parsed, Rule};
@@ -13,6 +15,7 @@ pub struct Select {
     pub distinct: bool,
     pub top: Option<Top>,
     pub items: Vec<SelectItem>,
+    pub into: Option<TablePath>,
     pub from: Option<From>,
     /// The query that a `SELECT` with no `FROM` reads.
     pub below: Option<Query>,
@@ -58,13 +61,26 @@ pub struct ValueItem {
     pub span: Span,
 }
 
+impl SelectItem {
+    pub fn of(value: Expression) -> Self {
+        let span = value.span;
+        Self::Value(Box::new(ValueItem { value, alias: None, ty: None, options: ColumnOptions::default(), span }))
+    }
+}
+
 /// Reads a `SELECT`, and the `ORDER BY` that one with no `FROM` takes for itself.
 pub fn select(node: Node<'_>) -> Parsed<(Select, Vec<SortKey>)> {
     let mut parts = Children::of(node);
+    let items = parts.optional(Rule::select_list, select_list)?.unwrap_or_default();
+    select_of(items, &mut parts)
+}
+
+pub fn select_of(items: Vec<SelectItem>, parts: &mut Children<'_>) -> Parsed<(Select, Vec<SortKey>)> {
     let select = Select {
         distinct: parts.has(Rule::DISTINCT),
         top: parts.optional(Rule::top, top)?,
-        items: parts.optional(Rule::select_list, select_list)?.unwrap_or_default(),
+        items,
+        into: parts.optional(Rule::into, |node| Children::of(node).required(Rule::table_name, table_path))?,
         from: parts.optional(Rule::from, from)?,
         below: parts.optional(Rule::query, query)?,
         filter: parts.optional(Rule::where_clause, only_expression)?,
@@ -92,7 +108,7 @@ pub fn expressions(node: Node<'_>) -> Parsed<Vec<Expression>> {
     Children::of(node).all(Rule::expression, expression)
 }
 
-fn top(node: Node<'_>) -> Parsed<Top> {
+pub fn top(node: Node<'_>) -> Parsed<Top> {
     let mut parts = Children::of(node);
     if let Some(span) = parts.span_of(Rule::PERCENT) {
         return Err(Diagnostic::error(span, "`TOP ... PERCENT` is not supported")

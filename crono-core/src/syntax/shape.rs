@@ -12,6 +12,8 @@ struct Open {
     rule: Rule,
     /// The queries around its next child. Stacked `SELECT`s and `PIVOT`s nest with no parentheses.
     queries: usize,
+    /// The blocks and `IF`s around its next child.
+    blocks: usize,
     commas: usize,
     /// The number of the rule's operators since the last `AND` or `OR`, which make flat lists.
     chain: usize,
@@ -21,7 +23,7 @@ struct Open {
 
 impl Open {
     fn new(rule: Rule, queries: usize) -> Self {
-        Self { rule, queries, commas: 0, chain: 0, longest_chain: 0, deepest_child: 0 }
+        Self { rule, queries, blocks: 0, commas: 0, chain: 0, longest_chain: 0, deepest_child: 0 }
     }
 
     fn is_expression(&self) -> bool {
@@ -43,14 +45,17 @@ impl Open {
         }
         self.longest_chain = self.longest_chain.max(self.chain);
         let queries = self.queries + usize::from(rule == Rule::query);
-        let (message, help) = if queries > NESTING {
+        let blocks = self.blocks + usize::from(matches!(rule, Rule::if_statement | Rule::block | Rule::attempt));
+        let (message, help) = if blocks > NESTING {
+            (format!("statements are nested more than {NESTING} levels deep here"), "split the load in two")
+        } else if queries > NESTING {
             (format!("queries are nested more than {NESTING} levels deep here"), "split the load in two")
         } else if self.chain > CHAIN {
             (format!("this expression chains more than {CHAIN} operators"), "group its parts in parentheses")
         } else if self.commas >= LIST && rule != Rule::comma {
             (format!("this list has more than {LIST} entries"), "shorten it, or split the load in two")
         } else {
-            return Ok(Self::new(rule, queries));
+            return Ok(Self { blocks, ..Self::new(rule, queries) });
         };
         Err(Diagnostic::error(span, message).help(help))
     }

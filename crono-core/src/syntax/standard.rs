@@ -1,10 +1,10 @@
 //! T-SQL's own `MERGE`, `INSERT`, `UPDATE`, `DELETE` and `TRUNCATE`, as written.
 
-use super::expression::{Expression, expression};
-use super::from::{From, Hint, from, joined_tables, table_hints};
+use super::expression::{Expression, ExpressionKind, expression};
+use super::from::{From, Hint, Step, TableSource, from, joined_tables, table_hints};
 use super::nodes::{Children, Identifier, Node, TablePath, name_list, span_of, table_path, unreadable};
-use super::query::{CommonTable, Query, query};
-use super::select::{alias_name, only_expression};
+use super::query::{CommonTable, Query, QueryBody, query};
+use super::select::{Grouping, SelectItem, alias_name, only_expression, select_list, top};
 use super::{Parsed, Rule};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::typed::{Arithmetic, Matching};
@@ -17,6 +17,17 @@ pub struct Standard {
     pub target: TablePath,
     pub hints: Vec<Hint>,
     pub action: Action,
+    /// This is the count after `TOP`.
+    pub limit: Option<Expression>,
+    pub output: Option<Output>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub items: Vec<SelectItem>,
+    /// The table after `INTO`, and its columns if they are listed.
+    pub into: Option<(TablePath, Option<Vec<Identifier>>)>,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +88,77 @@ pub enum BranchAction {
     Delete,
 }
 
+impl Standard {
+    pub fn of(target: TablePath, action: Action) -> Self {
+        Self { with: Vec::new(), max_recursion: None, target, hints: Vec::new(), action, limit: None, output: None }
+    }
+
+    /// Returns the table itself, where the statement names it by an alias.
+    pub fn table(&self) -> &TablePath {
+        let Action::Change { from: Some(from), .. } = &self.action else { return &self.target };
+        let mut open = vec![from];
+        while let Some(from) = open.pop().filter(|_| self.target.is_bare()) {
+            let joined =
+                from.steps.iter().filter_map(|it| if let Step::Join(join) = it { Some(&join.source) } else { None });
+            for source in std::iter::once(&from.first).chain(joined) {
+                match source {
+                    TableSource::Nested(inner) => open.push(inner),
+                    TableSource::Named(named)
+                        if named.alias.as_ref().unwrap_or(&named.table.table).name == self.target.table.name =>
+                    {
+                        return &named.table;
+                    }
+                    _ => {}
+                }
+            }
+        }
+        &self.target
+    }
+
+    /// Returns the statement whose `OUTPUT` this `INSERT` reads.
+    pub fn inner(&self) -> Option<&Self> {
+        let Action::InsertQuery(_, query) = &self.action else { return None };
+        query.changes()
+    }
+
+    /// Whether it writes just a row or a few that it spells out, as a procedure does in its own log.
+    pub fn is_note(&self) -> bool {
+        match &self.action {
+            Action::InsertRows(_) => true,
+            Action::InsertQuery(_, query) => query.is_summary(),
+            Action::Change { assignments, from, filter } => {
+                !assignments.is_empty() && filter.is_some() && from.as_ref().is_none_or(|from| from.steps.is_empty())
+            }
+            Action::Merge { .. } | Action::Truncate => false,
+        }
+    }
+}
+
+impl Query {
+    /// Returns the statement whose `OUTPUT` is the first table of the query's `FROM`.
+    pub fn changes(&self) -> Option<&Standard> {
+        let TableSource::Derived { query, .. } = &self.first_select()?.from.as_ref()?.first else { return None };
+        if let QueryBody::Changes(inner) = &query.body { Some(inner) } else { None }
+    }
+
+    /// Whether it reads no table, or only the server's own, or gives one row of totals.
+    pub fn is_summary(&self) -> bool {
+        let QueryBody::Select(select) = &self.body else { return false };
+        let Some(from) = &select.from else { return select.below.is_none() };
+        let is_system =
+            matches!(&from.first, TableSource::Named(it) if it.table.schema.iter().any(|it| it.name.is("sys")));
+        let values = || {
+            select
+                .items
+                .iter()
+                .filter_map(|it| if let SelectItem::Value(it) = it { Some(&it.value.kind) } else { None })
+        };
+        let is_total = |kind: &ExpressionKind| matches!(kind, ExpressionKind::Call { name, .. } if ["count", "count_big", "sum"].iter().any(|it| name.name.is(it)));
+        let has_columns = values().any(|kind| matches!(kind, ExpressionKind::Column { .. }));
+        is_system || (values().any(is_total) && !has_columns && matches!(select.grouping, Grouping::Inferred))
+    }
+}
+
 /// `body` has the statement among its children.
 pub fn standard(body: &mut Children<'_>, with: Vec<CommonTable>) -> Parsed<Standard> {
     use Rule::{delete_statement, insert_statement, merge_statement, truncate_statement, update_statement};
@@ -84,7 +166,6 @@ pub fn standard(body: &mut Children<'_>, with: Vec<CommonTable>) -> Parsed<Stand
     let node = kinds.into_iter().find_map(|rule| body.take(rule)).ok_or_else(|| unreadable(body.span))?;
     let rule = node.as_rule();
     let mut parts = Children::of(node);
-    refuse_unsupported(&parts)?;
     let action = match rule {
         Rule::merge_statement => Action::Merge {
             alias: parts.optional(Rule::table_alias, |node| alias_name(Children::of(node)))?,
@@ -110,19 +191,37 @@ pub fn standard(body: &mut Children<'_>, with: Vec<CommonTable>) -> Parsed<Stand
         target: parts.required(Rule::table_name, table_path)?,
         hints: parts.optional(Rule::table_hints, table_hints)?.unwrap_or_default(),
         action,
+        limit: parts.optional(Rule::top, limit)?,
+        output: parts.optional(Rule::output_clause, output)?,
     })
 }
 
-fn refuse_unsupported(parts: &Children<'_>) -> Parsed<()> {
-    if let Some(Span { start, .. }) = parts.span_of(Rule::output_clause) {
-        return Err(Diagnostic::error(Span { start, end: start + "OUTPUT".len() }, "`OUTPUT` is not supported")
-            .help("remove it: the function's report has the counts, and the control table keeps them for each run"));
+pub fn changes(node: Node<'_>) -> Parsed<Query> {
+    let mut parts = Children::of(node);
+    Ok(Query::of(QueryBody::Changes(Box::new(standard(&mut parts, Vec::new())?)), parts.span))
+}
+
+fn limit(node: Node<'_>) -> Parsed<Expression> {
+    let top = top(node)?;
+    if top.with_ties || top.over.is_some() {
+        let error = Diagnostic::error(top.span, "`TOP` on a statement takes only a number of rows");
+        return Err(error.help("pick the rows in a subquery with `TOP` and `ORDER BY`"));
     }
-    match parts.span_of(Rule::top) {
-        Some(top) => Err(Diagnostic::error(top, "`TOP` on a statement is not supported, since it picks any rows")
-            .help("pick the rows in a subquery with `TOP` and `ORDER BY`")),
-        None => Ok(()),
-    }
+    Ok(top.count)
+}
+
+fn output(node: Node<'_>) -> Parsed<Output> {
+    let mut parts = Children::of(node);
+    let (table, columns) = (parts.optional(Rule::table_name, table_path)?, parts.optional(Rule::name_list, name_list)?);
+    let span = parts.span_of(Rule::OUTPUT).unwrap_or(parts.span);
+    Ok(Output { items: parts.required(Rule::select_list, select_list)?, into: table.map(|it| (it, columns)), span })
+}
+
+pub fn compound_operator(parts: &mut Children<'_>) -> Option<Arithmetic> {
+    use Arithmetic::{Add, BitAnd, BitOr, BitXor, Divide, Multiply, Remainder, Subtract};
+    let sign = parts.take(Rule::compound_equals)?;
+    let operators = [Add, Subtract, Multiply, Divide, Remainder, BitAnd, BitOr, BitXor];
+    operators.into_iter().find(|operator| sign.as_str().starts_with(operator.symbol()))
 }
 
 fn branch(node: Node<'_>) -> Parsed<Branch> {
@@ -166,14 +265,9 @@ fn given(node: Node<'_>) -> Parsed<Given> {
 }
 
 fn assignment(node: Node<'_>) -> Parsed<Assignment> {
-    use Arithmetic::{Add, BitAnd, BitOr, BitXor, Divide, Multiply, Remainder, Subtract};
     let mut qualifiers = name_list(node.clone())?;
     let mut parts = Children::of(node);
-    let operator = parts.take(Rule::compound_equals).and_then(|sign| {
-        [Add, Subtract, Multiply, Divide, Remainder, BitAnd, BitOr, BitXor]
-            .into_iter()
-            .find(|operator| sign.as_str().starts_with(operator.symbol()))
-    });
+    let operator = compound_operator(&mut parts);
     let value = parts.take(Rule::DEFAULT).or_else(|| parts.take(Rule::expression));
     let (column, value) = qualifiers.pop().zip(value).ok_or_else(|| unreadable(parts.span))?;
     Ok(Assignment { qualifiers, column, operator, value: given(value)? })

@@ -1,30 +1,74 @@
-//! A function's body as written: its declarations, its assertions and its one statement.
+//! A function's body as written.
 
-use super::expression::{Expression, expression};
-use super::load::{Load, allowance, load, repeated_option};
-use super::nodes::{Children, DataType, Identifier, Node, TablePath, data_type, identifier, unquoted};
-use super::query::{Query, query, with};
-use super::standard::{Standard, standard};
-use super::{Parsed, Rule};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::model::Allowance;
+use super::expression::Expression;
+use super::load::Load;
+use super::nodes::{DataType, Identifier, TablePath};
+use super::query::Query;
+use super::standard::{Action, Standard};
+use super::temporary::{TemporaryIndex, TemporaryTable};
+use crate::diagnostic::Span;
+use crate::model::{Allowance, Name};
 
 #[derive(Clone, Debug)]
 pub struct Body {
+    /// This is the name in a `CREATE PROCEDURE` heading.
+    pub procedure: Option<TablePath>,
+    /// The heading has these parameters. The value of each is its default.
+    pub parameters: Vec<Declaration>,
     /// The loads that `AFTER` names.
     pub after: Vec<Identifier>,
     /// Every `ALLOW`, whether it stands before the statement or among a load's options.
     pub allowed: Vec<Allowance>,
-    pub declarations: Vec<Declaration>,
-    pub leading: Vec<Assertion>,
-    pub statement: Statement,
-    pub trailing: Vec<Assertion>,
+    pub statements: Vec<Statement>,
+    /// This is false for one statement that writes, with only `DECLARE`s before it and `ASSERT`s around it.
+    pub is_procedural: bool,
+    /// The text reads `SCOPE_IDENTITY()` at these offsets, in order.
+    pub identity_readings: Vec<usize>,
+    /// Some expression reads each of these variables.
+    pub read_variables: Vec<Name>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Statement {
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum StatementKind {
+    Declare(Declaration),
+    Assert(Assertion),
     Load(Box<Load>),
     Standard(Box<Standard>),
+    Assign(Identifier, Expression),
+    /// The variables take the columns of the query's last row, if it has one.
+    Pick(Vec<Identifier>, Query),
+    /// The rows of this query would go to the procedure's caller.
+    Select(Query),
+    SelectInto(TablePath, Query),
+    CreateTable(TemporaryTable),
+    CreateIndex(TablePath, TemporaryIndex),
+    DropTable(TablePath),
+    DropTableIfExists(TablePath),
+    If {
+        condition: Expression,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    Try {
+        guarded: Vec<Statement>,
+        handler: Vec<Statement>,
+    },
+    Return(Option<Expression>),
+    Transaction(Transaction),
+    Print(Expression),
+    Raise(Raise),
+    IdentityInsertOn(TablePath),
+    IdentityInsertOff(TablePath),
+    Execute(Execution),
+    Use(Identifier),
+    /// The statement has no effect in a load, and draws a warning with this text.
+    Ignored(&'static str),
 }
 
 #[derive(Clone, Debug)]
@@ -40,66 +84,144 @@ pub struct Assertion {
     pub expects_rows: bool,
     pub message: String,
     pub query: Query,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transaction {
+    Begin,
+    Commit,
+    /// This stands only in a `CATCH` block. The parser makes a failure of any other `ROLLBACK`.
+    RollBack,
+}
+
+#[derive(Clone, Debug)]
+pub enum Raise {
+    /// `THROW` has a number, a message and a state.
+    Throw(Box<[Expression; 3]>),
+    Rethrow,
+    /// `RAISERROR` has a message, a severity and a state, and then the values for the message's placeholders.
+    Error(Box<[Expression; 3]>, Vec<Expression>),
+    RolledBack,
+}
+
+#[derive(Clone, Debug)]
+pub struct Execution {
+    pub procedure: TablePath,
+    pub arguments: Vec<Argument>,
+    /// This variable takes what the procedure returns.
+    pub result: Option<Identifier>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub parameter: Option<Identifier>,
+    /// This is None for `DEFAULT`.
+    pub value: Option<Expression>,
+    /// This is the variable that is passed, if `OUTPUT` follows it.
+    pub output: Option<Identifier>,
     pub span: Span,
 }
 
+/// Where a statement stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Course {
+    Normal,
+    /// It is in a `CATCH` block, and so runs only after a failure.
+    Recovery,
+}
+
 impl Statement {
-    pub fn target(&self) -> &TablePath {
-        match self {
-            Self::Load(load) => &load.target,
-            Self::Standard(standard) => &standard.target,
+    /// Returns the standard statements that it is or holds.
+    pub fn standards(&self) -> Vec<&Standard> {
+        match &self.kind {
+            StatementKind::Standard(standard) => standard.inner().into_iter().chain([&**standard]).collect(),
+            StatementKind::Load(load) => load.query.changes().into_iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn assigned(&self) -> Vec<&Identifier> {
+        match &self.kind {
+            StatementKind::Assign(variable, _) => vec![variable],
+            StatementKind::Pick(variables, _) => variables.iter().collect(),
+            StatementKind::Execute(call) => {
+                call.arguments.iter().flat_map(|it| &it.output).chain(&call.result).collect()
+            }
+            _ => Vec::new(),
         }
     }
 }
 
-pub fn body(mut parts: Children<'_>) -> Parsed<Body> {
-    let groups = parts.all(Rule::declare, |node| Children::of(node).all(Rule::declaration, declaration))?;
-    let after = parts.all(Rule::after, |node| Children::of(node).all(Rule::any_name, identifier))?.concat();
-    let mut allowances = parts.all(Rule::allow, allowance)?;
-    let assertions = parts.all(Rule::assertion, assertion)?;
-    let common_tables = parts.optional(Rule::with, with)?.unwrap_or_default();
-    let statement = match parts.optional(Rule::load, load)? {
-        Some(mut load) => {
-            allowances.append(&mut load.allowed);
-            load.query.with.splice(0..0, common_tables);
-            Statement::Load(Box::new(load))
+impl Body {
+    /// Returns every statement, however deeply it is nested, in the order of the text.
+    pub fn all_statements(&self) -> Vec<(&Statement, Course)> {
+        let (mut found, mut open) = (Vec::new(), vec![(self.statements.iter(), Course::Normal)]);
+        while let Some((statements, course)) = open.last_mut() {
+            let course = *course;
+            let Some(statement) = statements.next() else {
+                open.pop();
+                continue;
+            };
+            found.push((statement, course));
+            match &statement.kind {
+                StatementKind::If { then, otherwise, .. } => {
+                    open.extend([otherwise, then].map(|it| (it.iter(), course)))
+                }
+                StatementKind::Try { guarded, handler } => {
+                    open.extend([(handler.iter(), Course::Recovery), (guarded.iter(), course)]);
+                }
+                _ => {}
+            }
         }
-        None => Statement::Standard(Box::new(standard(&mut parts, common_tables)?)),
-    };
-    match (parts.span_of(Rule::BEGIN), parts.span_of(Rule::END)) {
-        (Some(begin), None) => {
-            return Err(Diagnostic::error(begin, "this `BEGIN` has no `END`").help("add `END` after the statement"));
-        }
-        (None, Some(end)) => return Err(Diagnostic::error(end, "this `END` has no `BEGIN`").help("remove it")),
-        _ => {}
+        found
     }
-    let mut allowed = Vec::new();
-    for (allowance, span) in allowances {
-        if allowed.contains(&allowance) {
-            return Err(repeated_option(span));
-        }
-        allowed.push(allowance);
+
+    pub fn loads(&self) -> Vec<&Load> {
+        let statements = self.all_statements().into_iter();
+        statements
+            .filter_map(|(it, _)| if let StatementKind::Load(load) = &it.kind { Some(&**load) } else { None })
+            .collect()
     }
-    let start = statement.target().span.start;
-    let (leading, trailing) = assertions.into_iter().partition(|assertion| assertion.span.start < start);
-    Ok(Body { after, allowed, declarations: groups.concat(), leading, statement, trailing })
+
+    /// Returns the variables that some statement other than a `DECLARE` gives a value.
+    pub fn assigned_variables(&self) -> std::collections::HashSet<Name> {
+        self.all_statements().into_iter().flat_map(|(it, _)| it.assigned()).map(|it| it.name.clone()).collect()
+    }
+
+    /// Returns the heading's parameters, and then the `DECLARE`s of variables that get a value nowhere.
+    /// A procedure may declare a variable that it never uses, and that one is left out.
+    pub fn open_declarations(&self) -> Vec<Declaration> {
+        let assigned = self.assigned_variables();
+        let is_open = |Declaration { variable, value, .. }: &Declaration| {
+            value.is_none()
+                && !assigned.contains(&variable.name)
+                && (!self.is_procedural || self.read_variables.contains(&variable.name))
+        };
+        let declarations = self.all_statements().into_iter().filter_map(|(statement, _)| match &statement.kind {
+            StatementKind::Declare(declaration) if is_open(declaration) => Some(declaration),
+            _ => None,
+        });
+        self.parameters.iter().chain(declarations).cloned().collect()
+    }
+
+    /// Returns where the body first names a table that it writes.
+    pub fn target_span(&self) -> Span {
+        let target = self.all_statements().into_iter().find_map(|(statement, _)| match &statement.kind {
+            StatementKind::Load(load) => Some(load.target.span),
+            StatementKind::Standard(standard) => Some(standard.target.span),
+            _ => None,
+        });
+        target.unwrap_or_default()
+    }
 }
 
-pub(super) fn declaration(node: Node<'_>) -> Parsed<Declaration> {
-    let mut parts = Children::of(node);
-    Ok(Declaration {
-        variable: parts.required(Rule::variable, identifier)?,
-        ty: parts.required(Rule::data_type, data_type)?,
-        value: parts.optional(Rule::expression, expression)?,
-    })
-}
-
-fn assertion(node: Node<'_>) -> Parsed<Assertion> {
-    let mut parts = Children::of(node);
-    Ok(Assertion {
-        expects_rows: !parts.has(Rule::NOT),
-        message: parts.required(Rule::string, |node| Ok(unquoted(node.as_str())))?,
-        query: parts.required(Rule::query, query)?,
-        span: parts.span,
-    })
+impl Load {
+    /// `INSERT table SELECT ...` is also T-SQL's own statement, which fills the table's columns in order.
+    pub fn as_standard(&self) -> Option<Standard> {
+        let has_mark = |item: &super::SelectItem| matches!(item, super::SelectItem::Value(item) if item.options.key.or(item.options.first).is_some() || item.ty.is_some());
+        let is_plain = self.spelling == "INSERT"
+            && (self.key.is_none() && self.partition.is_none() && self.no_alter.or(self.no_audit).is_none())
+            && self.query.first_select().is_some_and(|select| !select.items.iter().any(has_mark));
+        is_plain.then(|| Standard::of(self.target.clone(), Action::InsertQuery(None, self.query.clone())))
+    }
 }

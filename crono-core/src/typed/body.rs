@@ -1,17 +1,24 @@
 //! A typed body: the statements of one function, in the order in which they run.
 
-use super::{Condition, Imported, Load, Query, Snowflake, Standard, Value};
-use crate::model::{Allowance, Name};
+use super::{
+    Certainty, Condition, Control, Imported, Load, Message, Pick, Procedure, ProcedureCall, Query, Snowflake, Standard,
+    Start, Value,
+};
+use crate::model::{Allowance, Index, Name, TableName};
 
 #[derive(Clone, Debug)]
 pub struct Body {
     pub allowed: Vec<Allowance>,
     pub imports: Vec<Imported>,
+    /// The list is flat. In a procedure, a [`Control`] begins and ends each block.
     pub statements: Vec<Statement>,
+    /// This is None for a body of one action, with only declarations and checks around it.
+    pub procedure: Option<Procedure>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Statement {
+    /// The variable keeps this value for the whole run. These come before all other statements.
     Declare(Declaration),
     /// A watermark must not be NULL over existing rows, because the load that follows would repeat those.
     RequireWatermark(Watermark),
@@ -21,6 +28,17 @@ pub enum Statement {
     Standard(Box<Standard>),
     /// A query whose rows go to the caller.
     Select(Query),
+    /// In a procedure, this precedes the statements that one written statement has become.
+    Start(Start),
+    Assign(Declaration, Certainty),
+    Pick(Box<Pick>, Certainty),
+    Control(Control),
+    Say(Message),
+    Call(ProcedureCall),
+    /// Adds an index to a temporary table.
+    Index(TableName, Index),
+    /// Makes a temporary table anew, so that its identity starts again.
+    Renew(TableName),
 }
 
 #[derive(Clone, Debug)]
@@ -61,14 +79,21 @@ pub enum Guarded {
     RowsAndValues,
     /// The witness is one of several feeds, so a reload may still replace the rows of the others.
     LostRows,
+    /// The statement fills a table that its procedure has emptied, which may not end with fewer rows than it had.
+    Refill,
 }
 
 impl Statement {
     /// Whether it writes a table or returns rows. The other statements prepare or check those that do.
     pub fn is_action(&self) -> bool {
+        matches!(self, Self::Load(_) | Self::Standard(_) | Self::Select(_))
+    }
+
+    /// Whether it gives a variable its value, or a temporary table its rows.
+    pub fn is_definition(&self) -> bool {
         match self {
-            Self::Load(_) | Self::Standard(_) | Self::Select(_) => true,
-            Self::Declare(_) | Self::RequireWatermark(_) | Self::Assert(_) | Self::CheckJoins(_) => false,
+            Self::Standard(standard) => standard.target.name.is_temporary(),
+            other => matches!(other, Self::Declare(_) | Self::Assign(..) | Self::Pick(..)),
         }
     }
 }
@@ -76,6 +101,18 @@ impl Statement {
 impl Body {
     pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
         self.statements.iter().filter_map(|it| if let Statement::Declare(found) = it { Some(found) } else { None })
+    }
+
+    /// Returns every value that a `DECLARE` or a `SET` gives.
+    pub fn assignments(&self) -> impl Iterator<Item = &Declaration> {
+        self.statements.iter().filter_map(|statement| match statement {
+            Statement::Declare(found) | Statement::Assign(found, _) => Some(found),
+            _ => None,
+        })
+    }
+
+    pub fn picks(&self) -> impl Iterator<Item = &Pick> {
+        self.statements.iter().filter_map(|it| if let Statement::Pick(found, _) = it { Some(&**found) } else { None })
     }
 
     pub fn loads(&self) -> impl Iterator<Item = &Load> {
@@ -92,8 +129,8 @@ impl Body {
         self.statements.iter().filter_map(|it| if let Statement::Standard(found) = it { Some(&**found) } else { None })
     }
 
-    /// Returns the position of the first statement that is no `DECLARE`.
+    /// Returns the position of the first statement that is no definition.
     pub fn end_of_declarations(&self) -> usize {
-        self.statements.iter().take_while(|statement| matches!(statement, Statement::Declare(_))).count()
+        self.statements.iter().take_while(|statement| statement.is_definition()).count()
     }
 }

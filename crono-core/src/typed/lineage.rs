@@ -1,20 +1,50 @@
 //! Following each value that a statement writes back to the stored columns that it is made of.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{
-    Action, Body, BranchAction, From, Insertion, Query, Select, Setting, Source, SourceKind, Value, ValueKind,
+    Action, Body, BranchAction, From, Insertion, Outline, Query, Select, Setting, Source, SourceKind, Standard,
+    Statement, Value, ValueKind,
 };
 use crate::model::{Lineage, Name, TableName};
 use crate::syntax::SetOperator;
 
-/// `loaded` names the items of a load's query. Joins and filters pick rows, and do not count.
-pub fn lineage(body: &Body, loaded: &[Name]) -> Vec<Lineage> {
-    let mut columns = Columns { body, lineage: Vec::new() };
-    if let Some(load) = body.loads().next() {
-        return columns.of_query(loaded, &load.query);
+/// Returns the origins of each column of a permanent table that the body fills. `outlines` are those of its loads.
+pub fn lineage(body: &Body, outlines: &[Outline]) -> Vec<Lineage> {
+    let (mut found, mut outlines) = (Vec::<Lineage>::new(), outlines.iter());
+    let mut positions = HashMap::new();
+    for statement in &body.statements {
+        let columns = |table: &TableName| Columns { body, table: table.clone(), lineage: Vec::new() };
+        let own = match statement {
+            Statement::Load(load) => outlines.next().map_or_else(Vec::new, |outline| {
+                let names: Vec<Name> = outline.columns.iter().map(|output| output.column.name.clone()).collect();
+                columns(&outline.target).of_query(&names, &load.query)
+            }),
+            Statement::Standard(standard) => of_standard(columns(&standard.target.name), standard),
+            _ => Vec::new(),
+        };
+        for Lineage { table, column, sources } in own {
+            let behind = |source: (TableName, Name)| match source.0.is_temporary() {
+                true => positions.get(&source).map_or_else(Vec::new, |&at: &usize| found[at].sources.clone()),
+                false => vec![source],
+            };
+            let sources: Vec<_> = sources.into_iter().flat_map(behind).collect();
+            let at = *positions.entry((table.clone(), column.clone())).or_insert_with(|| {
+                found.push(Lineage { table, column, sources: Vec::new() });
+                found.len() - 1
+            });
+            for source in sources {
+                if !found[at].sources.contains(&source) {
+                    found[at].sources.push(source);
+                }
+            }
+        }
     }
-    let Some(standard) = body.standard_statements().next() else { return Vec::new() };
+    found.retain(|lineage| !lineage.table.is_temporary());
+    found
+}
+
+fn of_standard(mut columns: Columns, standard: &Standard) -> Vec<Lineage> {
     match &standard.action {
         Action::InsertQuery(names, query) => return columns.of_query(names, query),
         Action::InsertRows(insertion) => columns.insertion(insertion, &Scope::default()),
@@ -39,6 +69,7 @@ pub fn lineage(body: &Body, loaded: &[Name]) -> Vec<Lineage> {
 
 struct Columns<'a> {
     body: &'a Body,
+    table: TableName,
     lineage: Vec<Lineage>,
 }
 
@@ -68,7 +99,7 @@ impl Columns<'_> {
         let found = earlier.map(|at| self.lineage.remove(at).sources).unwrap_or_default();
         let mut trace = Trace { body: self.body, columns: HashSet::new(), variables: HashSet::new(), found };
         follow(&mut trace);
-        self.lineage.push(Lineage { column: column.clone(), sources: trace.found });
+        self.lineage.push(Lineage { table: self.table.clone(), column: column.clone(), sources: trace.found });
     }
 }
 
@@ -110,10 +141,13 @@ impl Trace<'_> {
         match &value.kind {
             ValueKind::Column(column) => self.column(&column.source, &column.name, scope),
             ValueKind::Subquery(query) => self.item(query, 0, scope),
-            ValueKind::Variable(name) => {
-                let declaration = self.body.declarations().find(|declaration| declaration.name == *name);
-                if let Some(declaration) = declaration.filter(|_| self.variables.insert(name.clone())) {
-                    self.value(&declaration.value, &Scope::default());
+            ValueKind::Variable(name) if self.variables.insert(name.clone()) => {
+                for assignment in self.body.assignments().filter(|assignment| assignment.name == *name) {
+                    self.value(&assignment.value, &Scope::default());
+                }
+                for pick in self.body.picks() {
+                    let position = pick.variables.iter().position(|variable| variable == name);
+                    position.into_iter().for_each(|position| self.item(&pick.query, position, &Scope::default()));
                 }
             }
             _ => value.operands().into_iter().for_each(|operand| self.value(operand, scope)),

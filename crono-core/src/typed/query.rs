@@ -187,6 +187,11 @@ impl Query {
 }
 
 impl Select {
+    /// Makes a `SELECT` of these values, from no table.
+    pub fn of(values: impl IntoIterator<Item = Value>) -> Self {
+        Self { items: values.into_iter().map(|value| Item { name: None, value }).collect(), ..Self::default() }
+    }
+
     pub fn is_limited(&self) -> bool {
         self.skip.is_some() || self.take.is_some()
     }
@@ -197,6 +202,10 @@ impl Select {
 }
 
 impl Source {
+    pub fn table(name: &TableName, alias: Name) -> Self {
+        Self { kind: SourceKind::Table(name.clone(), Vec::new()), alias }
+    }
+
     /// A `FROM` clause of this source alone.
     pub fn alone(self) -> Option<From> {
         Some(From { first: self, joins: Vec::new() })

@@ -1,7 +1,7 @@
 //! Typed standard statements.
 
 use super::{Condition, From, Hint, Item, Join, JoinKind, Query, Select, Source, SourceKind, Value, Witness};
-use crate::model::{Effect, Name, Table};
+use crate::model::{Effect, Name, Table, TableName};
 
 #[derive(Clone, Debug)]
 pub struct Standard {
@@ -11,6 +11,38 @@ pub struct Standard {
     pub hints: Vec<Hint>,
     pub action: Action,
     pub witnesses: Vec<Witness>,
+    /// The statement acts on at most this many rows. One that has a limit also has a capture.
+    pub limit: Option<Value>,
+    pub capture: Option<Capture>,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The author wrote it, so it sets `@@ROWCOUNT`.
+    Written,
+    /// It carries out part of another statement, such as its `OUTPUT ... INTO`.
+    Incidental,
+}
+
+/// A temporary table that gets a row for each row on which a statement acts.
+#[derive(Clone, Debug)]
+pub struct Capture {
+    pub table: TableName,
+    /// These follow the column [`Capture::ACTION`].
+    pub columns: Vec<(Name, Captured)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Captured {
+    Inserted(Name),
+    Deleted(Name),
+    /// The value is a column of one of the statement's other tables.
+    Source(Value),
+}
+
+impl Capture {
+    pub const ACTION: &str = "action";
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +96,24 @@ pub enum BranchAction {
 }
 
 impl Standard {
+    pub fn new(target: Table, alias: Name, action: Action, purpose: Purpose) -> Self {
+        Self { target, alias, hints: Vec::new(), action, witnesses: Vec::new(), limit: None, capture: None, purpose }
+    }
+
+    /// Returns the target's identity column if the statement gives it values of its own.
+    pub fn given_identity(&self) -> Option<&Name> {
+        let identity = &self.target.identity()?.name;
+        self.action.stored_values().iter().any(|(name, _)| *name == identity).then_some(identity)
+    }
+
+    /// Whether it removes every row of its target, whatever they hold.
+    pub fn empties(&self) -> bool {
+        match &self.action {
+            Action::Delete(rows) => rows.filter.is_empty() && rows.from.joins.is_empty() && self.limit.is_none(),
+            action => matches!(action, Action::Truncate),
+        }
+    }
+
     /// Returns the pairs of target and source rows, for a statement whose result would depend on which it took.
     pub fn updated_rows(&self) -> Option<Picked> {
         match &self.action {

@@ -178,6 +178,16 @@ impl Value {
         Self { kind, ty: SqlType::Int, nullable: false, span: Span::default() }
     }
 
+    pub fn null(ty: SqlType) -> Self {
+        let null = Self { kind: ValueKind::Literal(Literal::Null), nullable: true, ..Self::integer(0) };
+        null.converted(ty, true)
+    }
+
+    /// Whether it is a NULL written out, in any type.
+    pub fn is_null(&self) -> bool {
+        if let ValueKind::Convert { value, .. } = &self.kind { value.is_null() } else { self.is_untyped_null() }
+    }
+
     /// Each row's number in its partition, from 1. With ties, equal rows share the first's.
     pub fn numbering(partition: Vec<Value>, order: Vec<Sort>, with_ties: bool) -> Self {
         let kind = ValueKind::Numbering { partition, order, with_ties };

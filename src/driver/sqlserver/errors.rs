@@ -3,7 +3,7 @@
 use tiberius::error::Error as DriverError;
 
 use crate::driver::transactions::lock_timed_out;
-use crate::error::{Details, Error};
+use crate::error::{Details, Error, ServerError};
 use crate::retry::Transient;
 
 /// Errors of this severity and above end the connection.
@@ -57,8 +57,18 @@ pub fn failure(error: DriverError) -> Error {
         DriverError::Encoding(_) => Some("cast the `char` or `varchar` column to `nvarchar`"),
         _ => is_half_pair(&error).then_some("correct the value, which holds half a surrogate pair"),
     };
+    let told = match &error {
+        DriverError::Server(it) => ServerError {
+            message: it.message().to_owned(),
+            number: it.code().into(),
+            severity: it.class().into(),
+            state: it.state().into(),
+        },
+        _ => ServerError::like(ServerError::OTHER, &reason),
+    };
     let details = |event: &str, help: &str| {
-        Details::new(format!("{event}: {reason}"), help).recorded_as(format!("{event}: {summary}")).with_source(error)
+        let details = Details::new(format!("{event}: {reason}"), help).recorded_as(format!("{event}: {summary}"));
+        details.told_as(told).with_source(error)
     };
     if let Some(help) = unreadable {
         return Error::Database { details: details("SQL Server sent text that cannot be read", help) };

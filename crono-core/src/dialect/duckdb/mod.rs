@@ -11,6 +11,7 @@ mod live_types;
 #[cfg(feature = "compiler")]
 mod macros;
 #[cfg(feature = "compiler")]
+mod procedures;
 mod queries;
 pub mod rebuild;
 mod schema;
@@ -99,6 +100,10 @@ impl Dialect for DuckDb {
 
     fn schema_change(&self, table: &Table, _: Option<&Validity>, change: &SchemaChange) -> Vec<String> {
         schema::change(table, change)
+    }
+
+    fn work_table_name(&self, stem: &str) -> String {
+        stem.to_owned()
     }
 
     fn create_work_table(&self, name: &str, columns: &[Column]) -> String {

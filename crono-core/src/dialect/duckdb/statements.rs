@@ -6,10 +6,6 @@ use crate::dialect::{all_of, lines, one_batch};
 use crate::model::{Column, Name, SqlType};
 
 impl StatementSyntax for DuckDb {
-    fn work_table_name(&self, stem: &str) -> String {
-        stem.to_owned()
-    }
-
     fn differs(&self, columns: &[&Column]) -> String {
         let differs = |column: &&Column| {
             // A table that someone else made may have a collation that ignores case.
@@ -71,9 +67,8 @@ impl StatementSyntax for DuckDb {
         macros::longest_call(sql)
     }
 
-    fn clean_up(&self, work_tables: &[&str], variables: &[Variable]) -> Vec<String> {
-        let tables = work_tables.iter().map(|table| format!("DROP TABLE {table};"));
+    fn clean_up(&self, removals: Vec<String>, variables: &[Variable]) -> Vec<String> {
         let variables = variables.iter().map(|variable| format!("RESET VARIABLE {};", SQL.quote(&variable.name)));
-        one_batch(tables.chain(variables))
+        one_batch(removals.into_iter().chain(variables))
     }
 }

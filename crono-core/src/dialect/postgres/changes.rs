@@ -6,7 +6,7 @@ use crate::dialect::writer::{ActionReport, Affected, ChangeSyntax, SelfMatch};
 use crate::model::{Effect, Name};
 
 /// The hidden columns that tell a row from all others, those of other partitions too.
-const ROW_IDENTITY: &[&str] = &["tableoid", "ctid"];
+pub(super) const ROW_IDENTITY: &[&str] = &["tableoid", "ctid"];
 
 impl ChangeSyntax for Postgres {
     fn update(&self, rows: &Affected, settings: &[(&Name, Option<String>)]) -> String {

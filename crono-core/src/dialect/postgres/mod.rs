@@ -13,6 +13,7 @@ pub(super) mod inventory;
 mod live_types;
 mod names;
 #[cfg(feature = "compiler")]
+mod procedures;
 mod queries;
 mod schema;
 pub mod session;
@@ -108,6 +109,10 @@ impl Dialect for Postgres {
 
     fn schema_change(&self, table: &Table, validity: Option<&Validity>, change: &SchemaChange) -> Vec<String> {
         schema::change(table, validity, change)
+    }
+
+    fn work_table_name(&self, stem: &str) -> String {
+        format!("pg_temp.{stem}")
     }
 
     fn create_work_table(&self, name: &str, columns: &[Column]) -> String {

@@ -8,10 +8,6 @@ use crate::model::{Column, Name};
 const VARIABLES: &str = "pg_temp.crono_variables";
 
 impl StatementSyntax for Postgres {
-    fn work_table_name(&self, stem: &str) -> String {
-        format!("pg_temp.{stem}")
-    }
-
     /// Nothing else gathers statistics of a temporary table.
     fn after_filling(&self, work_table: &str, columns: &[&Name]) -> String {
         let columns =
@@ -78,7 +74,7 @@ impl StatementSyntax for Postgres {
     }
 
     /// Work tables go with the transaction.
-    fn clean_up(&self, _: &[&str], _: &[Variable]) -> Vec<String> {
+    fn clean_up(&self, _: Vec<String>, _: &[Variable]) -> Vec<String> {
         Vec::new()
     }
 }

@@ -10,11 +10,18 @@ impl ChangeSyntax for SqlServer {
         let setting = |(column, value): &(&Name, Option<String>)| {
             format!("{} = {}", SQL.quote(column), value.as_deref().unwrap_or("DEFAULT"))
         };
-        format!("UPDATE {} SET\n{}\n{}", rows.alias, lines(settings.iter().map(setting)), picking(rows))
+        format!(
+            "UPDATE{} {} SET\n{}{}\n{}",
+            rows.top,
+            rows.alias,
+            lines(settings.iter().map(setting)),
+            rows.output,
+            picking(rows)
+        )
     }
 
     fn delete(&self, rows: &Affected) -> String {
-        format!("DELETE {}\n{}", rows.alias, picking(rows))
+        format!("DELETE{} {}{}\n{}", rows.top, rows.alias, rows.output, picking(rows))
     }
 
     fn truncate(&self, table: &str) -> String {

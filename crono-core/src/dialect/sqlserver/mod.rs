@@ -11,6 +11,7 @@ pub(super) mod inventory;
 mod live_types;
 pub mod masks;
 #[cfg(feature = "compiler")]
+mod procedures;
 mod queries;
 pub mod schema;
 pub mod session;
@@ -97,6 +98,10 @@ impl Dialect for SqlServer {
 
     fn schema_change(&self, table: &Table, validity: Option<&Validity>, change: &SchemaChange) -> Vec<String> {
         schema::change(table, validity, change, &[])
+    }
+
+    fn work_table_name(&self, stem: &str) -> String {
+        format!("#{stem}")
     }
 
     fn create_work_table(&self, name: &str, columns: &[Column]) -> String {

@@ -10,10 +10,6 @@ use crate::model::{Column, Length, Name, SqlType};
 const VARIABLES: &str = "#crono_variables";
 
 impl StatementSyntax for SqlServer {
-    fn work_table_name(&self, stem: &str) -> String {
-        format!("#{stem}")
-    }
-
     fn differs(&self, columns: &[&Column]) -> String {
         // `EXCEPT` takes NULL for equal to NULL. The groups keep a select list within its limit.
         let group = |columns: &[&Column]| {
@@ -83,9 +79,8 @@ impl StatementSyntax for SqlServer {
         0
     }
 
-    fn clean_up(&self, work_tables: &[&str], variables: &[Variable]) -> Vec<String> {
-        let tables = work_tables.iter().chain(variables.first().map(|_| &VARIABLES));
-        one_batch(tables.map(|table| format!("DROP TABLE {table};")))
+    fn clean_up(&self, removals: Vec<String>, variables: &[Variable]) -> Vec<String> {
+        one_batch(removals.into_iter().chain(variables.first().map(|_| format!("DROP TABLE {VARIABLES};"))))
     }
 }
 

@@ -33,7 +33,7 @@ impl Writer {
     pub(super) fn work<'a>(&self, position: usize, plan: &'a LoadPlan<'a>) -> Work<'a> {
         let number = if position == 0 { String::new() } else { format!("_{}", position + 1) };
         let [source, diff] =
-            ["crono_source", "crono_diff"].map(|stem| self.syntax.work_table_name(&format!("{stem}{number}")));
+            ["crono_source", "crono_diff"].map(|stem| self.dialect.work_table_name(&format!("{stem}{number}")));
         let change = Name::unused("crono_change", |name| plan.columns.iter().any(|column| column.name == *name));
         Work { plan, source, diff, change, query: OnceCell::new() }
     }

@@ -131,7 +131,7 @@ impl Writer {
     }
 
     fn import_table(&self, position: usize) -> String {
-        self.syntax.work_table_name(&format!("crono_import_{}", position + 1))
+        self.dialect.work_table_name(&format!("crono_import_{}", position + 1))
     }
 
     /// Comes after all other SQL. Returns the imports that a `DECLARE` reads, and the others.

@@ -1,11 +1,13 @@
 //! Writes a plan as SQL. What differs between engines comes from their [`Syntax`].
 
 mod budget;
+mod capture;
 mod diff;
 mod fragment;
 mod imports;
 mod load;
 mod merge;
+mod procedure;
 mod program;
 mod pruning;
 mod query;
@@ -14,6 +16,7 @@ mod source;
 mod standard;
 mod syntax {
     pub mod changes;
+    pub mod procedures;
     pub mod queries;
     pub mod statements;
     pub mod values;
@@ -25,7 +28,7 @@ mod writes;
 pub use budget::Excess;
 pub use fragment::Fragment;
 pub use program::write_program;
-pub use syntax::{changes::*, queries::*, statements::*, values::*};
+pub use syntax::{changes::*, procedures::*, queries::*, statements::*, values::*};
 
 use super::Dialect;
 use crate::model::{Engine, InputValue, Name, SqlType};
@@ -33,9 +36,9 @@ use crate::typed::{CommonTable, Imported, Value};
 
 /// An engine's way of writing SQL. No method has a default, so that each engine has to consider
 /// every one.
-pub trait Syntax: ValueSyntax + QuerySyntax + StatementSyntax + ChangeSyntax {}
+pub trait Syntax: ValueSyntax + QuerySyntax + StatementSyntax + ChangeSyntax + ProcedureSyntax {}
 
-impl<T: ValueSyntax + QuerySyntax + StatementSyntax + ChangeSyntax> Syntax for T {}
+impl<T: ValueSyntax + QuerySyntax + StatementSyntax + ChangeSyntax + ProcedureSyntax> Syntax for T {}
 
 pub struct Variable {
     pub name: Name,
@@ -47,6 +50,8 @@ pub struct Variable {
 enum Origin {
     Input(InputValue),
     Declared,
+    /// Statements of a procedure assign to it, so no filter of a source may count on its value.
+    Assigned,
     RowVersionHorizon(Option<Name>),
     /// The lowest row version that is not settled at the source with this name.
     SourceHorizon(Name),

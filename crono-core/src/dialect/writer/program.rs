@@ -8,7 +8,7 @@ use crate::typed::{Body, Condition};
 
 pub fn write_program(engine: Engine, body: &Body, plan: Plan, parameters: &[Parameter]) -> Result<Program, Excess> {
     let mut writer = Writer::new(engine, &body.imports);
-    writer.declare(parameters, body.declarations(), &plan.switches);
+    writer.declare(parameters, body, &plan.switches);
     let loads: Vec<Work> = plan.loads.iter().enumerate().map(|(at, load)| writer.work(at, load)).collect();
     let mut written: Vec<Sql> =
         plan.statements.iter().map(|statement| writer.operation(&statement.sql, &loads)).collect();
@@ -33,10 +33,11 @@ pub fn write_program(engine: Engine, body: &Body, plan: Plan, parameters: &[Para
             let sql = match sql {
                 Operation::Frame(Frame::Prepare) => Sql::Batches(writer.syntax.prepare(&writer.variables, &all_sql)),
                 Operation::Frame(Frame::BindInputs) => Sql::Inputs(writer.inputs(parameters)),
+                Operation::Frame(Frame::ReadClock) => Sql::Inputs(writer.clock_readings()),
+                Operation::Frame(Frame::RestoreVariables) => Sql::Inputs(writer.kept_values(&plan.kept)),
                 Operation::Frame(Frame::ReadHorizons) => Sql::Batches(writer.horizons()),
                 Operation::Frame(Frame::CleanUp) => {
-                    let names: Vec<&str> = work_tables.iter().map(String::as_str).collect();
-                    Sql::Batches(writer.syntax.clean_up(&names, &writer.variables))
+                    Sql::Batches(writer.syntax.clean_up(writer.removals(&work_tables, body), &writer.variables))
                 }
                 _ => written,
             };
@@ -69,7 +70,8 @@ impl Writer {
             Operation::Joins(snowflake, operation) => self.joins_operation(snowflake, *operation),
             Operation::Table(output, target, operation) => self.table_operation(*output, target, operation),
             Operation::Load(at, operation) => self.load_operation(&loads[*at], *operation),
-            Operation::Standard(statement, target, operation) => self.standard(statement, target, *operation).into(),
+            Operation::Standard(statement, operation) => self.standard(statement, *operation),
+            Operation::Procedure(operation) => self.procedure_operation(operation),
         }
     }
 

@@ -120,7 +120,7 @@ impl Writer {
 
     /// The first statement that reads the table also fills it, so that one must always be run.
     fn materialize(&mut self, table: &Materialized) -> String {
-        let name = self.syntax.work_table_name(&format!("crono_materialized_{}", table.number));
+        let name = self.dialect.work_table_name(&format!("crono_materialized_{}", table.number));
         if !self.materialized.contains(&name) {
             let readers = std::mem::take(&mut self.common_tables);
             let query = self.inserted(&table.query);

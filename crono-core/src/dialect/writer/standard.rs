@@ -2,24 +2,43 @@
 
 use super::{Affected, SelfMatch, Writer};
 use crate::dialect::{SAMPLES, all_of, indented, lines, where_clause, wrapped};
-use crate::model::{Name, Target};
+use crate::model::{Effect, Name, Sql};
 use crate::plan::StandardOperation;
 use crate::typed::{
     Action, Branch, BranchAction, Condition, Insertion, Item, Matching, Picked, Setting, Source, Standard, Value,
 };
 
 impl Writer {
-    pub(super) fn standard(&mut self, statement: &Standard, target: &Target, operation: StandardOperation) -> String {
-        match operation {
+    pub(super) fn standard(&mut self, statement: &Standard, operation: StandardOperation) -> Sql {
+        let (name, identity) = (&statement.target.name, statement.given_identity());
+        let table = self.dialect.table(name);
+        let batch = match operation {
             StandardOperation::MatchedTwice => {
-                statement.updated_rows().map(|rows| self.matched_twice(statement, rows)).unwrap_or_default()
+                return statement
+                    .updated_rows()
+                    .map(|rows| self.matched_twice(statement, rows))
+                    .unwrap_or_default()
+                    .into();
             }
-            StandardOperation::CountInserted => self.count_inserted(&statement.action),
-            StandardOperation::Apply => self.apply(statement, target),
-        }
+            StandardOperation::CountInserted => return self.count_inserted(&statement.action).into(),
+            StandardOperation::AdvanceIdentity => {
+                return Sql::Batches(
+                    identity.and_then(|it| self.syntax.advance_identity(name, it)).into_iter().collect(),
+                );
+            }
+            StandardOperation::DeleteAll => format!("DELETE FROM {table};{}", self.syntax.row_count()),
+            StandardOperation::Apply => self.apply(statement),
+            StandardOperation::ApplyThroughWorkTable => self.apply_through_work_table(statement),
+        };
+        if identity.is_some() { self.syntax.with_given_identities(&table, batch) } else { batch }.into()
     }
 
-    fn apply(&mut self, statement: &Standard, target: &Target) -> String {
+    /// Returns what follows the columns of the statement's `INSERT`.
+    pub(super) fn overriding(&self, statement: &Standard) -> &'static str {
+        statement.given_identity().map_or("", |_| self.syntax.overrides_identity())
+    }
+
+    fn apply(&mut self, statement: &Standard) -> String {
         let table = self.dialect.table(&statement.target.name);
         let hinted = format!("{table}{}", self.syntax.table_hints(&statement.hints));
         let sql = match &statement.action {
@@ -27,12 +46,14 @@ impl Writer {
                 return self.standard_merge(statement, &hinted, source, on, branches);
             }
             Action::InsertRows(insertion) => {
-                let rows = self.inserted_rows(insertion);
+                let clauses = format!("{}{}", self.overriding(statement), self.output_clause(statement));
+                let rows = self.inserted_rows(insertion, &clauses);
                 self.finish(&format!("INSERT INTO {hinted} {rows};"))
             }
             Action::InsertQuery(columns, query) => {
                 let (columns, query) = (self.dialect.names(columns), self.inserted(query));
-                self.finish_query(&format!("INSERT INTO {hinted} ({columns})\n{query}"))
+                let clauses = format!("{}{}", self.overriding(statement), self.output_clause(statement));
+                self.finish_query(&format!("INSERT INTO {hinted} ({columns}){clauses}\n{query}"))
             }
             Action::Update(rows, settings) => {
                 let (rows, settings) = (self.affected(statement, rows), self.settings(settings));
@@ -44,8 +65,6 @@ impl Writer {
                 self.fillings.extend(self.syntax.hold_rows(&table).filter(|_| rows.is_joined));
                 self.finish_query(&self.syntax.delete(&rows))
             }
-            // `TRUNCATE` would hand out the same surrogates again.
-            Action::Truncate if target.surrogate.is_some() => format!("DELETE FROM {table};"),
             Action::Truncate => return self.syntax.truncate(&table),
         };
         sql + self.syntax.row_count()
@@ -83,9 +102,9 @@ impl Writer {
             branches.iter().any(|branch| branch.matching == Matching::TargetOnly)
                 && self_match.row_identity.iter().all(|name| statement.target.column(&Name::new(*name)).is_none())
         });
-        let on = self.conjuncts(on);
+        let (on, top, overriding) = (self.conjuncts(on), self.top_clause(statement), self.overriding(statement));
         let head = match &self_match {
-            None => format!("MERGE INTO {table} AS {alias}\nUSING {source}\nON {}", all_of(&on)),
+            None => format!("MERGE{top} INTO {table} AS {alias}\nUSING {source}\nON {}", all_of(&on)),
             Some(SelfMatch { row_identity, found, condition }) => {
                 let on = all_of(&[on, condition.iter().cloned().collect()].concat());
                 let sides =
@@ -96,9 +115,13 @@ impl Writer {
             }
         };
         let (branches, checks) = self.defer_fit_checks(branches);
-        let branches: Vec<String> = branches.iter().map(|branch| self.branch(branch, self_match.is_some())).collect();
+        let branches: Vec<String> =
+            branches.iter().map(|branch| self.branch(branch, self_match.is_some(), overriding)).collect();
         self.fillings.extend(self.syntax.hold_rows(table));
-        self.finish_merge(&head, &branches, &checks)
+        let Some(capture) = &statement.capture else { return self.finish_merge(&head, &branches, &checks) };
+        let output = self.output_clause(statement);
+        let merge = self.finish_query(&format!("{head}\n{}{output}", branches.join("\n")));
+        format!("{merge}\n{}", self.count_actions(capture, &Effect::ALL))
     }
 
     fn affected<'a>(&mut self, statement: &'a Standard, rows: &Picked) -> Affected<'a> {
@@ -109,10 +132,12 @@ impl Writer {
             is_joined: rows.from.is_joined(),
             conditions: rows.filter.iter().flat_map(|condition| self.conjuncts(condition)).collect(),
             columns: statement.target.columns.iter().map(|column| &column.name).collect(),
+            top: self.top_clause(statement),
+            output: self.output_clause(statement),
         }
     }
 
-    fn given(&mut self, value: Option<&Value>) -> Option<String> {
+    pub(super) fn given(&mut self, value: Option<&Value>) -> Option<String> {
         value.map(|value| self.syntax.stored(self.value(value), value.ty).to_string())
     }
 
@@ -120,17 +145,18 @@ impl Writer {
         settings.iter().map(|(column, value)| (column, self.given(value.as_ref()))).collect()
     }
 
-    fn inserted_rows(&mut self, Insertion { columns, rows }: &Insertion) -> String {
+    /// `clauses` follow the list of columns.
+    pub(super) fn inserted_rows(&mut self, Insertion { columns, rows }: &Insertion, clauses: &str) -> String {
         if columns.is_empty() {
-            return "DEFAULT VALUES".to_owned();
+            return format!("{clauses} DEFAULT VALUES").trim_start().to_owned();
         }
         let rows: Vec<String> = (rows.iter())
             .map(|row| format!("({})", wrapped(row.iter().map(|value| or_default(self.given(value.as_ref()))))))
             .collect();
-        format!("({})\nVALUES {}", self.dialect.names(columns), rows.join(",\n    "))
+        format!("({}){clauses}\nVALUES {}", self.dialect.names(columns), rows.join(",\n    "))
     }
 
-    fn branch(&mut self, branch: &Branch, matches_itself: bool) -> String {
+    fn branch(&mut self, branch: &Branch, matches_itself: bool, overriding: &str) -> String {
         let (when, side) = match branch.matching {
             Matching::Both if matches_itself => ("WHEN MATCHED", Some("crono_match.found IS NOT NULL")),
             Matching::TargetOnly if matches_itself => ("WHEN MATCHED", Some("crono_match.found IS NULL")),
@@ -142,7 +168,7 @@ impl Writer {
         let head = all_of(&[when.to_owned()].into_iter().chain(conditions).collect::<Vec<_>>());
         match &branch.action {
             BranchAction::Insert(insertion) => {
-                format!("{head} THEN\n{}", indented(&format!("INSERT {}", self.inserted_rows(insertion))))
+                format!("{head} THEN\n{}", indented(&format!("INSERT {}", self.inserted_rows(insertion, overriding))))
             }
             BranchAction::Update(settings) => {
                 let settings = self.settings(settings).into_iter();
@@ -166,14 +192,16 @@ impl Writer {
             source.enclose(items);
             identity.push(number);
         }
-        let Affected { alias, from, mut conditions, .. } = self.affected(statement, &rows);
+        let (alias, from) =
+            (self.dialect.quote(alias), self.joined(&rows.from, &rows.filter.iter().collect::<Vec<_>>()));
+        let mut conditions: Vec<String> = rows.filter.iter().flat_map(|condition| self.conjuncts(condition)).collect();
         let columns: Vec<String> = identity.iter().map(|column| self.qualified(&alias, column)).collect();
         // An outer join gives rows that have no target row.
         conditions.extend(columns.first().map(|column| format!("{column} IS NOT NULL")));
         let (count, columns) = (self.dialect.count(), wrapped(columns));
         let rest = format!(
             "{count}(*) OVER (), {count}(*), {columns}\nFROM {}{}\nGROUP BY {columns}\nHAVING {count}(*) > 1\nORDER BY {columns}",
-            from.unwrap_or_default(),
+            from,
             where_clause(&conditions),
         );
         self.finish_query(&self.dialect.select_first(SAMPLES, &rest))

@@ -41,6 +41,8 @@ impl Writer {
                     is_joined: false,
                     conditions: self.is_cleared(work),
                     columns: Vec::new(),
+                    top: String::new(),
+                    output: String::new(),
                 };
                 format!("{}{};", self.syntax.delete(&rows), self.query_options())
             }

@@ -89,10 +89,10 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
         let writing = choose([
             (self.routes.inserts_all.holds(), inserting),
             // A load that can only append has no other route for a real run.
-            (Test::any([self.only_appends().into(), Test::IsDryRun]), [guards.clone(), previewing].concat()),
+            (Test::any([self.only_appends().into(), builder.only_counts()]), [guards.clone(), previewing].concat()),
             (Test::ALWAYS, [guards, applying].concat()),
         ]);
-        [reading, writing, self.report()].concat()
+        [reading, writing, self.report(builder)].concat()
     }
 
     fn only_appends(&self) -> bool {
@@ -100,19 +100,24 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
     }
 
     /// The report takes the diff's counts, so each write must do just what they say.
-    fn report(&self) -> Steps {
+    fn report(&self, builder: &Builder) -> Steps {
         let (strategy, nothing) = (self.plan.strategy, Amount::default);
         let (new, updated) = (self.keys(&[Change::New]), self.keys(&[Change::Changed, Change::Rewritten]));
-        let matched = self.source.amount() - new.clone() - updated.clone();
-        let (inserted, skipped) = if strategy.inserts() { (new, nothing()) } else { (nothing(), new) };
+        let matched = self.source.amount() - new.clone() - updated;
+        let skipped = if strategy.inserts() { nothing() } else { new };
         let (unchanged, skipped) = match strategy.on_match {
             OnMatch::UpdateIfChanged | OnMatch::Update | OnMatch::VersionIfChanged => (matched, skipped),
             OnMatch::Skip | OnMatch::Replace | OnMatch::Delete => (nothing(), skipped + matched),
         };
-        vec![
-            Step::Report(Entry::Changes([inserted, updated, self.keys(&[Change::Absent])])),
-            Step::Report(Entry::Source { rows: self.source.into(), unchanged, skipped }),
-        ]
+        let source = vec![Step::Report(Entry::Source { rows: self.source.into(), unchanged, skipped })];
+        [vec![Step::Report(Entry::Changes(self.output.id, self.counts()))], when(builder.has_only_loads, source)]
+            .concat()
+    }
+
+    /// Returns how many keys the load has inserted, updated and deleted.
+    pub fn counts(&self) -> [Amount; 3] {
+        let inserted = if self.plan.strategy.inserts() { self.keys(&[Change::New]) } else { Amount::default() };
+        [inserted, self.keys(&[Change::Changed, Change::Rewritten]), self.keys(&[Change::Absent])]
     }
 
     fn counter(&self, change: Change) -> Counter {

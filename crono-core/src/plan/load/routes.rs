@@ -58,8 +58,10 @@ impl<'a> LoadPlanner<'a, '_> {
         let closes_new_keys = plan.strategy.keeps_history() && plan.load.marks == Marks::LeavesAndInsertsAbsent;
         let has_rows =
             Test::Finds(output.statement(builder, "See whether the target is empty", TableOperation::AnyRow));
-        let is_all_new = Test::any([plan.diff.is_none().into(), output.is(Fact::IsNew), !has_rows]);
-        Test::all([(plan.plain_insertion().is_some() && !closes_new_keys).into(), !Test::IsDryRun, is_all_new])
+        // An earlier statement of a procedure may have filled a table that is new.
+        let is_new = Test::all([builder.body.procedure.is_none().into(), output.is(Fact::IsNew)]);
+        let is_all_new = Test::any([plan.diff.is_none().into(), is_new, !has_rows]);
+        Test::all([(plan.plain_insertion().is_some() && !closes_new_keys).into(), !builder.only_counts(), is_all_new])
     }
 
     pub(super) fn can_diff_in_place(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use super::Walker;
 use super::conditions::Place;
+use crate::diagnostic::Span;
 use crate::model::Family;
 use crate::review::origin::{Form, Mark, Origin, Partial, Shift};
 use crate::review::rows::{Cause, Rows};
@@ -67,21 +68,26 @@ impl Walker<'_> {
             ValueKind::DeclaredCall { name, arguments } => (Form::Other(name.to_string()), self.values(arguments)),
             ValueKind::SetCall(_) | ValueKind::Numbering { .. } => return self.window(value),
             ValueKind::Subquery(query) => {
-                let Inner { rows, outer_columns } = self.inner(query, self.place);
-                let item = rows.columns.first().cloned();
-                let item = item.unwrap_or_else(|| Origin::new(Form::Once, Vec::new(), ty, span));
-                let item = item.with(|traits| {
-                    traits.reads_target |= rows.selection.reads_target();
-                    traits.is_blank_at_first |= rows.selection.needs_target;
-                    let hiding = rows.selection.hidden_by(Cause::Watermark);
-                    traits.partial = traits.partial.or(hiding.map(|hiding| (Partial::Missing, hiding.span)));
-                });
-                let origin = self.kept_mark(if outer_columns.is_empty() { item.once(span) } else { item });
+                let inner = self.inner(query, self.place);
+                let item = inner.rows.columns.first().cloned();
+                let origin =
+                    self.scalar(&item.unwrap_or_else(|| Origin::new(Form::Once, Vec::new(), ty, span)), &inner, span);
                 self.subqueries.insert(span.start, origin.clone());
                 return origin;
             }
         };
         Origin::new(form, operands, ty, span)
+    }
+
+    /// Returns the origin of a subquery's one value, which is its `item` in whatever row the subquery finds.
+    pub(super) fn scalar(&self, item: &Origin, Inner { rows, outer_columns }: &Inner, span: Span) -> Origin {
+        let item = item.with(|traits| {
+            traits.reads_target |= rows.selection.reads_target();
+            traits.is_blank_at_first |= rows.selection.needs_target;
+            let hiding = rows.selection.hidden_by(Cause::Watermark);
+            traits.partial = traits.partial.or(hiding.map(|hiding| (Partial::Missing, hiding.span)));
+        });
+        self.kept_mark(if outer_columns.is_empty() { item.once(span) } else { item })
     }
 
     /// A value that is looked up in a table which a later load writes may be a watermark that is kept by hand.

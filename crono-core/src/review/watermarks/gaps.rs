@@ -15,6 +15,10 @@ pub fn review(subject: &Subject, objections: &mut Objections) {
         let message = "this limit can fall among rows that tie, and the watermark then passes over the rest of them";
         found.push(Diagnostic::error(span, message).help("write `TOP (n) WITH TIES`"));
     }
+    if let Some(span) = findings.unwidened.filter(|_| subject.has_key()) {
+        let message = "other statements read these rows too, so a later row that ties with the watermark or is NULL is never loaded";
+        found.push(Diagnostic::warning(span, message).help("compare with the watermark in the load's own query"));
+    }
     if let Some(span) = findings.ceiling {
         let message = "the load stops for good at a gap that is wider than this step above the watermark";
         found.push(

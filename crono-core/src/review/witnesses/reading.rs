@@ -112,8 +112,8 @@ impl<'a> Reading<'a> {
         match &value.kind {
             ValueKind::Subquery(query) => self.read(Part::Query(query), role),
             ValueKind::Variable(name) if self.visited.insert((Name::new(format!("@{name}")), role)) => {
-                let declaration = self.body.declarations().find(|declaration| declaration.name == *name);
-                declaration.into_iter().for_each(|declaration| self.read(Part::Value(&declaration.value), role));
+                let declarations = self.body.assignments().filter(|declaration| declaration.name == *name);
+                declarations.for_each(|declaration| self.read(Part::Value(&declaration.value), role));
             }
             ValueKind::Case { branches, otherwise } => {
                 branches.iter().for_each(|(condition, _)| self.read(Part::Condition(condition), role));

@@ -7,8 +7,8 @@ use crate::syntax::Rule;
 const NATIVE: &str =
     "write it as `native('...') alias type`, or put it in a view that the snapshot describes as a table";
 const VIEW: &str = "put it in a view, and describe that view in the snapshot as a table";
-const RUST: &str = "write that logic in the Rust code that calls the function, or run it with `Warehouse::execute`";
-const OWN_TRANSACTION: &str = "remove it: a load is one transaction already, and its failure is an `Err`";
+const LOOP: &str = "say it as one statement over all the rows, or loop in the Rust code that calls the function";
+pub const DYNAMIC_SQL: &str = "write the statement out, with variables for its values, or build its text in Rust and run it with `Warehouse::execute`";
 
 /// Each construct's tokens, with `|` between alternatives; then its name, and the way out.
 const CONSTRUCTS: &[(&str, &str, &str)] = &[
@@ -45,14 +45,6 @@ const CONSTRUCTS: &[(&str, &str, &str)] = &[
         "copy those rows to a staging table first",
     ),
     (
-        "CURRENT_USER|SESSION_USER|SYSTEM_USER",
-        "reading the session's user",
-        "pass the name as a parameter, or write `native('SYSTEM_USER') alias sysname`",
-    ),
-    ("FROM|JOIN|INTO #", "a temporary table", "write its query in `WITH`, or as `(SELECT ...) MATERIALIZE alias`"),
-    ("FROM|JOIN|INTO @", "a table variable", "write its query in `WITH`, or its rows as `(VALUES ...) alias(columns)`"),
-    ("@ TABLE", "a table variable", "write its query in `WITH`, or its rows as `(VALUES ...) alias(columns)`"),
-    (
         "ON DELETE|UPDATE CASCADE|SET|NO",
         "a referential action",
         "remove it, and load the referenced table with `SOFT DELETE` or `UPSERT`",
@@ -60,41 +52,28 @@ const CONSTRUCTS: &[(&str, &str, &str)] = &[
     ("STARTS|ENDS WITH", "`STARTS WITH` or `ENDS WITH`", "write `LIKE` with a `%`"),
     ("CURSOR", "a cursor", "say it as one query, or loop in Rust over the rows of a `crono_query!`"),
     (": :", "`::`", "write `cast(value AS type)`"),
+    ("ALTER TABLE #", "altering a temporary table", "give it all its columns and keys where it is created"),
+    (
+        "IDENTITY (",
+        "the function `IDENTITY`",
+        "create the temporary table with an `IDENTITY` column, and insert into it",
+    ),
     (
         "CREATE|ALTER|DROP TABLE|INDEX|VIEW|SCHEMA",
         "changing the database's structure",
         "a load creates and alters its own target; run anything else with `Warehouse::execute`",
     ),
-    ("BEGIN TRAN|TRANSACTION|TRY|CATCH", "a transaction or `TRY` block", OWN_TRANSACTION),
-    ("COMMIT|ROLLBACK", "a transaction or `TRY` block", OWN_TRANSACTION),
-    (
-        "SET NOCOUNT|XACT_ABORT|ANSI_NULLS|QUOTED_IDENTIFIER|DATEFIRST|DATEFORMAT|LANGUAGE|TRANSACTION|IDENTITY_INSERT",
-        "a `SET` option",
-        "remove it: Crono sets the options that a load needs",
-    ),
+    ("EXEC|EXECUTE (", "dynamic SQL", DYNAMIC_SQL),
+    ("EXEC|EXECUTE @", "dynamic SQL", DYNAMIC_SQL),
+    ("BULK INSERT", "`BULK INSERT`", "make the file's folder a CSV source in crono.toml, and read the file as a table"),
 ];
 
 /// Words that mean this only where the parser stops at them.
 const AT_FAILURE: &[(&str, &str, &str)] = &[
-    (
-        "INTO",
-        "`SELECT ... INTO`",
-        "write `MERGE CLONE table` or `INSERT table` before the query, which creates the table",
-    ),
-    ("SET @", "assigning to a variable", "give it its value in its `DECLARE`"),
-    ("IF|WHILE|GOTO|RETURN|WAITFOR", "control flow", RUST),
-    ("EXEC|EXECUTE", "calling a procedure", "run it with `Warehouse::execute`"),
-    (
-        "PRINT|RAISERROR|THROW",
-        "raising or printing a message",
-        "write `ASSERT NOT EXISTS OR RAISE 'message' query`, or print from Rust",
-    ),
-    ("USE", "`USE`", "name the database in the connection string, and other databases' tables in three parts"),
-    (
-        "@@",
-        "a system variable",
-        "the report has the row counts; for anything else, write `native('@@NAME') alias type`",
-    ),
+    ("WHILE|GOTO|BREAK|CONTINUE", "a loop or a jump", LOOP),
+    ("OPEN|FETCH|DEALLOCATE", "a cursor", LOOP),
+    ("EXEC|EXECUTE", "taking a procedure's rows", "read the tables that the procedure reads, or let it fill a table"),
+    ("WAITFOR|DBCC", "this command", "run it from Rust with `Warehouse::execute`, before or after the load"),
 ];
 
 /// How many tokens past a construct's start the parser may get, by taking its words for names.
@@ -117,11 +96,10 @@ pub fn construct(failure: &Failure) -> Option<Diagnostic> {
     )
 }
 
-/// `@` and `@@` stand for any variable of that kind.
+/// `@` stands for any variable.
 fn fits(choices: &str, word: &str) -> bool {
     match choices {
         "@" => word.starts_with('@') && !word.starts_with("@@"),
-        "@@" => word.starts_with("@@"),
         _ => choices.split('|').any(|choice| choice.eq_ignore_ascii_case(word)),
     }
 }
@@ -138,33 +116,9 @@ fn by_position(failure: &Failure) -> Option<(isize, isize, &'static str, &'stati
         Some((at, at, "a named window", "repeat its definition in each `OVER`"))
     } else if expects(Rule::MAXRECURSION) && failure.word(0).starts_with(char::is_alphabetic) {
         Some((0, 0, "this query hint", "remove it; `OPTION` takes only `MAXRECURSION n` and `RECOMPILE`"))
-    } else if let Some(at) = procedure_parameter(failure) {
-        Some((
-            at,
-            at,
-            "a parameter in a procedure's heading",
-            "make it a parameter of the Rust function, or in a `.sql` file a `DECLARE` with no value",
-        ))
     } else if expects(Rule::FILTER) && failure.word(0) == "(" {
         Some((-1, -1, "a table-valued function", VIEW))
-    } else if expects(Rule::EOI)
-        && !expects(Rule::DECLARE)
-        && fits("MERGE|INSERT|UPDATE|DELETE|TRUNCATE|DECLARE", failure.word(0))
-    {
-        Some((
-            0,
-            0,
-            "a statement after the first",
-            "put `DECLARE`s first, and each statement that writes in a function of its own",
-        ))
     } else {
         None
     }
-}
-
-/// The variable that directly follows a procedure's name, which may have a schema.
-fn procedure_parameter(failure: &Failure) -> Option<isize> {
-    let at = isize::from(failure.word(0) == "(");
-    let is_heading = [-2, -4].into_iter().any(|at| fits("PROC|PROCEDURE", failure.word(at)));
-    (is_heading && fits("@", failure.word(at))).then_some(at)
 }

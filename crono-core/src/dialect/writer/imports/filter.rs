@@ -27,7 +27,10 @@ struct Translation<'a> {
 impl Writer {
     /// With the statement that returns its constants. Empty if every row must travel.
     pub(super) fn filter(&mut self, need: &Need, condition: &Condition) -> Option<(Filter, Option<String>)> {
-        let declared = self.variables.iter().filter(|variable| need.is_early && variable.origin == Origin::Declared);
+        let declared = self
+            .variables
+            .iter()
+            .filter(|it| it.origin == Origin::Assigned || need.is_early && it.origin == Origin::Declared);
         let mut translation = Translation {
             need,
             source: need.imported.provider.engine()?,

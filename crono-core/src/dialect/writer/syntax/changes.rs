@@ -13,6 +13,9 @@ pub struct Affected<'a> {
     pub conditions: Vec<String>,
     /// All of the table's.
     pub columns: Vec<&'a Name>,
+    /// These are T-SQL's `TOP` and `OUTPUT` clauses, or nothing.
+    pub top: String,
+    pub output: String,
 }
 
 /// How a `MERGE` comes to return its actions, in the form that the engine's driver reads.

@@ -16,8 +16,6 @@ pub struct RowCounter {
 }
 
 pub trait StatementSyntax {
-    fn work_table_name(&self, stem: &str) -> String;
-
     /// What follows the statement that fills a work table, so that later ones are planned well.
     /// They join and filter on `columns`, or on any if that is empty.
     fn after_filling(&self, work_table: &str, columns: &[&Name]) -> String;
@@ -50,7 +48,8 @@ pub trait StatementSyntax {
     /// The bytes of the longest value in `sql` that the engine itself writes out before it plans.
     fn longest_expansion(&self, sql: &str) -> usize;
 
-    fn clean_up(&self, work_tables: &[&str], variables: &[Variable]) -> Vec<String>;
+    /// `removals` are the statements that drop the work tables.
+    fn clean_up(&self, removals: Vec<String>, variables: &[Variable]) -> Vec<String>;
 }
 
 /// The rows `t` of a target that an update changes, each by the row `s` of the diff that has its key.

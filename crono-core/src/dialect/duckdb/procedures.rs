@@ -1,0 +1,69 @@
+//! Temporary tables and identities on DuckDB.
+
+use super::{DUCKDB as SQL, DuckDb};
+use crate::dialect::writer::{Passed, ProcedureSyntax, TemporaryDefinition};
+use crate::model::{Column, IndexKind, Name, SqlType, TableName};
+use crate::syntax::Numbering;
+
+impl ProcedureSyntax for DuckDb {
+    fn temporary_definition(&self, table: &str, numbering: Option<Numbering>) -> TemporaryDefinition {
+        let before = numbering.map(|Numbering { first, step }| {
+            format!("CREATE TEMP SEQUENCE {table}_identity START {first} MINVALUE {first} INCREMENT {step};")
+        });
+        let identity = format!(" DEFAULT nextval('{table}_identity')");
+        TemporaryDefinition { before, keywords: "CREATE TEMP TABLE", identity, ending: "" }
+    }
+
+    fn temporary_column(&self, column: &Column) -> String {
+        format!(
+            "{} {}{}",
+            SQL.quote(&column.name),
+            SQL.type_name(column.ty),
+            if column.nullable { "" } else { " NOT NULL" }
+        )
+    }
+
+    fn drop_numbering(&self, table: &str) -> Option<String> {
+        Some(format!("DROP SEQUENCE IF EXISTS {table}_identity;"))
+    }
+
+    /// Its joins use no index.
+    fn builds_index(&self, kind: IndexKind) -> bool {
+        kind != IndexKind::NonUnique
+    }
+
+    fn keeps_variables(&self) -> bool {
+        true
+    }
+
+    fn row_identity(&self) -> &'static [&'static str] {
+        &["rowid"]
+    }
+
+    fn overrides_identity(&self) -> &'static str {
+        ""
+    }
+
+    fn with_given_identities(&self, _: &str, batch: String) -> String {
+        batch
+    }
+
+    /// Only the column's default names its sequence, and a sequence's name must be a constant.
+    fn advance_identity(&self, name: &TableName, column: &Name) -> Option<String> {
+        let (table, text) = (SQL.table(name), |text: &str| SQL.text(text, SqlType::LONG_TEXT));
+        Some(format!(
+            "SET VARIABLE \"identity sequence\" = (\n    \
+                SELECT nullif(regexp_extract(\"default\", '^nextval.{{2}}(.*).{{2}}$', 1), '')\n    \
+                FROM (DESCRIBE {table})\n    WHERE lower(column_name) = lower({})\n);\n\
+             SET VARIABLE \"identity next\" = nextval(getvariable('identity sequence'));\n\
+             SELECT setval(getvariable('identity sequence'), greatest(max({}) + 1, getvariable('identity next')), false)\n\
+             FROM {table};",
+            text(column.as_str()),
+            SQL.quote(column),
+        ))
+    }
+
+    fn call(&self, _: &str, _: &[Passed], _: Option<&Name>) -> Option<String> {
+        None
+    }
+}

@@ -1,0 +1,105 @@
+//! A procedure's temporary tables, its `SELECT`s into variables, and its calls.
+
+use super::{Passed, Writer};
+use crate::dialect::{lines, one_batch};
+use crate::model::{Fill, Index, IndexKind, KeptRows, Sql, SqlType};
+use crate::plan::ProcedureOperation;
+use crate::typed::{Body, Pick, ProcedureCall, Temporary};
+
+impl Writer {
+    pub(super) fn procedure_operation(&mut self, operation: &ProcedureOperation) -> Sql {
+        let (dialect, syntax) = (self.dialect, self.syntax);
+        match operation {
+            ProcedureOperation::Begin(procedure) => {
+                let tables = procedure.temporaries.iter().map(|temporary| self.create_temporary(temporary));
+                let nulls = procedure.variables.iter().map(|it| syntax.assign(&it.name, &syntax.null(it.ty, true)));
+                Sql::Batches(one_batch(tables.chain(nulls.filter(|_| syntax.keeps_variables()))))
+            }
+            ProcedureOperation::Bind(variable) => self.binding(variable).into(),
+            ProcedureOperation::Read(variable) => {
+                let value = self.variable(variable);
+                self.finish(&format!("SELECT {value};")).into()
+            }
+            ProcedureOperation::Pick(pick) => self.pick(pick).into(),
+            ProcedureOperation::Index(table, index, number) => {
+                Sql::Batches(self.create_index(&dialect.table(table), index, *number).into_iter().collect())
+            }
+            ProcedureOperation::Renew(temporary) => {
+                Sql::Batches(vec![self.drop_temporary(temporary), self.create_temporary(temporary)])
+            }
+            ProcedureOperation::Call(call) => self.procedure_call(call),
+            ProcedureOperation::Refill(slot, table) => Sql::Kept(KeptRows { slot: *slot, table: (*table).clone() }),
+        }
+    }
+
+    /// Returns the statements that drop a body's work tables. A procedure may have skipped the creation of some.
+    pub(super) fn removals(&self, work_tables: &[String], body: &Body) -> Vec<String> {
+        let keywords = if body.procedure.is_some() { "DROP TABLE IF EXISTS" } else { "DROP TABLE" };
+        let temporaries = body.procedure.iter().flat_map(|procedure| &procedure.temporaries);
+        let own = work_tables.iter().map(|table| format!("{keywords} {table};"));
+        own.chain(temporaries.map(|temporary| self.drop_temporary(temporary))).collect()
+    }
+
+    fn create_temporary(&self, Temporary { table, numbering }: &Temporary) -> String {
+        let name = self.dialect.table(&table.name);
+        let parts = self.syntax.temporary_definition(&name, *numbering);
+        let columns = table.columns.iter().map(|column| {
+            self.syntax.temporary_column(column) + if column.fill == Fill::Identity { &parts.identity } else { "" }
+        });
+        let keys = table.indexes.iter().filter(|index| index.is_key()).map(|index| {
+            let keywords = if index.kind == IndexKind::PrimaryKey { "PRIMARY KEY" } else { "UNIQUE" };
+            format!("{keywords} ({})", self.dialect.names(&index.columns))
+        });
+        let creation = format!("{} {name} (\n{}\n){};", parts.keywords, lines(columns.chain(keys)), parts.ending);
+        let indexes = table.indexes.iter().enumerate().filter(|(_, index)| !index.is_key());
+        let indexes = indexes.filter_map(|(position, index)| {
+            self.create_index(&name, index, format!("{}_{position}", table.name.temporary_number()?))
+        });
+        parts.before.clone().into_iter().chain([creation]).chain(indexes).collect::<Vec<_>>().join("\n")
+    }
+
+    fn drop_temporary(&self, Temporary { table, numbering }: &Temporary) -> String {
+        let name = self.dialect.table(&table.name);
+        let numbering = numbering.and_then(|_| self.syntax.drop_numbering(&name));
+        [format!("DROP TABLE {name};")].into_iter().chain(numbering).collect::<Vec<_>>().join("\n")
+    }
+
+    fn create_index(&self, table: &str, index: &Index, number: impl std::fmt::Display) -> Option<String> {
+        let (unique, columns) = (if index.is_key() { " UNIQUE" } else { "" }, self.dialect.names(&index.columns));
+        self.syntax
+            .builds_index(index.kind)
+            .then(|| format!("CREATE{unique} INDEX crono_index_{number} ON {table} ({columns});"))
+    }
+
+    fn pick(&mut self, Pick { variables, query, table }: &Pick) -> String {
+        let (dialect, name) = (self.dialect, self.dialect.table(&table.name));
+        let (names, rows) = (dialect.names(table.columns.iter().map(|column| &column.name)), self.inserted(query));
+        let with = self.with_clause(&[]);
+        let mut batch = vec![format!("{with}INSERT INTO {name} ({names})\n{rows}{};", self.query_options())];
+        let mut columns = table.columns.iter().map(|column| dialect.quote(&column.name));
+        for (variable, column) in variables.iter().zip(&mut columns) {
+            let earlier = self.variable(variable);
+            let value = format!(
+                "CASE WHEN EXISTS (SELECT 1 FROM {name}) THEN (SELECT p.{column} FROM {name} AS p) ELSE {earlier} END"
+            );
+            batch.push(self.syntax.assign(variable, &value));
+        }
+        batch.extend(columns.map(|count| format!("SELECT coalesce(max({count}), 0) FROM {name};")));
+        self.finish(&batch.join("\n"))
+    }
+
+    fn procedure_call(&mut self, ProcedureCall { name, arguments, result }: &ProcedureCall) -> Sql {
+        let passed = arguments.iter().map(|argument| Passed {
+            parameter: argument.parameter.clone(),
+            value: argument.value.as_ref().map(|value| {
+                // A bare NULL must convert to the parameter's type, whatever that is.
+                let ty = if value.is_untyped_null() { SqlType::LONG_TEXT } else { value.ty };
+                (self.value(value).to_string(), ty)
+            }),
+            output: argument.output.clone(),
+        });
+        let passed: Vec<Passed> = passed.collect();
+        let call = self.syntax.call(&self.dialect.table(name), &passed, result.as_ref());
+        Sql::Batches(call.map(|call| self.finish(&call)).into_iter().collect())
+    }
+}
