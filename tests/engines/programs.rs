@@ -30,10 +30,11 @@ fn archiving(db: &Database, [queue, archive]: [&Table; 2]) -> CompiledLoad {
     let steps = vec![
         Step::Attend(OutputId(0), Task::BringUpToDate(Indexing::BeforeRows)),
         Step::Attend(OutputId(1), Task::BringUpToDate(Indexing::BeforeRows)),
-        Step::Write(OutputId(0), StatementId(0), Answer::Rows(inserted)),
-        Step::Write(OutputId(1), StatementId(1), Answer::Rows(deleted)),
+        Step::Write(Some(OutputId(0)), StatementId(0), Answer::Rows(inserted)),
+        Step::Write(Some(OutputId(1)), StatementId(1), Answer::Rows(deleted)),
         Step::Refuse(Test::Finds(StatementId(2)), Refusal::Assertion("a key is negative".to_owned())),
-        Step::Report(Entry::Changes([inserted.into(), Amount::default(), deleted.into()])),
+        Step::Report(Entry::Changes(OutputId(0), [inserted.into(), Amount::default(), Amount::default()])),
+        Step::Report(Entry::Changes(OutputId(1), [Amount::default(), Amount::default(), deleted.into()])),
     ];
 
     // A compiled load lends its name, its control table and its audit settings.
