@@ -1,5 +1,7 @@
 //! The manual's SQL and TOML examples compile. Its Rust examples are doc tests.
 
+#[path = "docs/stored_procedures.rs"]
+mod stored_procedures;
 #[path = "support/tsql.rs"]
 mod tsql;
 
@@ -56,6 +58,36 @@ fn sql_examples_compile() {
         compiled += loads.len();
     }
     assert!(compiled > 0);
+}
+
+#[test]
+fn the_recipe_shows_the_procedure_and_the_test_that_run() {
+    let (page, module) = (include_str!("../docs/stored-procedures.md"), include_str!("docs/stored_procedures.rs"));
+    let module: String = module.split_inclusive('\n').filter(|line| !line.starts_with("#[cfg_attr")).collect();
+    assert!(module.contains(blocks(page, "sql")[0]));
+    assert!(module.contains(blocks(page, "rust")[0]));
+}
+
+#[test]
+fn the_recipe_shows_a_real_error() {
+    let page = include_str!("../docs/stored-procedures.md");
+    let text = &blocks(page, "sql")[0].replace("Problem =", "Problems =");
+    let project = Project::open(&root().join("crono.toml"), true).project.unwrap();
+    let outcome = Compiler::new(&project).compile(Definition { name: "example", text, parameters: &[] });
+    let message = outcome.diagnostics[0].text();
+    assert!(message.lines().all(|line| blocks(page, "text")[0].contains(line)), "{message}");
+}
+
+#[test]
+fn the_examples_that_need_sql_server_compile() {
+    let project = Project::from_text("", include_str!("../docs/schema.sql")).unwrap();
+    let examples = blocks(include_str!("../docs/procedures.md"), "tsql");
+    assert!(!examples.is_empty());
+    for text in examples {
+        let outcome = Compiler::new(&project).compile(Definition { name: "example", text, parameters: &[] });
+        let messages: Vec<String> = outcome.diagnostics.iter().map(|diagnostic| diagnostic.excerpt(text, 1)).collect();
+        assert!(messages.is_empty(), "{}", messages.join("\n"));
+    }
 }
 
 #[test]
