@@ -12,6 +12,9 @@ use crono_core::compile::{Compiler, Definition};
 use crono_core::config::Config;
 use crono_core::project::Project;
 
+/// The examples after this heading replace those before it, so they are compiled apart from them.
+const REPLACEMENT: &str = "## 5. Shrink it";
+
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -33,10 +36,12 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 fn sql_examples_compile() {
     let project = Project::open(&root().join("crono.toml"), true).project.unwrap();
     let mut compiled = 0;
-    for (path, page) in pages() {
+    let pages = pages();
+    let parts = pages.iter().flat_map(|(path, page)| page.split(REPLACEMENT).map(move |part| (path, part)));
+    for (path, part) in parts {
         let mut compiler = Compiler::new(&project);
         let mut loads = Vec::new();
-        for text in blocks(&page, "sql") {
+        for text in blocks(part, "sql") {
             let definition = Definition { name: "example", text, parameters: &[] };
             let query = compiler.compile_query(definition);
             let diagnostics = match &query.query {
