@@ -25,7 +25,7 @@ pub struct LoadReport {
     /// Source rows that the verb ignores: new keys under `UPDATE`, known ones under `INCREMENTAL`.
     /// Under `DELETE`, all of them.
     pub skipped: Option<u64>,
-    /// The number of rows in the table afterwards. It is `None` with `count_target = false`.
+    /// The number of rows in the table afterwards, or in the main one of several. It is `None` with `count_target = false`.
     pub target_rows: Option<u64>,
     /// The counts for each permanent table that the load wrote, in the order of its first write.
     pub tables: Vec<TableReport>,
@@ -57,6 +57,12 @@ pub struct TableReport {
 }
 
 impl LoadReport {
+    /// Returns a line for each table if the load wrote several, and then each line that the load printed.
+    pub(crate) fn details(&self) -> impl Iterator<Item = String> {
+        let tables = self.tables.iter().filter(|_| self.tables.len() > 1).map(ToString::to_string);
+        tables.chain(printed(&self.messages))
+    }
+
     pub(crate) fn add_changes(&mut self, table: String, [inserted, updated, deleted]: [u64; 3]) {
         let position = self.tables.iter().position(|known| known.table == table).unwrap_or_else(|| {
             self.tables.push(TableReport { table, ..TableReport::default() });
@@ -67,6 +73,17 @@ impl LoadReport {
             (own.inserted + inserted, own.updated + updated, own.deleted + deleted);
         (self.inserted, self.updated, self.deleted) =
             (self.inserted + inserted, self.updated + updated, self.deleted + deleted);
+    }
+}
+
+/// Marks each line of a load's messages, so that none can be taken for Crono's own.
+pub(crate) fn printed(messages: &[String]) -> impl Iterator<Item = String> {
+    messages.iter().flat_map(|message| message.lines()).map(|line| format!("printed: {line}"))
+}
+
+impl fmt::Display for TableReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {} inserted, {} updated, {} deleted", self.table, self.inserted, self.updated, self.deleted)
     }
 }
 
@@ -136,9 +153,10 @@ impl fmt::Display for LoadReport {
             }
         }
         if let Some(rows) = self.target_rows {
-            write!(f, "; {rows} in the table")?;
+            write!(f, "; {rows} in the {}table", if self.tables.len() > 1 { "main " } else { "" })?;
         }
         write!(f, " ({} ms)", self.duration.as_millis())?;
+        self.details().try_for_each(|line| write!(f, "\n  {line}"))?;
         self.copied.iter().try_for_each(|copied| write!(f, "\n  {copied}"))?;
         self.schema_changes.iter().try_for_each(|change| write!(f, "\n  {change}"))?;
         self.warnings.iter().try_for_each(|warning| write!(f, "\n  warning: {warning}"))

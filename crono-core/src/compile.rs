@@ -1,6 +1,7 @@
 //! The line of stages, from a load's text to its compiled form.
 
 mod assemble;
+mod main_output;
 mod parameters;
 mod query;
 mod tree;

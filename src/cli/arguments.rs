@@ -103,7 +103,7 @@ pub(super) enum Command {
 
 #[derive(Args)]
 pub(super) struct Loads {
-    /// A load's name. +name adds those upstream, and name+ those downstream [default: every load]
+    /// A load's name, or a schema.table for the loads that write it. +name adds those upstream, and name+ those downstream [default: every load]
     #[arg(value_name = "SELECTOR")]
     selectors: Vec<String>,
 }

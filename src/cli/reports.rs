@@ -5,9 +5,10 @@ use std::time::Duration;
 use crono_core::model::listed;
 
 use super::output::{Form, Output, printable};
-use crate::Sample;
 use crate::error::counted;
 use crate::pipeline::{Changes, HistoryEntry, LoadOutcome, LoadPlan, LoadSummary, RunReport, Status, Verification};
+use crate::report::printed;
+use crate::{LoadReport, Sample, TableReport};
 
 fn time(duration: Duration) -> String {
     match duration.as_secs() {
@@ -53,13 +54,19 @@ pub fn run(report: &RunReport, output: &Output) -> String {
     let header = ["Load", "Status", "Inserted", "Updated", "Deleted", "Unchanged", "Rows", "Time"];
     let mut text = output.table(&header, 2..8, report.loads.iter().map(row).collect());
     for LoadOutcome { name, report, blocked_by, .. } in &report.loads {
+        let details = report.iter().flat_map(LoadReport::details);
         let changes = report.iter().flat_map(|report| &report.schema_changes).map(ToString::to_string);
         let warnings = report.iter().flat_map(|report| &report.warnings).map(|warning| format!("warning: {warning}"));
         let copies = report.iter().flat_map(|report| &report.copied);
         let lines = copies.filter_map(|copied| Some(format!("{} of {}", copied.passed_over()?, copied.table)));
         let skipped = blocked_by.iter().map(|load| format!("skipped, as {load} failed"));
         text.extend(
-            changes.chain(lines).chain(warnings).chain(skipped).map(|note| printable(&format!("{name}: {note}\n"))),
+            details
+                .chain(changes)
+                .chain(lines)
+                .chain(warnings)
+                .chain(skipped)
+                .map(|note| printable(&format!("{name}: {note}\n"))),
         );
     }
     text + &totals
@@ -69,13 +76,14 @@ pub fn plan(plans: &[LoadPlan]) -> String {
     let mut text = String::new();
     for plan in plans {
         let mut notes: Vec<String> = plan.changes.iter().flat_map(changes).collect();
+        notes.extend(printed(&plan.messages));
         notes.extend(plan.error.iter().map(|error| format!("would fail: {}", error.details().cause())));
         if !plan.depends_on.is_empty() {
             let counts = if plan.changes.is_some() { "these counts may change" } else { "not counted" };
             notes.push(format!("{counts}: it depends on {}, which must run first", listed(&plan.depends_on)));
         }
         notes.extend(plan.warnings.iter().map(ToString::to_string).chain(plan.ddl.iter().cloned()));
-        text += &format!("{} -> {}\n{}\n", plan.name, plan.target, indented(&notes.join("\n")));
+        text += &format!("{} -> {}\n{}\n", plan.name, listed(&plan.targets), indented(&notes.join("\n")));
     }
     let failures = plans.iter().filter(|plan| plan.error.is_some()).count();
     let totals = format!("{} planned, {failures} would fail.", counted(plans.len() as u64, "load"));
@@ -96,7 +104,11 @@ fn changes(changes: &Changes) -> Vec<String> {
         let more = (keys.iter().map(Sample::rows).sum::<u64>() < *count).then(|| "...".to_owned());
         format!("{verb} {}", keys.iter().map(Sample::key).chain(more).collect::<Vec<_>>().join("; "))
     });
-    std::iter::once(counts).chain(keys).collect()
+    let table = |TableReport { table, inserted, updated, deleted }: &TableReport| {
+        format!("{table}: {inserted} to insert, {updated} to update, {deleted} to delete")
+    };
+    let tables = changes.tables.iter().filter(|_| changes.tables.len() > 1).map(table);
+    std::iter::once(counts).chain(tables).chain(keys).collect()
 }
 
 pub fn list(loads: &[LoadSummary], output: &Output) -> String {
@@ -106,7 +118,7 @@ pub fn list(loads: &[LoadSummary], output: &Output) -> String {
             format!("{} {}{}", parameter.name, parameter.sql_type, if parameter.optional { " NULL" } else { "" })
         });
         let place = is_wide.then(|| format!("{}:{}", load.file, load.line));
-        [load.name.clone(), load.strategy.clone(), load.target.clone(), listed(parameters)]
+        [load.name.clone(), load.strategy.clone(), listed(&load.targets), listed(parameters)]
             .into_iter()
             .chain(place)
             .collect()

@@ -40,18 +40,21 @@ pub fn refuse_mixed_targets(
 ) -> Result<(), Error> {
     let moves = moves(pipeline, aliases)?;
     let stays = |name: &TableName| moved(name, &moves) == *name;
-    let is_target = |name: &TableName| pipeline.loads.iter().any(|load| load.target() == name);
-    for (_, load) in selected(&pipeline.loads, selection).into_iter().filter(|(_, load)| stays(load.target())) {
+    let is_target = |name: &TableName| pipeline.loads.iter().any(|load| load.load.writes(name));
+    for (_, load) in selected(&pipeline.loads, selection) {
+        let (staying, moving): (Vec<_>, Vec<_>) = load.targets().into_iter().partition(|name| stays(name));
+        let Some(target) = staying.first() else { continue };
         let source = load.reads.iter().find(|name| !stays(name) && is_target(name));
-        if let Some(source) = source.filter(|_| names_moved_table(load, &moves)) {
-            let (target, place) = (load.target(), moved(source, &moves));
-            let cause =
-                format!("{target} stays where it is, but would be loaded from {source}, which moves to {place}");
-            let help = format!(
-                "name {target} through an alias in its load so that it moves too, or select only loads whose targets move"
-            );
-            return Err(raised_by(load, misconfigured(cause, help)));
-        }
+        let (link, other) = match (moving.first(), source) {
+            (Some(&other), _) => ("its load also writes", other),
+            (None, Some(source)) if names_moved_table(load, &moves) => ("would be loaded from", source),
+            (None, _) => continue,
+        };
+        let cause = format!("{target} stays where it is, but {link} {other}, which moves to {}", moved(other, &moves));
+        let help = format!(
+            "name {target} through an alias in its load so that it moves too, or select only loads whose targets move"
+        );
+        return Err(raised_by(load, misconfigured(cause, help)));
     }
     Ok(())
 }

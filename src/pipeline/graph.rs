@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crono_core::model::listed;
 
 use super::selection::{predecessors, selected};
-use super::{Options, Pipeline};
+use super::{Options, Pipeline, target_names};
 use crate::Error;
 
 /// How to write a graph.
@@ -28,7 +28,11 @@ impl Pipeline {
         let follows = predecessors(loads, &selection);
         let (mut nodes, mut edges) = (String::new(), String::new());
         for (at, load) in selected(loads, &selection) {
-            let (name, target, earlier) = (&load.load.name, load.target().to_string(), &follows[at]);
+            let (name, earlier) = (&load.load.name, &follows[at]);
+            let lines = [vec![name.clone()], target_names(load)].concat();
+            let label = |escaped: fn(&str) -> String, line_break: &str| {
+                lines.iter().map(|line| escaped(line)).collect::<Vec<_>>().join(line_break)
+            };
             let _ = match format {
                 GraphFormat::Text if earlier.is_empty() => writeln!(nodes, "{name}"),
                 GraphFormat::Text => {
@@ -36,11 +40,11 @@ impl Pipeline {
                 }
                 GraphFormat::Mermaid => {
                     edges.extend(earlier.iter().map(|from| format!("    n{from} --> n{at}\n")));
-                    writeln!(nodes, "    n{at}[\"{}<br>{}\"]", for_mermaid(name), for_mermaid(&target))
+                    writeln!(nodes, "    n{at}[\"{}\"]", label(for_mermaid, "<br>"))
                 }
                 GraphFormat::Dot => {
                     edges.extend(earlier.iter().map(|from| format!("    n{from} -> n{at};\n")));
-                    writeln!(nodes, "    n{at} [label=\"{}\\n{}\"];", for_dot(name), for_dot(&target))
+                    writeln!(nodes, "    n{at} [label=\"{}\"];", label(for_dot, "\\n"))
                 }
             };
         }

@@ -24,6 +24,7 @@ pub struct HistoryEntry {
     pub run_id: Uuid,
     /// The name of the load.
     pub name: String,
+    /// The table that the load writes, or the main one of several. The counts are the sums over all of them.
     pub target: String,
     pub strategy: String,
     pub status: Status,

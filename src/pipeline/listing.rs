@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::aliases::relocated;
 use super::selection::selected;
-use super::{Options, Pipeline, shown};
+use super::{Options, Pipeline, shown, target_names};
 use crate::Error;
 use crate::driver::misconfigured;
 use crate::run::program_for;
@@ -21,8 +21,10 @@ pub struct LoadSummary {
     pub name: String,
     /// The load's verb, as the control table records it.
     pub strategy: String,
-    /// The table that the load writes.
+    /// The table that the load writes, or the main one of several.
     pub target: String,
+    /// Every table that the load may write, starting with `target`.
+    pub targets: Vec<String>,
     /// The other tables and views that the load reads or references.
     pub reads: Vec<String>,
     /// The loads that this one directly follows.
@@ -45,7 +47,7 @@ pub struct LoadParameter {
     pub name: String,
     /// The parameter's type, as T-SQL writes it.
     pub sql_type: String,
-    /// Whether the parameter may be left out, and is then NULL.
+    /// Whether the parameter may be left out. It then has the default in its heading, or else is NULL.
     pub optional: bool,
 }
 
@@ -100,6 +102,7 @@ fn summary(load: &PipelineLoad, all: &[PipelineLoad]) -> LoadSummary {
         name: load.load.name.clone(),
         strategy: load.load.strategy.clone(),
         target: load.target().to_string(),
+        targets: target_names(load),
         reads: load.reads.iter().map(TableName::to_string).collect(),
         after: load.after.iter().filter_map(|&at| Some(all.get(at)?.load.name.clone())).collect(),
         parameters: load.load.parameters.iter().map(parameter).collect(),

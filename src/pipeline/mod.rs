@@ -92,6 +92,10 @@ fn raised_by(load: &PipelineLoad, error: Error) -> Error {
     error.raised_by(Origin { load: load.load.name.clone(), file: load.file.clone(), line: load.line })
 }
 
+fn target_names(load: &PipelineLoad) -> Vec<String> {
+    load.targets().iter().map(ToString::to_string).collect()
+}
+
 /// The help for a word that is none of `known`.
 fn choices<'a>(word: &str, known: impl Iterator<Item = &'a str>, otherwise: &str) -> String {
     let known: Vec<&str> = known.collect();

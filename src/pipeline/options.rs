@@ -71,7 +71,8 @@ impl Options {
         Self::default()
     }
 
-    /// Adds a load by its name. `+name` adds the loads upstream of it too, and `name+` those downstream.
+    /// Adds a load by its name, or the loads that write a table by its `schema.table`. `+name` adds the loads upstream
+    /// too, and `name+` those downstream.
     pub fn select(mut self, selector: impl Into<String>) -> Self {
         self.selectors.push(selector.into());
         self

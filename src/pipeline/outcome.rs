@@ -7,7 +7,7 @@ use crono_core::model::{PipelineLoad, listed};
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::raised_by;
+use super::{raised_by, target_names};
 use crate::driver::misconfigured;
 use crate::report::milliseconds;
 use crate::{Error, LoadReport};
@@ -34,8 +34,10 @@ pub struct RunReport {
 pub struct LoadOutcome {
     /// The name of the load.
     pub name: String,
-    /// The table that the load writes.
+    /// The table that the load writes, or the main one of several.
     pub target: String,
+    /// Every table that the load may write, starting with `target`.
+    pub targets: Vec<String>,
     /// How the load ended, which decides whether it has a `report`, an `error` or a `blocked_by`.
     pub status: Status,
     /// What the load did, or `None` unless it succeeded.
@@ -87,7 +89,15 @@ impl RunReport {
 impl LoadOutcome {
     pub(super) fn skipped(load: &PipelineLoad, blocked_by: Option<String>) -> Self {
         let (name, target) = (load.load.name.clone(), load.target().to_string());
-        Self { name, target, status: Status::Skipped, report: None, error: None, blocked_by }
+        Self {
+            name,
+            target,
+            targets: target_names(load),
+            status: Status::Skipped,
+            report: None,
+            error: None,
+            blocked_by,
+        }
     }
 
     pub(super) fn of(load: &PipelineLoad, result: Result<LoadReport, Error>) -> Self {

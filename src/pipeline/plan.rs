@@ -1,14 +1,14 @@
 //! `plan`: what each load would change, were it run on the tables as they are now.
 
-use crono_core::model::{CompiledLoad, CompiledPipeline, Output, SchemaChange, Table, TableName, Target};
+use crono_core::model::{CompiledLoad, CompiledPipeline, Name, Output, SchemaChange, Table, TableName, Target};
 use serde::Serialize;
 
 use super::aliases::relocated;
 use super::schedule::{Task, tasks};
 use super::selection::upstream;
-use super::{Options, Pipeline, Progress, raised_by};
+use super::{Options, Pipeline, Progress, raised_by, target_names};
 use crate::run::{Event, Outcome, preview};
-use crate::{Error, Sample, Warehouse, Warning};
+use crate::{Error, Sample, TableReport, Warehouse, Warning};
 
 /// What a load would do.
 #[derive(Debug, Serialize)]
@@ -16,14 +16,18 @@ use crate::{Error, Sample, Warehouse, Warning};
 pub struct LoadPlan {
     /// The name of the load.
     pub name: String,
-    /// The table that the load writes.
+    /// The table that the load writes, or the main one of several.
     pub target: String,
-    /// The statements by which the load would create or alter its target.
+    /// Every table that the load may write, starting with `target`.
+    pub targets: Vec<String>,
+    /// The statements by which the load would create or alter its targets.
     pub ddl: Vec<String>,
     /// The rows that the load would change, or `None` if they cannot be counted yet.
     pub changes: Option<Changes>,
     /// Upstream loads that have yet to create or change its tables. Unless this is empty, a run may do otherwise.
     pub depends_on: Vec<String>,
+    /// What the load printed in its dry run.
+    pub messages: Vec<String>,
     /// What deserves a look, such as why there are no counts.
     pub warnings: Vec<Warning>,
     /// Why the load would fail, or `None` if the dry run met no error.
@@ -43,17 +47,22 @@ pub struct Changes {
     pub inserted_keys: Vec<Sample>,
     pub updated_keys: Vec<Sample>,
     pub deleted_keys: Vec<Sample>,
+    pub tables: Vec<TableReport>,
 }
 
 impl LoadPlan {
-    fn may_change(&self) -> bool {
-        let is_quiet = self.changes.as_ref().is_some_and(|rows| [rows.inserted, rows.updated, rows.deleted] == [0; 3]);
+    fn may_change(&self, outputs: &[&Output]) -> bool {
+        let is_changed = |rows: &TableReport| {
+            [rows.inserted, rows.updated, rows.deleted] != [0; 3]
+                && outputs.iter().any(|output| Name::new(&rows.table).is(&output.target().table.name.to_string()))
+        };
+        let is_quiet = self.changes.as_ref().is_some_and(|changes| !changes.tables.iter().any(is_changed));
         !is_quiet || !self.ddl.is_empty() || !self.depends_on.is_empty()
     }
 
     fn take(&mut self, Outcome { report, is_counted, samples, ddl, .. }: Outcome) {
         let [inserted_keys, updated_keys, deleted_keys] = samples;
-        (self.ddl, self.warnings) = (ddl, report.warnings);
+        (self.ddl, self.messages, self.warnings) = (ddl, report.messages, report.warnings);
         self.changes = is_counted.then_some(Changes {
             inserted: report.inserted,
             updated: report.updated,
@@ -63,6 +72,7 @@ impl LoadPlan {
             inserted_keys,
             updated_keys,
             deleted_keys,
+            tables: report.tables,
         });
     }
 }
@@ -70,6 +80,9 @@ impl LoadPlan {
 impl Pipeline {
     /// A dry run of the selected loads, one at a time. Each takes its locks, stops before its writes and is
     /// rolled back. Nothing persists, not even a row of the control table.
+    ///
+    /// A procedure does write before it is rolled back, since each statement needs the results of those before it.
+    /// It may use up identity values, and it skips every `EXEC`.
     pub async fn plan(&self, warehouse: &mut Warehouse, options: &Options) -> Result<Vec<LoadPlan>, Error> {
         let work = self.choose(warehouse, options).await?;
         let pipeline = relocated(self.compiled()?, &work.aliases, Some(warehouse.engine()))?;
@@ -98,8 +111,17 @@ impl Planner<'_> {
         let load = &task.load.load;
         let (depends_on, awaited) = self.dependencies(task).await?;
         let (name, target) = (load.name.clone(), task.load.target().to_string());
-        let mut plan =
-            LoadPlan { name, target, ddl: Vec::new(), changes: None, depends_on, warnings: Vec::new(), error: None };
+        let mut plan = LoadPlan {
+            name,
+            target,
+            targets: target_names(task.load),
+            ddl: Vec::new(),
+            changes: None,
+            depends_on,
+            messages: Vec::new(),
+            warnings: Vec::new(),
+            error: None,
+        };
         let options = self.options;
         let listener = |event: Event| options.tell_of(&load.name, event);
         let context = task.run.context(self.warehouse, options, &listener);
@@ -114,8 +136,8 @@ impl Planner<'_> {
                 Err(error) => plan.error = Some(raised_by(task.load, error)),
             }
         }
-        if obstacle.is_some() && !awaited.contains(task.load.target()) {
-            plan.ddl = self.creation(load).await?;
+        if obstacle.is_some() {
+            plan.ddl = self.creation(load, awaited).await?;
         }
         plan.warnings.extend(obstacle.map(Warning));
         // Each dry run finds the schema missing, and only the first load will.
@@ -143,42 +165,42 @@ impl Planner<'_> {
         let (mut loads, mut awaited) = (Vec::new(), Vec::new());
         for position in upstream(&self.pipeline.loads, task.position).into_iter().filter(|&at| at != task.position) {
             let earlier = &self.pipeline.loads[position];
-            let is_used = |name: &TableName| {
-                task.load.reads.contains(name)
-                    || task.load.load.outputs.iter().any(|it| it.target().table.name == *name)
-            };
+            let is_used = |name: &TableName| task.load.reads.contains(name) || task.load.load.writes(name);
             let used: Vec<&Output> =
                 earlier.load.outputs.iter().filter(|it| is_used(&it.target().table.name)).collect();
             if used.is_empty() {
                 continue;
             }
             let mut is_awaited = false;
-            for table in used.into_iter().filter_map(Output::created).map(|created| &created.target.table) {
+            for table in used.iter().copied().filter_map(Output::created).map(|created| &created.target.table) {
                 if !awaited.contains(&table.name) && !self.exists(table).await? {
                     awaited.push(table.name.clone());
                     is_awaited = true;
                 }
             }
-            if is_awaited || self.plans.iter().any(|(at, plan)| *at == position && plan.may_change()) {
+            if is_awaited || self.plans.iter().any(|(at, plan)| *at == position && plan.may_change(&used)) {
                 loads.push(earlier.load.name.clone());
             }
         }
         Ok((loads, awaited))
     }
 
-    /// Returns the DDL for the missing targets of a load that cannot be tried.
-    async fn creation(&mut self, load: &CompiledLoad) -> Result<Vec<String>, Error> {
+    /// Returns the DDL for the missing targets of a load that cannot be tried. Earlier loads create the `awaited` ones.
+    async fn creation(&mut self, load: &CompiledLoad, mut awaited: Vec<TableName>) -> Result<Vec<String>, Error> {
         let mut ddl = Vec::new();
         for target in load.outputs.iter().filter_map(Output::created).map(|created| &created.target) {
             let table = &target.table;
-            if self.exists(table).await? {
+            if awaited.contains(&table.name) || self.exists(table).await? {
                 continue;
             }
+            awaited.push(table.name.clone());
             let call = self.options.stopper.0.call(self.warehouse);
             let has_schema = on_session!(call, |session| session.has_schema(&table.name.schema).await)?;
             let schema = (!has_schema).then(|| SchemaChange::CreateSchema(table.name.schema.clone()));
             let changes = schema.into_iter().chain([SchemaChange::CreateTable(table.clone())]);
-            ddl.extend(changes.flat_map(|change| self.ddl(target, &change)));
+            for sql in changes.flat_map(|change| self.ddl(target, &change)) {
+                ddl.extend((!ddl.contains(&sql)).then_some(sql));
+            }
         }
         Ok(ddl)
     }

@@ -1,9 +1,9 @@
 //! `run`: each load as soon as those that it follows have succeeded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
-use crono_core::model::{CompiledPipeline, Engine, PipelineLoad, SqlType};
+use crono_core::model::{CompiledPipeline, Engine, PipelineLoad, SqlType, TableName};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use tracing::{Instrument, info_span};
 
@@ -160,8 +160,13 @@ impl Schedule<'_> {
         let mut siblings: Vec<Warehouse> = (1..jobs.min(waiting.len())).map(|_| warehouse.sibling()).collect();
         let mut idle: Vec<&mut Warehouse> = siblings.iter_mut().chain([warehouse]).collect();
         let (mut running, mut ended) = (FuturesUnordered::new(), BTreeMap::new());
+        let mut locked: BTreeMap<usize, Vec<&TableName>> = BTreeMap::new();
         loop {
+            // Loads that write one table take turns in the pipeline's order, or one would wait for the other's lock
+            // until its time-out. Those that only share a log do not follow each other, so nothing else parts them.
+            let mut taken: HashSet<&TableName> = locked.values().flatten().copied().collect();
             for task in std::mem::take(&mut waiting) {
+                let targets = task.load.targets();
                 let follows = &self.follows[task.position];
                 let blocked_by = follows.iter().find_map(|earlier| ended.get(earlier).and_then(blame));
                 if self.options.stopper.0.is_requested() {
@@ -169,15 +174,20 @@ impl Schedule<'_> {
                 } else if blocked_by.is_some() {
                     self.end(&mut ended, task.position, LoadOutcome::skipped(task.load, blocked_by));
                 } else if follows.iter().all(|earlier| ended.contains_key(earlier))
+                    && targets.iter().all(|table| !taken.contains(table))
                     && let Some(warehouse) = idle.pop()
                 {
+                    taken.extend(&targets);
+                    locked.insert(task.position, targets);
                     running.push(self.load(warehouse, task));
                 } else {
+                    taken.extend(targets);
                     waiting.push(task);
                 }
             }
             let Some((warehouse, position, outcome)) = running.next().await else { break };
             idle.push(warehouse);
+            locked.remove(&position);
             self.end(&mut ended, position, outcome);
         }
         ended.into_values().collect()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crono_core::model::PipelineLoad;
+use crono_core::model::{Name, PipelineLoad};
 
 use super::{choices, shown};
 use crate::Error;
@@ -10,7 +10,7 @@ use crate::driver::misconfigured;
 
 pub type Selection = BTreeSet<usize>;
 
-/// No selector means every load.
+/// No selector means every load. A table's name, with its schema, means the loads that write it.
 pub fn select(loads: &[PipelineLoad], selectors: &[String]) -> Result<Selection, Error> {
     if selectors.is_empty() {
         return Ok((0..loads.len()).collect());
@@ -19,19 +19,29 @@ pub fn select(loads: &[PipelineLoad], selectors: &[String]) -> Result<Selection,
     for selector in selectors {
         let name = selector.strip_prefix('+').unwrap_or(selector);
         let name = name.strip_suffix('+').unwrap_or(name);
-        let position = loads.iter().position(|load| load.load.name == name).ok_or_else(|| {
+        let named = loads.iter().position(|load| load.load.name == name);
+        let positions = named.map_or_else(|| writers(loads, name), |position| vec![position]);
+        if positions.is_empty() {
             let names = loads.iter().map(|load| load.load.name.as_str());
-            misconfigured(format!("no load is called {}", shown(name)), choices(name, names, "`list` shows the loads"))
-        })?;
-        selection.insert(position);
-        if selector.starts_with('+') {
-            selection.extend(upstream(loads, position));
+            let help = choices(name, names, "`list` shows the loads");
+            return Err(misconfigured(format!("no load is called {}", shown(name)), help));
         }
-        if selector.ends_with('+') {
-            selection.extend(downstream(loads, position));
+        for position in positions {
+            selection.insert(position);
+            if selector.starts_with('+') {
+                selection.extend(upstream(loads, position));
+            }
+            if selector.ends_with('+') {
+                selection.extend(downstream(loads, position));
+            }
         }
     }
     Ok(selection)
+}
+
+fn writers(loads: &[PipelineLoad], table: &str) -> Vec<usize> {
+    let table = Name::new(table);
+    (0..loads.len()).filter(|&at| loads[at].targets().iter().any(|target| table.is(&target.to_string()))).collect()
 }
 
 /// Selects the load at this position, and the loads upstream of it.

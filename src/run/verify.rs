@@ -15,7 +15,7 @@ use crate::driver::Session;
 #[derive(Default)]
 pub struct Findings {
     pub problems: Vec<Error>,
-    /// What the next run will do to the target's definition.
+    /// What the next run will do to the targets' definitions.
     pub pending: Vec<String>,
 }
 
@@ -37,7 +37,10 @@ pub async fn verify(
     awaited: &mut Vec<TableName>,
 ) -> Result<Findings, Error> {
     let mut findings = Findings::default();
-    for source in load.sources.iter().filter(|source| !awaited.contains(&source.name)) {
+    // A table that the load itself creates or evolves is checked as its output.
+    let is_created =
+        |name: &TableName| load.outputs.iter().filter_map(Output::created).any(|it| it.target.table.name == *name);
+    for source in load.sources.iter().filter(|source| !awaited.contains(&source.name) && !is_created(&source.name)) {
         findings.note(match session.batch(&session.engine().dialect().no_row(&source.name)).await {
             Ok(_) => refuse_drift(session, slice::from_ref(source)).await,
             Err(Error::Database { details }) => {

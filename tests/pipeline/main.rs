@@ -1,6 +1,7 @@
 //! The build script without Cargo, on crates in temporary folders.
 
 mod after;
+mod calls;
 mod cargo;
 mod checks;
 mod digest;
@@ -10,6 +11,8 @@ mod files;
 mod lineage;
 mod offline;
 mod order;
+mod procedure_order;
+mod procedures;
 mod soundness;
 mod variants;
 

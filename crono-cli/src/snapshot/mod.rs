@@ -1,5 +1,6 @@
 //! `crono snapshot`.
 
+mod declarations;
 mod engines;
 mod file;
 mod objects;
@@ -83,7 +84,10 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
         leave_out(&mut objects, &targets, old.as_ref());
     }
     warn_of_unreadable_tables(&project, old.as_ref(), &config);
-    let text = sources + &script::write(&objects);
+    let text = declarations::kept_in(&(sources + &script::write(&objects)), &old_text, &config);
+    if let Some(old) = &old {
+        declarations::warn_of_lost(&old.catalog, &compiled(text.clone(), &config)?.catalog);
+    }
     if arguments.check {
         return file::compare(&path, &text, config.encoding, output);
     }

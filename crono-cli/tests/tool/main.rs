@@ -1,6 +1,7 @@
 //! Drives the `crono` command as a user would.
 
 mod offline;
+mod procedures;
 #[path = "../../../tests/support/programs.rs"]
 mod programs;
 mod snapshots;
@@ -49,6 +50,10 @@ fn main() -> ExitCode {
             &[Engine::Postgres],
             snapshots::leaves_out_keys_that_may_have_orphans,
         ),
+        on_engines("procedures_are_verified_planned_and_resumed", &Engine::ALL, procedures::are_planned_and_resumed),
+        on_engines("procedures_take_turns_at_their_log", &Engine::ALL, procedures::take_turns_at_their_log),
+        on_engines("procedures_move_whole_or_not_at_all", &Engine::ALL, procedures::move_whole_or_not_at_all),
+        on_engines("procedures_keep_their_declarations", &[Engine::SqlServer], procedures::keep_their_declarations),
         without_engine("a_folder_of_files_is_read_back", sources::a_folder_is_read_back),
         on_engines("a_failure_keeps_the_old_snapshot", &Engine::ALL, snapshots::a_failure_keeps_the_old_one),
         on_engines("a_snapshot_takes_in_other_databases", &[Engine::SqlServer], snapshots::takes_in_other_databases),

@@ -2,7 +2,7 @@
 
 use super::parsed::Role;
 use crate::catalog::{Project, View};
-use crate::model::{Fill, MaintainedTable, Name, Output, PipelineLoad, TableName};
+use crate::model::{Fill, Name, PipelineLoad, TableName};
 use crate::syntax::{parse_dotted_name, tokens};
 
 /// `other` reads or writes the target of `update`. It has this `role`, and reads that table through `views`.
@@ -15,7 +15,7 @@ pub fn changes_what_is_used(
     views: &[&View],
 ) -> bool {
     let is_writer = other.load.writes(table);
-    let is_standard = |load: &PipelineLoad| maintained(load, table).next().is_none();
+    let is_standard = |load: &PipelineLoad| load.load.maintained(table).next().is_none();
     let writes =
         |load: &PipelineLoad, column: &Name| load.lineage.iter().any(|it| it.column == *column && it.table == *table);
     // The statement would also change the new rows, whichever of their columns the insert names.
@@ -29,7 +29,7 @@ pub fn changes_what_is_used(
             && project.catalog.table(table).is_none_or(|stored| stored.column(column).is_none())
             && !rivals.any(|rival| !is_standard(rival) && writes(rival, column))
     };
-    let is_key = |column: &Name| maintained(update, table).any(|table| table.key_names().contains(column));
+    let is_key = |column: &Name| update.load.maintained(table).any(|table| table.key_names().contains(column));
     let changed = update.lineage.iter().filter(|it| it.table == *table).map(|it| &it.column);
     let mut changed = changed.filter(|column| !is_key(column) && !is_added(column));
     changed.any(|column| {
@@ -56,14 +56,9 @@ pub fn names(view: &View, column: &Name) -> bool {
     words.iter().any(is_it) || !words.iter().any(|word| word.eq_ignore_ascii_case("select"))
 }
 
-fn maintained<'a>(load: &'a PipelineLoad, table: &TableName) -> impl Iterator<Item = &'a MaintainedTable> {
-    load.load.outputs.iter().filter_map(Output::maintained).filter(move |own| own.target.table.name == *table)
-}
-
 fn reads(load: &PipelineLoad, table: &TableName, column: &Name) -> bool {
     let sources = load.load.sources.iter().chain(&load.load.loaded_sources).filter(|source| source.name == *table);
     // A computed column may be made from any other.
     sources.flat_map(|source| &source.columns).any(|read| read.name == *column || read.fill == Fill::Computed)
-        || (load.load.outputs.iter().filter_map(|output| output.maintained()))
-            .any(|own| own.target.table.name == *table && own.read_columns.contains(column))
+        || load.load.maintained(table).any(|own| own.read_columns.contains(column))
 }

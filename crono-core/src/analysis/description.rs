@@ -75,6 +75,14 @@ fn aliases(project: &Project, placed: &[Placed], tables: &[Table]) -> Vec<Alias>
     let mut aliases: Vec<Alias> =
         config.aliases.keys().map(|name| Alias { name: Name::new(name), objects: Vec::new() }).collect();
     for Placed { written, .. } in placed {
+        for path in written.parsed.iter().flat_map(|parsed| &parsed.calls) {
+            let Some(name) = path.alias.as_ref().map(|alias| &alias.name) else { continue };
+            let Some(place) = config.alias(name) else { continue };
+            let called = config.table_name(place.database.as_ref(), Some(&place.schema), &path.table.name);
+            for alias in aliases.iter_mut().filter(|alias| alias.name == *name && !alias.objects.contains(&called)) {
+                alias.objects.push(called.clone());
+            }
+        }
         let text = written.text();
         for words in tokens(&text).windows(3) {
             let [word, ".", object] = words else { continue };

@@ -54,12 +54,17 @@ impl Arranged<'_> {
                 if positions[first] <= positions[second] || reported.contains(&(first, second)) {
                     continue;
                 }
-                if [writer, other].iter().all(|&load| self.usages[load].role(table.name).is_note) {
+                let [own, role] = [writer, other].map(|load| self.usages[load].role(table.name));
+                if own.is_note && role.is_note {
                     continue;
                 }
                 let views = views_over(self.tables.project, compiled[other], table.name);
-                let (project, role) = (self.tables.project, self.usages[other].role(table.name));
-                let change = self.usages[writer].role(table.name).change.filter(|&change| {
+                let project = self.tables.project;
+                // A table is filled before it is read, whatever else the filler or the reader does to it.
+                let is_reader = role.consumes || !self.usages[other].writes(table.name);
+                let is_usual = own.refills() && (is_reader || role.refills())
+                    || own.consumes && !own.inserts && role.inserts && writer == first;
+                let change = own.change.filter(|_| !is_usual).filter(|&change| {
                     change != RowChange::Updates
                         || changes_what_is_used(
                             project,

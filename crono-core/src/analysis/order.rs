@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use super::graph::{Graph, Link, Reason};
-use super::parsed::RowChange;
+use super::parsed::{Role, RowChange};
 use super::usage::Usage;
 use super::written::WrittenLoad;
 use crate::catalog::Project;
@@ -18,6 +18,7 @@ use crate::model::TableName;
 pub struct Written<'a> {
     pub name: &'a TableName,
     pub writers: Vec<usize>,
+    /// A writer is also among these if it consumes the table.
     pub readers: Vec<usize>,
 }
 
@@ -102,7 +103,9 @@ pub fn written_tables(usages: &[Usage]) -> Vec<Written<'_>> {
         tables[at].writers.push(load);
     }
     for (load, usage) in usages.iter().enumerate() {
-        usage.sources.iter().filter_map(|name| positions.get(name)).for_each(|&at| tables[at].readers.push(load));
+        let consumed = usage.outputs.iter().filter(|output| output.role.consumes).map(|output| &output.table);
+        let read = usage.sources.iter().chain(consumed);
+        read.filter_map(|name| positions.get(name)).for_each(|&at| tables[at].readers.push(load));
     }
     tables
 }
@@ -121,7 +124,8 @@ impl<'a> FillersAndUsers<'a> {
         let mut fillers = table.writers.clone();
         if project.catalog.table(table.name).is_some() {
             fillers.retain(|&load| role(load).inserts);
-            return Self { fillers, users: table.readers.clone(), reason: Reason::Fills(table.name) };
+            let users = table.readers.iter().copied().filter(|&load| !role(load).inserts).collect();
+            return Self { fillers, users, reason: Reason::Fills(table.name) };
         }
         // The first load creates the table, so it must know the surrogate, and the others need it too.
         let fitness = |&load: &usize| (role(load).inserts, role(load).names_surrogate);
@@ -130,7 +134,7 @@ impl<'a> FillersAndUsers<'a> {
         fillers.retain(|load| Some(fitness(load)) == best);
         let keeps_its_place =
             |load: usize| table.writers.iter().any(|&other| other < load && usages[other].shares_call(&usages[load]));
-        fillers.sort_by_key(|&load| !role(load).marks_absent || keeps_its_place(load));
+        fillers.sort_by_key(|&load| (role(load).consumes, !role(load).marks_absent || keeps_its_place(load)));
         Self { fillers, users: [&table.readers[..], &table.writers].concat(), reason: Reason::Creates(table.name) }
     }
 }
@@ -142,15 +146,20 @@ fn preferences<'a>(tables: &[Written<'a>], usages: &[Usage]) -> Vec<Link<'a>> {
         let role = |load: usize| usages[load].role(table.name);
         let rank = |load: usize| (!role(load).inserts, !role(load).defines, !role(load).marks_absent, load);
         let last_filler = table.writers.iter().copied().rfind(|&load| role(load).inserts);
-        let makes_room = |load: usize| role(load).change == Some(RowChange::Empties) && Some(load) < last_filler;
+        let makes_room = |load: usize, filler: usize| {
+            let (own, other) = (role(load), role(filler));
+            own.change == Some(RowChange::Empties)
+                && Some(load) < last_filler
+                && other.inserts
+                && !(own.consumes || other.consumes || own.refills() && other.refills())
+        };
         for &earlier in &table.writers {
             let link = |load, reason| Link { load, earlier, reason };
-            reads.extend(table.readers.iter().map(|&load| link(load, Reason::Usual)));
+            let readers = table.readers.iter().filter(|&&load| awaits(role(load), role(earlier)));
+            reads.extend(readers.map(|&load| link(load, Reason::Usual)));
             // Loads that only share a log need no order, and the failure of one must not skip the others.
-            for &load in table.writers.iter().filter(|&&load| !role(load).is_note || !role(earlier).is_note) {
-                if usages[load].shares_call(&usages[earlier])
-                    || makes_room(earlier) && role(load).inserts
-                    || makes_room(load) && role(earlier).inserts
+            for &load in table.writers.iter().filter(|&&load| !role(load).shares_log_with(role(earlier))) {
+                if usages[load].shares_call(&usages[earlier]) || makes_room(earlier, load) || makes_room(load, earlier)
                 {
                     as_written.extend((earlier < load).then(|| link(load, Reason::AsWritten)));
                 } else {
@@ -161,4 +170,10 @@ fn preferences<'a>(tables: &[Written<'a>], usages: &[Usage]) -> Vec<Link<'a>> {
     }
     reads.sort_by_key(|link| link.load < link.earlier);
     [as_written, reads, by_role].concat()
+}
+
+/// Whether the reader of a table should follow one of its writers. A reader that fills the table itself waits only for
+/// the other fillers, since what changes the table's rows must find the reader's own.
+fn awaits(reader: Role, writer: Role) -> bool {
+    !reader.consumes || !writer.consumes && !reader.shares_log_with(writer) && (writer.inserts || !reader.inserts)
 }

@@ -3,15 +3,20 @@
 use crate::compile::Tree;
 use crate::limits::on_large_stack;
 use crate::strategy::Strategy;
-use crate::syntax::standard::{Action, BranchAction};
+use crate::syntax::standard::{Action, BranchAction, Standard};
 use crate::syntax::{
-    Body, Course, Declaration, Identifier, Load, StatementKind, TablePath, TableSource, Uses, parse_uses,
+    Body, Course, Declaration, Identifier, Load, Query, Statement, StatementKind, TablePath, TableSource, Uses,
+    parse_uses,
 };
 
 pub struct ParsedLoad {
     /// The load writes these tables, with an entry for each statement.
     pub outputs: Vec<(TablePath, Role)>,
     pub sources: Vec<TablePath>,
+    /// Each pair is a table whose rows a statement reads, and a table that this statement writes, even a temporary one.
+    pub flows: Vec<(TablePath, TablePath)>,
+    /// `EXEC` names these procedures.
+    pub calls: Vec<TablePath>,
     /// `AFTER` names these loads.
     pub after: Vec<Identifier>,
     /// In a file, these are the parameters.
@@ -28,13 +33,31 @@ pub struct Role {
     pub names_surrogate: bool,
     /// The load marks or closes absent keys, as `SOFT DELETE` and `CLOSE ABSENT` do.
     pub marks_absent: bool,
-    /// This is None for a load that inserts.
+    /// This is None for a load that inserts, unless another of its statements empties the table.
     pub change: Option<RowChange>,
+    pub weight: Weight,
     /// The load is for other tables, and only notes a row or a few in this one, as in a log that many loads share.
     pub is_note: bool,
+    /// The load also reads the rows that it finds in this table, in order to write another.
+    pub consumes: bool,
 }
 
-/// What a load that inserts nothing does to the rows of its target.
+/// How much a load writes to a table. The load is for those of its tables that weigh most.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// A `CATCH` block inserts into the table, which makes it a log whatever else the load writes there.
+    Log,
+    /// A `CATCH` block changes rows of the table.
+    Recovery,
+    /// The statement inserts values that come from no table.
+    Values,
+    /// The statement inserts one row of totals, or updates the rows that a filter picks.
+    Few,
+    #[default]
+    Rows,
+}
+
+/// What a statement that inserts nothing does to the rows of its target.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RowChange {
     Updates,
@@ -48,8 +71,9 @@ impl ParsedLoad {
         let read = || {
             let Uses { body, is_whole, sources } = parse_uses(text)?;
             let (outputs, after, declarations) = (outputs(&body), body.after.clone(), body.open_declarations());
+            let (flows, calls) = (flows(&body, &sources), calls(&body));
             let tree = if is_whole { Tree::Parsed(Box::new(body)) } else { Tree::Unparsed };
-            Some(Self { outputs, sources, after, declarations, tree })
+            Some(Self { outputs, sources, flows, calls, after, declarations, tree })
         };
         on_large_stack("this function", read).ok()?
     }
@@ -62,31 +86,75 @@ impl Drop for ParsedLoad {
 }
 
 fn outputs(body: &Body) -> Vec<(TablePath, Role)> {
-    let mut outputs = Vec::new();
+    let all = body.all_statements().into_iter().flat_map(|(statement, course)| writes(statement, course));
+    all.filter(|(path, _)| !path.is_temporary()).map(|(path, role)| (path.clone(), role)).collect()
+}
+
+/// Returns the tables that one statement writes, including temporary ones.
+fn writes(statement: &Statement, course: Course) -> Vec<(&TablePath, Role)> {
+    let filling = Role { inserts: true, ..Role::default() };
+    let mut writes = match &statement.kind {
+        StatementKind::Load(load) => vec![(&load.target, Role::of_load(load))],
+        StatementKind::SelectInto(table, _) => vec![(table, filling)],
+        _ => Vec::new(),
+    };
+    for standard in statement.standards() {
+        let role = Role::of_standard(standard);
+        writes.push((standard.table(), role));
+        writes.extend(output_table(standard).map(|table| (table, Role { weight: role.weight, ..filling })));
+    }
+    for (_, role) in writes.iter_mut().filter(|_| course == Course::Recovery) {
+        role.weight = if role.inserts { Weight::Log } else { Weight::Recovery };
+    }
+    writes
+}
+
+fn output_table(standard: &Standard) -> Option<&TablePath> {
+    standard.output.as_ref()?.into.as_ref().map(|(table, _)| table)
+}
+
+fn flows(body: &Body, sources: &[TablePath]) -> Vec<(TablePath, TablePath)> {
+    let (mut sources, mut flows) = (Vec::from_iter(sources), Vec::new());
+    sources.sort_by_key(|path| path.span.start);
+    let before = |offset: usize| sources.partition_point(|path| path.span.start < offset);
     for (statement, course) in body.all_statements() {
-        let mut add = |path: &TablePath, role: Role| {
-            let role = Role { is_note: role.is_note || course == Course::Recovery, ..role };
-            outputs.extend((!path.is_temporary()).then(|| (path.clone(), role)));
-        };
-        if let StatementKind::Load(load) = &statement.kind {
-            add(&load.target, Role::of_load(load));
+        let read = sources.get(before(statement.span.start)..before(statement.span.end)).unwrap_or_default();
+        if let Some((target, _)) = writes(statement, course).first() {
+            flows.extend(read.iter().map(|&source| (source.clone(), (*target).clone())));
         }
-        for standard in statement.standards() {
-            let change = RowChange::of(&standard.action)
-                .map(|it| if standard.limit.is_some() { it.min(RowChange::Removes) } else { it });
-            add(
-                standard.table(),
-                Role { inserts: change.is_none(), change, is_note: standard.is_note(), ..Role::default() },
-            );
-            if let Some((table, _)) = standard.output.as_ref().and_then(|output| output.into.as_ref()) {
-                add(table, Role { inserts: true, ..Role::default() });
-            }
+        // A `DELETE` with an `OUTPUT` clause moves the rows that it finds.
+        for standard in statement.standards().into_iter().filter(|it| matches!(it.action, Action::Change { .. })) {
+            let moved = output_table(standard).filter(|_| !standard.table().is_temporary());
+            flows.extend(moved.map(|target| (standard.table().clone(), target.clone())));
         }
     }
-    if outputs.iter().all(|(_, role)| role.is_note) {
-        outputs.iter_mut().for_each(|(_, role)| role.is_note = false);
+    flows
+}
+
+fn calls(body: &Body) -> Vec<TablePath> {
+    let called = |(statement, _): (&Statement, Course)| match &statement.kind {
+        StatementKind::Execute(call) => Some(call.procedure.clone()),
+        _ => None,
+    };
+    body.all_statements().into_iter().filter_map(called).collect()
+}
+
+impl Weight {
+    fn of_query(query: &Query) -> Self {
+        match query.first_select().filter(|_| query.is_summary()) {
+            Some(select) if select.from.is_none() => Self::Values,
+            Some(_) => Self::Few,
+            None => Self::Rows,
+        }
     }
-    outputs
+
+    fn and(self, other: Self) -> Self {
+        match (self.min(other), self.max(other)) {
+            (Self::Log, _) => Self::Log,
+            (_, Self::Rows) => Self::Rows,
+            (lighter, _) => lighter,
+        }
+    }
 }
 
 impl Role {
@@ -100,8 +168,31 @@ impl Role {
             names_surrogate: load.surrogate.is_some(),
             marks_absent: strategy.marks_absent(),
             change: (!strategy.inserts()).then_some(change),
-            is_note: load.query.is_summary() && strategy.is_incremental(),
+            weight: if strategy.is_incremental() { Weight::of_query(&load.query) } else { Weight::Rows },
+            ..Self::default()
         }
+    }
+
+    fn of_standard(standard: &Standard) -> Self {
+        let most = if standard.limit.is_some() { RowChange::Removes } else { RowChange::Empties };
+        let change = RowChange::of(&standard.action).map(|change| change.min(most));
+        let weight = match &standard.action {
+            Action::InsertRows(_) => Weight::Values,
+            Action::InsertQuery(_, query) => Weight::of_query(query),
+            _ if standard.is_note() => Weight::Few,
+            _ => Weight::Rows,
+        };
+        Self { inserts: change.is_none(), change, weight, ..Self::default() }
+    }
+
+    /// Whether the load both empties the table and fills it.
+    pub fn refills(self) -> bool {
+        self.inserts && self.change.is_some()
+    }
+
+    /// Whether this load needs no order after the other, since the table is only a log to both.
+    pub fn shares_log_with(self, other: Self) -> bool {
+        self.is_note && other.is_note && (self.inserts || !self.consumes || !other.inserts)
     }
 
     /// Returns what two statements of one body do for a table together.
@@ -112,8 +203,9 @@ impl Role {
             inserts,
             names_surrogate: self.names_surrogate || other.names_surrogate,
             marks_absent: self.marks_absent || other.marks_absent,
-            change: self.change.max(other.change).filter(|_| !inserts),
-            is_note: self.is_note && other.is_note,
+            change: self.change.max(other.change).filter(|&change| !inserts || change == RowChange::Empties),
+            weight: self.weight.and(other.weight),
+            ..Self::default()
         }
     }
 }

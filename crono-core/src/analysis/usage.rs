@@ -1,6 +1,8 @@
 //! Which tables each load means by the names that it writes.
 
-use super::parsed::Role;
+use std::collections::HashMap;
+
+use super::parsed::{ParsedLoad, Role, RowChange};
 use super::written::{Form, WrittenLoad};
 use crate::catalog::Project;
 use crate::check::Tables;
@@ -69,6 +71,8 @@ pub fn resolve(project: &Project, expected: &[TableName], loads: &[WrittenLoad])
                 None => outputs.push(Output { table, role }),
             }
         }
+        mark_notes(&mut outputs);
+        mark_consumed(&mut outputs, parsed, tables);
         let invocation = match load.form {
             Form::Macro { invocation, .. } => Some(invocation),
             Form::File(_) => None,
@@ -83,4 +87,33 @@ pub fn resolve(project: &Project, expected: &[TableName], loads: &[WrittenLoad])
         usage
     };
     loads.iter().map(usage).collect()
+}
+
+fn mark_notes(outputs: &mut [Output]) {
+    let heaviest = outputs.iter().map(|output| output.role.weight).max();
+    outputs.iter_mut().for_each(|Output { role, .. }| role.is_note = Some(role.weight) < heaviest);
+}
+
+/// Finds the tables that a load writes, and also reads for the sake of another.
+fn mark_consumed(outputs: &mut [Output], parsed: &ParsedLoad, tables: Tables) {
+    if outputs.len() < 2 {
+        return;
+    }
+    let (project, named) = (tables.project, |path| tables.resolve(path, None).ok());
+    let mut emptied = HashMap::new();
+    for (path, _) in parsed.outputs.iter().filter(|(_, role)| role.change == Some(RowChange::Empties)) {
+        emptied.entry(named(path)).or_insert(path.span.start);
+    }
+    let subjects: Vec<TableName> = outputs.iter().filter(|it| !it.role.is_note).map(|it| it.table.clone()).collect();
+    for (source, target) in &parsed.flows {
+        // The rows of a temporary table may go on to any of the load's tables.
+        let target = (!target.is_temporary()).then(|| named(target)).flatten();
+        for table in project.catalog.through_views(named(source).into_iter(), &project.config) {
+            let feeds_another = subjects.iter().any(|it| *it != table && target.as_ref().is_none_or(|own| own == it));
+            let finds_rows = emptied.get(&Some(table.clone())).is_none_or(|&start| start >= source.span.start);
+            if let Some(output) = outputs.iter_mut().find(|output| output.table == table) {
+                output.role.consumes |= feeds_another && finds_rows;
+            }
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AliasType, Catalog, DeclaredFunction, Entry, Gap, View, ViewKind};
+use super::{AliasType, Catalog, DeclaredFunction, Entry, Gap, Heading, View, ViewKind};
 use crate::model::TableName;
 
 #[derive(Serialize, Deserialize)]
@@ -14,6 +14,7 @@ struct Contents {
     views: Vec<(TableName, ViewKind, String, String, Option<Gap>)>,
     functions: Vec<DeclaredFunction>,
     function_positions: Vec<(TableName, Result<usize, Gap>)>,
+    procedures: Vec<(TableName, Heading)>,
     types: Vec<(TableName, Result<AliasType, Gap>)>,
 }
 
@@ -28,6 +29,7 @@ impl Catalog {
             views: self.views.iter().map(view).collect(),
             functions: self.functions.clone(),
             function_positions: self.function_positions.clone().into_iter().collect(),
+            procedures: self.procedures.clone().into_iter().collect(),
             types: self.types.clone().into_iter().collect(),
         };
         let mut lines = vec![serde_json::to_string(&contents).ok()?];
@@ -44,6 +46,7 @@ impl Catalog {
         let mut catalog = Self {
             functions: contents.functions,
             function_positions: contents.function_positions.into_iter().collect(),
+            procedures: contents.procedures.into_iter().collect(),
             types: contents.types.into_iter().collect(),
             ..Self::default()
         };

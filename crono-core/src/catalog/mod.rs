@@ -2,6 +2,7 @@
 
 mod digest;
 mod functions;
+mod procedures;
 mod project;
 mod reading;
 mod tables;
@@ -18,6 +19,7 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Name, OpaqueType, SqlType, Table, TableName};
 use crate::syntax::Identifier;
 pub use functions::DeclaredFunction;
+pub use procedures::{DeclaredParameter, Heading};
 pub use project::Project;
 pub use reading::Script;
 
@@ -32,6 +34,7 @@ pub struct Catalog {
     view_positions: HashMap<TableName, usize>,
     functions: Vec<DeclaredFunction>,
     function_positions: HashMap<TableName, Result<usize, Gap>>,
+    procedures: HashMap<TableName, Heading>,
     types: HashMap<TableName, Result<AliasType, Gap>>,
 }
 

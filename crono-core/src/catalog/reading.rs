@@ -55,6 +55,10 @@ impl Catalog {
             let added = match statement {
                 Statement::CreateType(path, base, nullable) => catalog.add_type(path, base, *nullable, place),
                 Statement::CreateFunction(function) => catalog.add_function(function, place),
+                Statement::CreateProcedure(path, parameters) => {
+                    catalog.add_procedure(path, parameters, place);
+                    Ok(())
+                }
                 Statement::CreateTable(path, columns) => catalog.add_table(path, columns, place),
                 Statement::CreateView(view) => catalog.add_view(view, place),
                 Statement::AlterTable(path, change) => catalog.alter_table(path, change, place),
@@ -111,7 +115,10 @@ fn in_force<'a>(scripts: &'a [Script], parsed: &'a [Vec<Passage<'a>>], config: &
                             mentions.entry(name).or_default().push(statements.len());
                         }
                     }
-                    Statement::CreateFunction(_) | Statement::CreateType(..) | Statement::UnreadableType(..) => {}
+                    Statement::CreateFunction(_)
+                    | Statement::CreateProcedure(..)
+                    | Statement::CreateType(..)
+                    | Statement::UnreadableType(..) => {}
                 }
                 statements.push(Some((place, statement)));
             }

@@ -43,7 +43,7 @@ impl Catalog {
                     self.put_view(View::new(name, kind, String::new(), gap.place.clone(), Some(gap)));
                 }
             }
-            Statement::Use(_) | Statement::Drop(_) => return Err(error),
+            Statement::Use(_) | Statement::Drop(_) | Statement::CreateProcedure(..) => return Err(error),
         }
         Ok(())
     }

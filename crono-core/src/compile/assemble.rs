@@ -1,7 +1,6 @@
 //! The last stage: a checked body, its outputs and its programs as one compiled load.
 
-use std::cmp::Reverse;
-
+use super::main_output::main_output;
 use super::{Compiler, Definition, too_much_sql};
 use crate::diagnostic::Diagnostic;
 use crate::dialect::write_program;
@@ -10,7 +9,7 @@ use crate::model::{
     OutputId, Parameter, Program, TableName, Target,
 };
 use crate::plan::{audit_columns, plan};
-use crate::typed::{Action, Body, From, Load, Outline, OutputColumn, Select, SourceKind, Standard, Value};
+use crate::typed::{Body, Load, Outline, OutputColumn, Standard};
 
 impl Compiler<'_> {
     /// Each load has an outline, which is what it says of its target, and the target's whole description.
@@ -32,13 +31,7 @@ impl Compiler<'_> {
             }
         }
         outputs.extend(writers.iter().map(|(_, statements)| self.existing(statements, lineage)));
-        let statements = writers.iter().enumerate().flat_map(|(at, (_, it))| it.iter().map(move |it| (at, it)));
-        let (main, strategy) =
-            match (outlines.first(), statements.min_by_key(|(_, standard)| Reverse(weight(standard)))) {
-                (None, Some((at, standard))) => (at, standard.action.name()),
-                (first, _) => (0, first.map_or("", |outline| outline.strategy.name)),
-            };
-        let main = OutputId(main);
+        let (main, strategy) = main_output(body, outlines, &outputs);
         Ok(CompiledLoad {
             name: definition.name.to_owned(),
             strategy: strategy.to_owned(),
@@ -130,26 +123,5 @@ impl Compiler<'_> {
             origins.any(|origin| origin.sources.iter().any(has_code_page))
         };
         values.filter(|column| column.ty.is_code_page_text()).filter(is_from_code_page).collect()
-    }
-}
-
-/// Returns how likely a statement is to be the one that its procedure is for, rather than a note in a log.
-fn weight(standard: &Standard) -> u8 {
-    match &standard.action {
-        Action::Merge { .. } => 3,
-        Action::InsertQuery(_, query) => {
-            let has_rows = |select: &&Select| {
-                let is_total = select.groups.is_empty()
-                    && select.items.iter().any(|it| it.value.find(&Value::is_aggregate).is_some());
-                let is_system =
-                    |from: &From| matches!(&from.first.kind, SourceKind::Table(name, _) if name.schema.is("sys"));
-                select.from.as_ref().is_some_and(|from| !is_system(from)) && !is_total
-            };
-            if query.selects().iter().any(has_rows) { 3 } else { 0 }
-        }
-        Action::Update(rows, _) if rows.from.is_joined() => 2,
-        Action::Delete(_) | Action::Truncate => 2,
-        Action::Update(..) => 1,
-        Action::InsertRows(_) => 0,
     }
 }

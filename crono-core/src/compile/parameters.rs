@@ -35,7 +35,20 @@ pub fn bind(body: &mut Body, parameters: &[Parameter]) -> Vec<Parameter> {
         bound[at] = Parameter { name: own.clone(), ty, ..bound[at] };
         let argument = Expression { kind: ExpressionKind::Variable(Identifier { name: own, span }), span };
         let value = match declaration.value.clone() {
-            Some(default) => Expression::call("isnull", vec![argument, default], span),
+            Some(default) if declaration.ty.resolve(1).ok() == Some(ty) => {
+                Expression::call("isnull", vec![argument, default], span)
+            }
+            // `isnull` would convert the default to the Rust parameter's type, which may be narrower than the heading's.
+            Some(default) => {
+                let given = Name::unused("crono_given", |name| {
+                    body.read_variables.contains(name)
+                        || leading.iter().any(|it: &Declaration| it.variable.name == *name)
+                });
+                let variable = Identifier { name: given, span };
+                leading.push(Declaration { variable: variable.clone(), value: Some(argument), ..declaration.clone() });
+                let given = Expression { kind: ExpressionKind::Variable(variable), span };
+                Expression::call("isnull", vec![given, default], span)
+            }
             None => argument,
         };
         leading.push(Declaration { value: Some(value), ..declaration });

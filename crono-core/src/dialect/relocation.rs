@@ -1,10 +1,13 @@
 //! Moving tables to another schema or database, in a load that is compiled already.
 
 use super::tokens::token_length;
-use crate::model::{CompiledLoad, Engine, Mention, Name, Table, TableName, visit_mentions};
+use crate::model::{CompiledLoad, Engine, Mention, Name, SqlType, Table, TableName, visit_mentions};
 
 /// Each old name, and its new one.
 pub type Moves = [(TableName, TableName)];
+
+/// This function of PostgreSQL takes its table's name as text.
+const SEQUENCE_OF: &str = "pg_get_serial_sequence(";
 
 pub fn moved(name: &TableName, moves: &Moves) -> TableName {
     moves.iter().find(|(old, _)| old == name).map_or(name, |(_, new)| new).clone()
@@ -33,12 +36,21 @@ pub fn relocate_load(load: &mut CompiledLoad, moves: &Moves) {
     });
 }
 
-/// Text and comments stay as they are. No column looks like a table, since the checker gives no
-/// source the name of an alias's schema.
+/// Comments stay as they are, and so does text unless it is the argument of [`SEQUENCE_OF`]. No column looks like a
+/// table, since the checker gives no source the name of an alias's schema.
 fn replace_names(sql: &str, engine: Engine, names: &[(String, String)]) -> String {
+    let text = |name: &str| engine.dialect().text(name, SqlType::LONG_TEXT);
     let names: Vec<(Name, &str)> = names.iter().map(|(old, new)| (Name::new(old), new.as_str())).collect();
     let (mut result, mut rest) = (String::with_capacity(sql.len()), sql);
     while !rest.is_empty() {
+        let as_text = |(old, new): &(Name, &str)| Some((rest.strip_prefix(&text(old.as_str()))?, text(new)));
+        if result.ends_with(SEQUENCE_OF)
+            && let Some((after, new)) = names.iter().find_map(as_text)
+        {
+            result.push_str(&new);
+            rest = after;
+            continue;
+        }
         let is_whole = |old: &Name| {
             let parts = rest.split_at_checked(old.as_str().len());
             parts.is_some_and(|(name, after)| old.is(name) && !after.starts_with(['.', '"']))

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 use super::{
-    Allowance, Column, Import, Name, OpaqueType, Output, OutputId, Program, Programs, SqlType, Table, TableName, Target,
+    Allowance, Column, Import, MaintainedTable, Name, OpaqueType, Output, OutputId, Program, Programs, SqlType, Table,
+    TableName, Target,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, Serialize, Deserialize)]
@@ -70,9 +71,9 @@ impl CompiledLoad {
         self.outputs[self.main.0].target()
     }
 
-    /// Returns each table that it writes, once, as its last output there describes it.
+    /// Returns each table that it writes, once, as its last output there describes it. The main one comes first.
     pub fn targets(&self) -> Vec<&Target> {
-        let mut targets: Vec<&Target> = Vec::new();
+        let mut targets = vec![self.target()];
         for target in self.outputs.iter().map(Output::target) {
             match targets.iter_mut().find(|known| known.table.name == target.table.name) {
                 Some(known) => *known = target,
@@ -80,6 +81,19 @@ impl CompiledLoad {
             }
         }
         targets
+    }
+
+    /// Returns the verb that fills a table. Of the standard statements, only the main one's verb is known.
+    pub fn strategy_for(&self, table: &TableName) -> Option<&str> {
+        if self.target().table.name == *table {
+            return Some(&self.strategy);
+        }
+        self.maintained(table).next().map(|own| own.strategy.as_str())
+    }
+
+    /// Returns the outputs of Crono's own loads into one table.
+    pub fn maintained(&self, table: &TableName) -> impl Iterator<Item = &MaintainedTable> {
+        self.outputs.iter().filter_map(Output::maintained).filter(move |own| own.target.table.name == *table)
     }
 
     pub fn writes(&self, table: &TableName) -> bool {

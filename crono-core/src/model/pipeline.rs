@@ -44,12 +44,18 @@ pub struct Lineage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alias {
     pub name: Name,
-    /// The tables, views and functions that some load names through it.
+    /// The tables, views, functions and procedures that some load names through it.
     pub objects: Vec<TableName>,
 }
 
 impl PipelineLoad {
+    /// Returns the table by which reports and the control table know the load.
     pub fn target(&self) -> &TableName {
         &self.load.target().table.name
+    }
+
+    /// Returns every table that the load writes, with its main target first.
+    pub fn targets(&self) -> Vec<&TableName> {
+        self.load.targets().into_iter().map(|target| &target.table.name).collect()
     }
 }

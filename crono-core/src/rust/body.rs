@@ -40,6 +40,10 @@ pub fn compile_body<T>(function: &Function, compile: impl FnOnce(Definition) -> 
         messages.errors.push(mistake);
         return (result, messages);
     }
+    // Each parameter that the signature lacks would be reported as having no value.
+    if !function.heading_errors.is_empty() {
+        diagnostics.clone_from(&function.heading_errors);
+    }
     Diagnostic::drop_repeats(&mut diagnostics);
     for diagnostic in diagnostics {
         let culprit = body.text.get(diagnostic.span.start..diagnostic.span.end).unwrap_or_default();

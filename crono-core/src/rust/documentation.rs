@@ -1,15 +1,27 @@
-//! What a load's rustdoc gains: its target's columns and its SQL.
+//! What a load's rustdoc gains: its targets' columns and its SQL.
 
 use std::fmt::Write;
 
 use crate::dialect::printed;
-use crate::model::{CompiledLoad, Output};
+use crate::model::{CompiledLoad, Target};
 
 pub fn describe_load(load: &CompiledLoad) -> String {
-    let target = load.target();
-    let audit = load.outputs.iter().find_map(Output::maintained).map(|table| table.audit_columns()).unwrap_or_default();
-    let mut text =
-        format!("\n# Target\n\n{} with the strategy `{}`:\n\n", escaped(&target.table.name.to_string()), load.strategy);
+    let targets = load.targets();
+    let mut text = if targets.len() == 1 { "\n# Target\n" } else { "\n# Targets\n" }.to_owned();
+    text.extend(targets.into_iter().map(|target| describe_target(load, target)));
+    for program in load.programs.iter() {
+        let sql = printed(&program, &load.outputs, &[]);
+        // No line of the SQL starts with a backtick, since names and strings hold no line breaks.
+        let _ = write!(text, "\n# SQL for {}\n\n```sql{sql}```\n", program.engine);
+    }
+    text
+}
+
+fn describe_target(load: &CompiledLoad, target: &Target) -> String {
+    let name = &target.table.name;
+    let audit: Vec<_> = load.maintained(name).flat_map(|table| table.audit_columns()).collect();
+    let strategy = load.strategy_for(name).map(|verb| format!(" with the strategy `{verb}`")).unwrap_or_default();
+    let mut text = format!("\n{}{strategy}:\n\n", escaped(&name.to_string()));
     text += "| Column | Type | Nullable | Role |\n|---|---|---|---|\n";
     for column in &target.table.columns {
         let role = if target.surrogate.as_ref() == Some(&column.name) {
@@ -23,11 +35,6 @@ pub fn describe_load(load: &CompiledLoad) -> String {
         };
         let nullable = if column.nullable { "yes" } else { "no" };
         let _ = writeln!(text, "| {} | `{}` | {nullable} | {role} |", escaped(column.name.as_str()), column.ty);
-    }
-    for program in load.programs.iter() {
-        let sql = printed(&program, &load.outputs, &[]);
-        // No line of the SQL starts with a backtick, since names and strings hold no line breaks.
-        let _ = write!(text, "\n# SQL for {}\n\n```sql{sql}```\n", program.engine);
     }
     text
 }

@@ -84,6 +84,7 @@ impl FileFunction {
             body: TokenStream::new(),
             braces: Span::call_site(),
             errors: Vec::new(),
+            heading_errors: Vec::new(),
         };
         let line = u32::try_from(line).unwrap_or(u32::MAX);
         let definition = load_definition(&function, quote!(#file, #line), Compiled { load, ..Compiled::default() });

@@ -12,7 +12,7 @@ use super::text::BodyText;
 use crate::compile::stands_for;
 use crate::diagnostic::Diagnostic;
 use crate::limits::{NESTING, on_large_stack};
-use crate::syntax::{parse_body, too_deep};
+use crate::syntax::{self, Declaration, parse_body, too_deep};
 
 /// `pub async fn name(parameter: Type) { body }`.
 pub struct Function {
@@ -25,6 +25,8 @@ pub struct Function {
     pub braces: proc_macro2::Span,
     /// These mistakes in the signature do not stop the rest from being read.
     pub errors: Vec<TokenDiagnostic>,
+    /// These say why some parameters of the body's heading cannot be added to the signature.
+    pub heading_errors: Vec<Diagnostic>,
 }
 
 impl Function {
@@ -35,12 +37,14 @@ impl Function {
             word => word.to_string().to_ascii_lowercase().contains("proc"),
         });
         let text = if has_heading { self.text() } else { return self };
-        let heading = on_large_stack("this function", || Some(parse_body(&text).ok()?.parameters));
+        let heading = on_large_stack("this function", || heading_parameters(&text));
         let mut missing = heading.ok().flatten().unwrap_or_default();
         missing.retain(|it| {
             !self.parameters.iter().any(|(name, _)| stands_for(&name.unraw().to_string(), &it.variable.name))
         });
-        self.parameters.extend(FileFunction::new(self.name.clone(), &missing).rust_parameters());
+        let added = FileFunction::new(self.name.clone(), &missing);
+        self.parameters.extend(added.rust_parameters());
+        self.heading_errors = added.errors;
         self
     }
 
@@ -67,6 +71,17 @@ impl Function {
     pub(crate) fn location(&self) -> TokenStream {
         quote::quote_spanned!(self.name.span()=> ::core::file!(), ::core::line!())
     }
+}
+
+/// A mistake after the heading leaves its parameters known, so that the function's callers draw no errors of their own.
+fn heading_parameters(text: &str) -> Option<Vec<Declaration>> {
+    let heading_alone = || {
+        let words = syntax::tokens(text);
+        let is_end = |pair: &&[&str]| pair[1].eq_ignore_ascii_case("as") && !pair[0].starts_with('@');
+        let end = words.windows(2).find(is_end)?[1].as_ptr().addr() - text.as_ptr().addr();
+        parse_body(&format!("{} AS RETURN", &text[..end])).ok()
+    };
+    parse_body(text).ok().or_else(heading_alone).map(|body| body.parameters)
 }
 
 pub fn parse_functions(tokens: TokenStream) -> Result<Vec<Function>, TokenDiagnostic> {
@@ -140,5 +155,6 @@ fn function(input: ParseStream, help: &mut Option<&'static str>) -> syn::Result<
         body: body.parse()?,
         braces,
         errors,
+        heading_errors: Vec::new(),
     })
 }

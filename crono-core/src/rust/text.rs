@@ -117,7 +117,7 @@ impl Builder {
                         }
                         (character, _) => {
                             self.push(&character.to_string(), symbol.span());
-                            self.is_joined = is_joint || matches!(character, '@' | '$');
+                            self.is_joined = is_joint || matches!(character, '@' | '$' | '#');
                         }
                     }
                 }

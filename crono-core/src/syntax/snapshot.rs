@@ -18,6 +18,8 @@ pub use script::{Passage, parse_script};
 pub enum Statement {
     Use(Identifier),
     CreateFunction(FunctionDefinition),
+    /// This holds a procedure's parameters, or else the reason why its heading cannot be read.
+    CreateProcedure(TablePath, Parsed<Vec<ParameterDefinition>>),
     /// This holds an alias type, its base type, and whether it allows NULL.
     CreateType(TablePath, TypeName, bool),
     CreateTable(TablePath, Vec<ColumnDefinition>),
@@ -41,6 +43,14 @@ pub struct FunctionDefinition {
 }
 
 #[derive(Debug)]
+pub struct ParameterDefinition {
+    pub name: Identifier,
+    pub ty: TypeName,
+    pub has_default: bool,
+    pub is_output: bool,
+}
+
+#[derive(Debug)]
 pub struct ViewDefinition {
     pub path: TablePath,
     /// This is the text that follows the view's name.
@@ -54,6 +64,18 @@ pub fn parse_value(text: &str) -> Parsed<Expression> {
 
 fn parse_path(text: &str) -> Parsed<TablePath> {
     parse(Rule::lone_path, text)?.required(Rule::table_name, table_path)
+}
+
+fn parse_parameters(text: &str) -> Parsed<Vec<ParameterDefinition>> {
+    parse(Rule::lone_parameters, text)?.all(Rule::declared_parameter, |node: Node<'_>| {
+        let mut parts = Children::of(node);
+        Ok(ParameterDefinition {
+            has_default: parts.has(Rule::parameter_default),
+            is_output: parts.has(Rule::OUTPUT) || parts.has(Rule::OUT),
+            name: parts.required(Rule::variable, identifier)?,
+            ty: parts.required(Rule::column_type, type_name)?,
+        })
+    })
 }
 
 /// A list that cannot be read, as of temporary tables, names nothing that the snapshot has.

@@ -4,6 +4,7 @@ use crono_core::model::{CompiledPipeline, TableName};
 
 use super::layout::{Place, arrange};
 use super::{Escaped, anchor};
+use crate::pipeline::target_names;
 
 /// The width of a character in the boxes' monospaced font, in pixels.
 const CHARACTER: f64 = 7.3;
@@ -79,7 +80,7 @@ pub fn svg(pipeline: &CompiledPipeline) -> String {
 fn graph(pipeline: &CompiledPipeline) -> (Vec<Node<'_>>, Vec<(usize, usize)>) {
     let loads = &pipeline.loads;
     let inputs = |at: usize| {
-        let is_loaded = move |name: &TableName| loads[..at].iter().any(|earlier| earlier.target() == name);
+        let is_loaded = move |name: &TableName| loads[..at].iter().any(|earlier| earlier.load.writes(name));
         loads[at].reads.iter().filter(move |name| !is_loaded(name))
     };
     let mut sources: Vec<&TableName> = Vec::new();
@@ -92,7 +93,7 @@ fn graph(pipeline: &CompiledPipeline) -> (Vec<Node<'_>>, Vec<(usize, usize)>) {
         edges.extend(
             read.chain(load.after.iter().map(|earlier| sources.len() + earlier)).map(|from| (from, nodes.len())),
         );
-        let lines = vec![load.load.name.clone(), load.target().to_string(), load.load.strategy.clone()];
+        let lines = [vec![load.load.name.clone()], target_names(load), vec![load.load.strategy.clone()]].concat();
         nodes.push(Node { class: "load", table: load.target(), lines });
     }
     (nodes, edges)

@@ -19,7 +19,7 @@ impl Pipeline {
     pub fn docs(&self) -> Result<String, Error> {
         let (pipeline, name) = (self.compiled()?, Escaped(self.name));
         let (targets, sources): (Vec<_>, Vec<_>) =
-            pipeline.tables.iter().partition(|table| pipeline.loads.iter().any(|load| *load.target() == table.name));
+            pipeline.tables.iter().partition(|table| pipeline.loads.iter().any(|load| load.load.writes(&table.name)));
         let sizes = [(pipeline.loads.len(), "load"), (targets.len(), "target"), (sources.len(), "source")];
         let sizes = sizes.map(|(count, noun)| counted(count as u64, noun)).join(", ");
         let [targets, sources] = [targets, sources]

@@ -1,14 +1,14 @@
 //! A table's part of the page.
 
-use crono_core::model::{Column, CompiledPipeline, Name, Output, PipelineLoad, Table, TableName, listed};
+use crono_core::model::{Column, CompiledPipeline, Name, PipelineLoad, Table, TableName, listed};
 
 use super::{Escaped, anchor};
 
 pub fn section(pipeline: &CompiledPipeline, table: &Table) -> String {
-    let writers: Vec<&PipelineLoad> = pipeline.loads.iter().filter(|load| *load.target() == table.name).collect();
+    let writers: Vec<&PipelineLoad> = pipeline.loads.iter().filter(|load| load.load.writes(&table.name)).collect();
     let id = anchor(pipeline, &table.name);
     let mut html = format!("<section id=\"{id}\">\n<h3>{}</h3>\n", Escaped(&table.name));
-    html.extend(writers.iter().map(|load| writer(load)));
+    html.extend(writers.iter().map(|load| writer(load, &table.name)));
     let readers = pipeline.loads.iter().filter(|load| load.reads.contains(&table.name));
     let readers = listed(readers.map(|load| link(&anchor(pipeline, load.target()), &load.load.name)));
     if !readers.is_empty() {
@@ -20,7 +20,7 @@ pub fn section(pipeline: &CompiledPipeline, table: &Table) -> String {
         let related = if writers.is_empty() {
             uses(pipeline, table, &column.name)
         } else {
-            origins(pipeline, &writers, &column.name)
+            origins(pipeline, &writers, &table.name, &column.name)
         };
         html += &format!(
             "<tr id=\"{id}c{position}\"><td>{}</td><td><code>{}{}</code></td><td>{}</td><td>{related}</td></tr>\n",
@@ -33,7 +33,8 @@ pub fn section(pipeline: &CompiledPipeline, table: &Table) -> String {
     html + "</table>\n</section>\n"
 }
 
-fn writer(PipelineLoad { load, file, line, documentation, .. }: &PipelineLoad) -> String {
+fn writer(PipelineLoad { load, file, line, documentation, .. }: &PipelineLoad, table: &TableName) -> String {
+    let verb = load.strategy_for(table).map(|verb| format!(" <span class=\"verb\">{}</span>", Escaped(verb)));
     let parameters = listed(load.parameters.iter().map(|parameter| format!("{} {}", parameter.name, parameter.ty)));
     // Between backticks is code.
     let parts = documentation.split('`').zip([false, true].into_iter().cycle());
@@ -45,29 +46,26 @@ fn writer(PipelineLoad { load, file, line, documentation, .. }: &PipelineLoad) -
         )
         .collect();
     format!(
-        "<p class=\"load\"><b>{}({})</b> <span class=\"verb\">{}</span> <span class=\"quiet\">{}:{line}</span><br>{prose}</p>\n",
+        "<p class=\"load\"><b>{}({})</b>{} <span class=\"quiet\">{}:{line}</span><br>{prose}</p>\n",
         Escaped(&load.name),
         Escaped(parameters),
-        Escaped(&load.strategy),
+        verb.unwrap_or_default(),
         Escaped(file),
     )
 }
 
 fn roles(pipeline: &CompiledPipeline, table: &Table, writers: &[&PipelineLoad], column: &Column) -> String {
-    let (name, target) = (&column.name, writers.last().map(|load| load.load.target()));
+    let (name, targets) = (&column.name, writers.last().map(|load| load.load.targets()).unwrap_or_default());
+    let target = targets.into_iter().find(|target| target.table.name == table.name);
     let key = target.map(|target| &target.key[..]).filter(|key| !key.is_empty()).or(table.primary_key());
     let own = [
         ("surrogate", target.is_some_and(|target| target.surrogate.as_ref() == Some(name))),
         ("key", key.is_some_and(|key| key.contains(name))),
         (
             "audit",
-            writers.iter().any(|load| {
-                load.load
-                    .outputs
-                    .iter()
-                    .filter_map(Output::maintained)
-                    .any(|table| table.audit_columns().contains(&name))
-            }),
+            writers
+                .iter()
+                .any(|load| load.load.maintained(&table.name).any(|table| table.audit_columns().contains(&name))),
         ),
     ];
     let references = table.foreign_keys.iter().filter(|key| key.columns.contains(name));
@@ -76,9 +74,10 @@ fn roles(pipeline: &CompiledPipeline, table: &Table, writers: &[&PipelineLoad], 
 }
 
 /// A line for each load that fills the column.
-fn origins(pipeline: &CompiledPipeline, writers: &[&PipelineLoad], column: &Name) -> String {
+fn origins(pipeline: &CompiledPipeline, writers: &[&PipelineLoad], table: &TableName, column: &Name) -> String {
     let line = |load: &&PipelineLoad| {
-        let sources = &load.lineage.iter().find(|lineage| lineage.column == *column)?.sources;
+        let sources =
+            &load.lineage.iter().find(|lineage| lineage.table == *table && lineage.column == *column)?.sources;
         let origin = match listed(sources.iter().map(|(table, column)| column_link(pipeline, table, column))) {
             links if links.is_empty() => "<span class=\"quiet\">no stored column</span>".to_owned(),
             links => links,
@@ -93,7 +92,7 @@ fn uses(pipeline: &CompiledPipeline, table: &Table, column: &Name) -> String {
     let (source, mut links) = ((table.name.clone(), column.clone()), Vec::new());
     for load in pipeline.loads.iter().filter(|load| load.reads.contains(&table.name)) {
         for lineage in load.lineage.iter().filter(|lineage| lineage.sources.contains(&source)) {
-            let link = column_link(pipeline, load.target(), &lineage.column);
+            let link = column_link(pipeline, &lineage.table, &lineage.column);
             links.extend((!links.contains(&link)).then_some(link));
         }
     }

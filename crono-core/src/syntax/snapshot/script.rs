@@ -5,6 +5,7 @@
 mod calls;
 mod extent;
 mod passage;
+mod procedure;
 mod recovery;
 mod schema;
 
@@ -108,7 +109,9 @@ impl<'a> Reader<'_, 'a> {
         let tokens = self.tokens;
         let (word, name) = (tokens.get(kind), kind + 1);
         let name_end = tokens.name_end(name);
-        if word.is_any(&["PROCEDURE", "PROC", "TRIGGER"]) {
+        if word.is_any(&["PROCEDURE", "PROC"]) {
+            Ok(self.procedure(name))
+        } else if word.is("TRIGGER") {
             Ok((tokens.find(kind, |_| false), true))
         } else if word.is("FUNCTION") {
             Ok(self.function(kind, replaces))
