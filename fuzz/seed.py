@@ -27,8 +27,9 @@ def save(target, seeds):
 manual = read("docs/*.md", "README.md")
 strings = [re.sub(r"\\\n\s*", "", text) for text in found(r'"((?:[^"\\]|\\.)*)"', read("tests/**/*.rs"))]
 texts = found(r"```sql\n(.*?)```", manual) + strings + read("docs/schema.sql")
-loads = [text.encode() for text in texts if re.match(r"\s*(MERGE|INSERT|UPDATE|DELETE|SELECT|WITH|DECLARE|ASSERT)\b", text)]
-choices = [b"\0" + random.Random(number).randbytes(8 + number % 40) for number in range(1000)]
+VERBS = "MERGE|INSERT|UPDATE|DELETE|SELECT|WITH|DECLARE|ASSERT|CREATE|BEGIN|IF|SET|PRINT|TRUNCATE|USE"
+loads = [text.encode() for text in texts if re.match(rf"\s*({VERBS})\b", text)]
+choices = [b"\0" + random.Random(number).randbytes(8 + number % 80) for number in range(1000)]
 
 save("load_parser", loads)
 save("checker", loads + choices)
@@ -36,5 +37,5 @@ save("snapshot_parser", [text.encode() for text in texts if re.search(r"\b(CREAT
 
 words = found(r'\^"(\w+)"', read("crono-core/src/syntax/*.pest"))
 words += found(r"\| `(\w+\()", manual) + found(r"\w+", read("docs/schema.sql"))
-words += ["/*", "*/", "--", "@@erp.", "N'", "0x", "\\x0aGO\\x0a", "Every", "Past"]
+words += ["/*", "*/", "--", "@@erp.", "@@ROWCOUNT", "$action", "#t", "N'", "0x", "\\x0aGO\\x0a", "Every", "Past"]
 (FUZZ / "words.dict").write_text("".join(f'"{word}"\n' for word in sorted(set(words))), encoding="utf-8")

@@ -79,6 +79,15 @@ fn what_postgres_lacks_is_named() {
 }
 
 #[test]
+fn a_function_that_only_sql_server_has_names_the_engine_that_lacks_it() {
+    let alone = Project::from_text("", SNAPSHOT).unwrap();
+    for call in ["host_name()", "app_name()", "db_id()", "object_id('T')", "object_name(I)", "object_schema_name(I)"] {
+        assert_reported(&[(call, call, "DuckDB cannot compute this call")]);
+        assert_eq!(diagnostics(&alone, &format!("SELECT {call} V FROM T")), []);
+    }
+}
+
+#[test]
 fn wrong_types_are_explained() {
     assert_reported(&[
         ("sum(S)", "S", "`sum` does not apply to `nvarchar(9)`"),

@@ -138,12 +138,6 @@ fn what_is_not_supported() {
     assert_diagnostics(
         true,
         &[
-            ("DELETE d.T «OUTPUT» deleted.K WHERE K = 1", "`OUTPUT` is not supported"),
-            (
-                "MERGE d.T t USING s.S s ON s.K = t.K WHEN MATCHED THEN DELETE «output» $action;",
-                "`OUTPUT` is not supported",
-            ),
-            ("DELETE «TOP (5)» FROM d.T", "`TOP` on a statement is not supported, since it picks any rows"),
             ("WITH c AS (SELECT K FROM d.T) DELETE «c»", "`c` is a query, and writing through one is not supported"),
             ("UPDATE «d.T» SET K = 1 FROM d.T a JOIN d.T b ON a.K = b.K", "`FROM` has this table more than once"),
         ],
@@ -260,13 +254,11 @@ fn a_statement_with_words_missing_compiles_or_says_why() {
 }
 
 #[test]
-fn headings_that_are_not_supported() {
-    let message = "a parameter in a procedure's heading is not supported";
+fn headings_and_definitions_that_cannot_stand() {
     assert_diagnostics(
         true,
         &[
-            ("CREATE PROCEDURE d.p «@k» int AS DELETE d.T WHERE K = @k", message),
-            ("CREATE PROC p («@k» int = 1) AS DELETE d.T WHERE K = @k", message),
+            ("CREATE PROCEDURE d.p «@k» int AS DELETE d.T WHERE K = @k", "`@k` has no value"),
             ("«ALTER TABLE» d.T ADD X int", "changing the database's structure is not supported"),
             ("«CREATE TABLE» d.X (K int)", "changing the database's structure is not supported"),
         ],

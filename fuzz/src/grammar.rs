@@ -12,8 +12,46 @@ pub const TABLE: &str = "CREATE TABLE Every (ID int PRIMARY KEY, A bit, B tinyin
 fn choices(hole: char) -> &'static str {
     match hole {
         'B' => {
-            "?L|DECLARE @v ?t = ?v; ?B|ASSERT NOT EXISTS OR RAISE 'no' ?q; ?B|?q|WITH w AS (?q) ?L|\
+            "?L|?P|?P|?P|DECLARE @v ?t = ?v; ?B|ASSERT NOT EXISTS OR RAISE 'no' ?q; ?B|?q|WITH w AS (?q) ?L|\
             DECLARE @v timestamp = (SELECT max(Y) FROM Loaded); MERGE INCREMENTAL Loaded SELECT ?n Y FROM Every WHERE ?n > @v"
+        }
+        'P' => {
+            "?H DECLARE @v ?t, @n int = 0; DECLARE @t TABLE (ID int, Y ?t); ?S; ?S; ?L|\
+            ?H DECLARE @v datetime2, @n int; CREATE TABLE #t (ID int ?k, Y ?t ?k); DECLARE @t TABLE (ID int, Y int); ?S; ?S; ?S; ?L|\
+            ?H DECLARE @v datetime2, @n int; SELECT @v = max(Y) FROM Loaded; SELECT ID, T Y INTO #t FROM Every WHERE T > @v; \
+            ?S; ?S; ?V SELECT #ID, Y FROM #t; ?S"
+        }
+        'H' => {
+            "|CREATE PROCEDURE Fill AS|CREATE OR ALTER PROC dbo.Fill (@p int = ?l, @q ?t = ?l OUTPUT) WITH EXECUTE AS OWNER AS|\
+            USE Warehouse\nGO\nDROP PROC Fill\nGO\nALTER PROC Fill AS SET NOCOUNT ON|ALLOW SHARED"
+        }
+        'S' => {
+            "PRINT ?x|?S ?S|?S; ?S|?L|?W|?W|?W|SET @v = ?x|SET @n += ?x|SELECT @n = ID, @v = ?n FROM ?f|\
+            SELECT @v = max(Y) FROM ?T|SELECT TOP 1 @v = Y FROM ?T ORDER BY ID|DECLARE @w ?t = ?x|\
+            IF ?i ?S|IF ?i BEGIN ?S END ELSE ?S|BEGIN TRY ?S END TRY BEGIN CATCH ?S END CATCH|\
+            BEGIN TRAN ?S; COMMIT|ROLLBACK|RETURN|RETURN ?x|THROW|THROW 50000, ?l, 1|RAISERROR('%s %d', ?l, 1, @v, @n)|\
+            SELECT ID, ?v Y INTO #u FROM ?f|DROP TABLE IF EXISTS #t, #u|IF OBJECT_ID('tempdb..#u') IS NOT NULL DROP TABLE #u|\
+            CREATE UNIQUE INDEX i ON #t (Y)|SET IDENTITY_INSERT ?T ON|SELECT ?x, ?x|EXEC @n = dbo.Other @v OUTPUT, ?l|\
+            ASSERT EXISTS OR RAISE 'no' SELECT 1 FROM ?T"
+        }
+        'W' => {
+            "INSERT ?T (ID, Y) VALUES (@n, ?x)|INSERT ?T SELECT ID, ?v FROM ?f|TRUNCATE TABLE ?T|DELETE ?T WHERE Y <= @v|\
+            DELETE TOP (?x) ?T ?U|UPDATE ?T SET Y = ?x ?U|UPDATE t SET Y = ?n ?U FROM ?T t JOIN Every e ON e.ID = t.ID|\
+            INSERT Every (ID, C) ?U SELECT ID, 1 FROM ?T|?V SELECT #ID, Y FROM ?T WHERE Y > @v|?M ?U|\
+            INSERT ?T (ID) SELECT ID FROM (?M OUTPUT $action A, s.ID) m WHERE A = 'UPDATE'"
+        }
+        'M' => {
+            "MERGE ?T t USING (?q) s ON t.ID = s.ID WHEN MATCHED THEN UPDATE SET Y = s.Y \
+            WHEN NOT MATCHED THEN INSERT (ID, Y) VALUES (s.ID, DEFAULT)|\
+            MERGE Every t USING ?T s ON t.ID = s.ID WHEN NOT MATCHED BY SOURCE THEN DELETE"
+        }
+        'T' => "#t|#t|#t|@t|#u|Loaded",
+        'U' => "|OUTPUT inserted.ID INTO ?T (ID)|OUTPUT deleted.ID, ?x INTO ?T|OUTPUT inserted.*",
+        'k' => "|PRIMARY KEY|NOT NULL|UNIQUE|IDENTITY(2, 3)|DEFAULT ?l",
+        'i' => "@n > 0|@v IS NULL|?x = ?x|EXISTS (?q)|NOT EXISTS (SELECT 1 FROM ?T)",
+        'x' => {
+            "@n|@v|?l|@@ROWCOUNT|@@TRANCOUNT|SCOPE_IDENTITY()|ERROR_MESSAGE()|XACT_STATE()|OBJECT_NAME(@@PROCID)|\
+            getdate()|(SELECT max(Y) FROM ?T)|isnull(?x, ?x)"
         }
         'L' => {
             "?V SELECT #ID, ?v Y ?o FROM ?f|?V SELECT #ID, ?v Y ?t ?o, ?v Z ?o FROM ?f WHERE ?c|?V SELECT #ID, Y ?q|\

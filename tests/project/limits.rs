@@ -2,6 +2,7 @@
 //! Work that doubled at each level would keep these tests from ever finishing.
 
 mod growth;
+mod procedures;
 mod refusals;
 
 use std::sync::LazyLock;

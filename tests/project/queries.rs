@@ -144,7 +144,6 @@ fn common_tables() {
 #[test]
 fn valid_sql_that_is_not_supported_says_so() {
     let texts = [
-        "SELECT Id «INTO» s.Copy FROM s.Item",
         "SELECT Id FROM s.Item «FOR XML» PATH",
         "SELECT Id FROM s.Item «FOR SYSTEM_TIME» ALL",
         "SELECT Id FROM s.Item «TABLESAMPLE» (10 PERCENT)",
@@ -160,25 +159,27 @@ fn valid_sql_that_is_not_supported_says_so() {
         "SELECT * FROM «OPENQUERY(»Remote, 'SELECT 1')",
         "SELECT * FROM «string_split»('a,b', ',')",
         "SELECT * FROM s.Item CROSS APPLY s.«Parts»(Id) p",
-        "SELECT * «FROM #»work",
-        "SELECT * «FROM @rows»",
-        "DECLARE «@rows TABLE» (Id int) SELECT 1",
-        "DECLARE @n int = 1 «SET @n» = 2 SELECT @n",
-        "«SET NOCOUNT» ON SELECT 1",
+        "SELECT * FROM «#work»",
+        "SELECT * FROM «@rows»",
+        "DECLARE @rows «TABLE» (Id int) SELECT 1",
+        "DECLARE @n int = 1 «SET» @n = 2 SELECT @n",
+        "«SET» NOCOUNT ON SELECT 1",
         "«IF» 1 = 1 SELECT 1",
         "«EXEC» s.Refresh",
-        "«BEGIN TRAN» SELECT 1",
+        "«BEGIN» TRAN SELECT 1",
         "«DROP TABLE» s.Item",
-        "SELECT «@@ROWCOUNT»",
         "SELECT Id FROM s.Item; «UPDATE» s.Item SET Id = 1",
         "SELECT Id FROM s.Item WHERE Name «STARTS WITH» 'a'",
-        "SELECT «SYSTEM_USER»",
         "SELECT Id FROM s.Item «LIMIT 5»",
         "SELECT TOP 5 «PERCENT» Id FROM s.Item",
         "SELECT Id FROM s.Item OPTION («MAXDOP» 1)",
         "SELECT Id FROM «far.db.s.Item»",
     ];
     check(&texts.map(|text| (text, "not supported\nhelp: ")));
+    check(&[
+        ("SELECT Id INTO «s.Copy» FROM s.Item", "a whole statement of a load\nhelp: "),
+        ("SELECT «@@ROWCOUNT»", "has a value only in a load\nhelp: "),
+    ]);
 }
 
 #[test]

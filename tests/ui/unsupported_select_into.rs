@@ -1,6 +1,6 @@
 crono::crono_merge! {
     async fn load() {
-        MERGE CLONE dwh.P SELECT #ProductID INTO dwh.Copy FROM staging.Product
+        SELECT ProductID INTO dwh.Copy FROM staging.Product
     }
 }
 

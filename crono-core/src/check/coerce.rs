@@ -1,6 +1,6 @@
 //! Conversions: those that are written, and those that SQL Server makes by itself.
 
-use chrono::{Datelike, Timelike};
+use chrono::{Datelike, NaiveDate, Timelike};
 
 use super::Checker;
 use crate::diagnostic::{Diagnostic, Span};
@@ -116,13 +116,16 @@ fn read_text(text: &str, ty: SqlType) -> Result<Option<Literal>, &'static str> {
     match ty.family() {
         Family::Date | Family::Time => {
             let moment = parse_moment(text)
+                .or_else(|| parse_moment(&with_year_first(text)?))
                 .ok_or("write a real date with the year first, as in `2026-01-31` or `2026-01-31 23:59:59`")?;
             let year = moment.date.map_or(1900, |date| date.year());
             let is_coarse = matches!(ty, SqlType::DateTime | SqlType::SmallDateTime);
             if ty == SqlType::DateTime && year < 1753 {
                 Err("`datetime` starts in 1753; cast the text to `datetime2` or `date`")
-            } else if ty == SqlType::SmallDateTime && !(1900..2079).contains(&year) {
-                Err("`smalldatetime` runs from 1900 to 2078; cast the text to `datetime2` or `date`")
+            } else if ty == SqlType::SmallDateTime
+                && (year < 1900 || moment.date >= NaiveDate::from_ymd_opt(2079, 6, 6))
+            {
+                Err("`smalldatetime` runs from 1900 to June 2079; cast the text to `datetime2` or `date`")
             } else if is_coarse && (moment.offset_minutes.is_some() || moment.time.nanosecond() % 1_000_000 != 0) {
                 Err(
                     "this type has no offset and at most three digits of a second; cast the text to `datetimeoffset` or `datetime2`",
@@ -147,6 +150,14 @@ fn read_text(text: &str, ty: SqlType) -> Result<Option<Literal>, &'static str> {
         }
         _ => Ok(None),
     }
+}
+
+/// Rewrites a date such as `12/17/2021` or `1/1/1900`, which no order of its day and its month makes another date.
+fn with_year_first(text: &str) -> Option<String> {
+    let (date, time) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
+    let [month, day, year] = date.split(['/', '-', '.']).collect::<Vec<_>>()[..] else { return None };
+    let (month, day) = (month.parse::<u8>().ok()?, day.parse::<u8>().ok()?);
+    (day == month || day > 12).then(|| format!("{year}-{month}-{day} {time}"))
 }
 
 fn hex_digits(group: &str) -> Option<usize> {

@@ -101,6 +101,8 @@ fn forgotten_key(subject: &Subject, has_parameters: bool, objections: &mut Objec
     // A row that holds the day on which it was loaded is one of a series of snapshots.
     let is_dated = subject.columns().any(|(_, origin)| origin.traits.has_clock && origin.traits.restless.is_none());
     let selection = &subject.findings.rows.selection;
+    // A row that holds `ERROR_MESSAGE()` or `@@ROWCOUNT` tells of one run, and those values count as parameters.
+    let has_parameters = has_parameters || subject.columns().any(|(_, origin)| origin.traits.has_parameter);
     let is_guided = subject.has_key() || has_parameters || is_dated || !selection.hidings.is_empty();
     if subject.outline.strategy.is_incremental() && !is_guided {
         let message = "this load has no key, watermark or parameter, so each run appends every row again";

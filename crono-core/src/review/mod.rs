@@ -25,6 +25,7 @@ use crate::limits::PARTS;
 use crate::model::{Allowance, Name, TableName};
 use crate::syntax::Definition;
 use crate::typed::{Body, Load, Outline, OutputColumn};
+use footprint::Removal;
 use origin::Origin;
 use rows::Rows;
 use walk::{Findings, Widening, walk};
@@ -43,6 +44,8 @@ pub struct Company<'a> {
     pub later: &'a Later,
     /// Earlier statements of the same body have emptied these tables.
     emptied: &'a [TableName],
+    /// The same body empties these tables and fills them anew.
+    reloaded: &'a [TableName],
     /// Other statements of the same body also read these temporary tables.
     shared: &'a [TableName],
 }
@@ -50,7 +53,7 @@ pub struct Company<'a> {
 impl<'a> Company<'a> {
     /// `tables` ends with the targets of the body's own loads.
     pub fn new(tables: Tables<'a>, earlier: &'a [Footprint], marked: &'a [TableName], later: &'a Later) -> Self {
-        Self { tables, earlier, marked, later, emptied: &[], shared: &[] }
+        Self { tables, earlier, marked, later, emptied: &[], reloaded: &[], shared: &[] }
     }
 
     /// Returns the company of a statement that comes before this many of the body's loads.
@@ -121,7 +124,11 @@ fn review_action(
         }
         (None, Some(statement)) => {
             standard::review(statement, &mut objections);
-            (body.clone(), Footprint::of_standard(definition.name, statement, &body.allowed))
+            let mut footprint = Footprint::of_standard(definition.name, statement, &body.allowed);
+            if statement.empties() && company.reloaded.contains(&statement.target.name) {
+                footprint.iter_mut().for_each(|footprint| footprint.removal = Removal::ReloadsAll);
+            }
+            (body.clone(), footprint)
         }
         (None, None) => (body.clone(), None),
     };

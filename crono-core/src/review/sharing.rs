@@ -15,7 +15,7 @@ enum Turn {
 }
 
 pub fn review(own: &Footprint, earlier: &[Footprint], tables: Tables, objections: &mut Objections) {
-    for other in earlier.iter().filter(|other| other.table == own.table) {
+    for other in earlier.iter().filter(|other| (can_clash(own) || can_clash(other)) && other.table == own.table) {
         let pairs = [(other, own, Turn::Before), (own, other, Turn::After)];
         let harm = pairs.iter().find_map(|&(remover, victim, turn)| {
             lost_rows(remover, victim, turn, tables).or_else(|| lost_columns(remover, victim, turn))
@@ -37,10 +37,20 @@ pub fn review(own: &Footprint, earlier: &[Footprint], tables: Tables, objections
     }
 }
 
+/// Each rule about two loads needs one of them to pass this, so many that only add rows are not compared in pairs.
+fn can_clash(load: &Footprint) -> bool {
+    load.removal != Removal::Nothing
+        || load.keeps_history
+        || load.partition.is_some()
+        || !load.watermarks.is_empty()
+        || !load.pins.is_empty()
+}
+
 /// What a load that marks and closes nothing itself does about the marks of the table's other loads.
 pub fn marks(own: &Footprint, company: Company) -> Marks {
     let others = || company.earlier.iter().filter(|other| other.table == own.table);
-    let is_marked = company.marked.contains(&own.table) || others().any(|other| other.removal == Removal::MarksAbsent);
+    let marks_table = |other: &Footprint| other.removal == Removal::MarksAbsent && other.table == own.table;
+    let is_marked = company.marked.contains(&own.table) || company.earlier.iter().any(marks_table);
     if own.removal != Removal::Nothing || !is_marked {
         Marks::Clears
     } else if others().any(|other| enriches(own, other) && !other.has_same_keys(own)) {

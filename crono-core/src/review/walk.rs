@@ -56,7 +56,7 @@ pub struct Findings {
     pub ceiling: Option<Span>,
     /// A comparison of a watermark with row versions that are not known to come from one database.
     pub unsettled: Option<Span>,
-    /// A comparison with a watermark that fills a temporary table for several statements, and so stays as it is written.
+    /// A comparison with a watermark that decides the rows of a temporary table, and must stay as it is written.
     pub unwidened: Option<Span>,
     /// The tables that the load names itself.
     pub named: Vec<TableName>,

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::{Company, DEEPEST_VIEW};
 use crate::catalog::Project;
 use crate::check::view_query;
-use crate::model::{Name, TableName, listed};
+use crate::model::{Effect, Name, TableName, listed};
 use crate::strategy::OnMatch;
 use crate::syntax::SetOperator;
 use crate::typed::{
@@ -201,6 +201,7 @@ impl Search<'_> {
         let queries = statements.filter_map(|standard| match &standard.action {
             Action::InsertQuery(_, query) => Some(query.clone()),
             Action::InsertRows(_) => Some(Select::of([Value::integer(1)]).into_query()),
+            Action::Merge { source, .. } if standard.action.can(Effect::Insert) => Some(select_one(source.clone())),
             _ => None,
         });
         let mut queries: Vec<Query> = queries.collect();

@@ -1,5 +1,6 @@
 //! Syntax errors in words.
 
+mod blocks;
 mod expected;
 mod unsupported;
 
@@ -63,8 +64,10 @@ pub fn in_words(error: &Error<Rule>, text: &str, tokens: &[Span], entry: Rule) -
     }
     let failure = Failure { text, tokens, rules, at: tokens.partition_point(|token| token.end <= position) };
     scan::unclosed_quote(text, tokens)
+        .or_else(|| (entry == Rule::query_function).then(|| failure.statement_in_query())?)
         .or_else(|| unsupported::construct(&failure).filter(|_| entry != Rule::snapshot))
         .or_else(|| failure.wrong_macro(entry))
+        .or_else(|| (entry == Rule::body).then(|| blocks::unpaired(&failure))?)
         .or_else(|| failure.misspelled_keyword())
         .or_else(|| failure.unmatched_parenthesis())
         .or_else(|| failure.column_taken_for_alias())
@@ -109,12 +112,31 @@ impl Failure<'_> {
         }
     }
 
+    /// Returns the error for a statement that only a load may have.
+    fn statement_in_query(&self) -> Option<Diagnostic> {
+        let is_one_of = |at, words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(self.word(at)));
+        let starts_statement = self.rules.contains(&Rule::DECLARE) || self.at == 0 || self.word(-1) == ";";
+        let is_second_write =
+            self.word(-1) == ";" && is_one_of(0, &["MERGE", "INSERT", "UPDATE", "DELETE", "TRUNCATE"]);
+        let (at, what) = if is_one_of(-2, &["TABLE"]) && self.word(-3).starts_with('@') {
+            (-2, "a table variable".to_owned())
+        } else if is_second_write
+            || starts_statement && is_one_of(0, &["SET", "IF", "BEGIN", "EXEC", "EXECUTE", "PRINT"])
+        {
+            (0, format!("`{}`", self.word(0).to_uppercase()))
+        } else {
+            return None;
+        };
+        let error = Diagnostic::error(self.span(at)?, format!("in a query, {what} is not supported"));
+        Some(error.help("a query is one `SELECT` after any `DECLARE`s; other statements belong in `crono_merge!`"))
+    }
+
     /// A query where a load belongs, or the other way round.
     fn wrong_macro(&self, entry: Rule) -> Option<Diagnostic> {
         let is_one_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(self.word(0)));
         let starts_statement = self.at == 0 || self.rules.contains(&Rule::DECLARE);
         let (message, help) = match entry {
-            Rule::body if starts_statement && is_one_of(&["SELECT", "COMBINE"]) => (
+            Rule::body if starts_statement && is_one_of(&["COMBINE"]) => (
                 "a load must say where its rows go",
                 "write `MERGE CLONE table` or another verb before this, or use `crono_query!` to read rows",
             ),

@@ -61,11 +61,12 @@ impl<'a> Script<'a> {
         let Some(own) = batches.iter().position(|batch| batch.has_procedure()) else { return Ok(Vec::new()) };
         let mut idle = Vec::new();
         for (position, batch) in batches.iter().enumerate() {
-            let Some((first, last)) = batch.tokens.first().zip(batch.tokens.last()) else { continue };
-            let is_read = position < own && batch.is(0, &["use", "set", "after", "allow"]);
-            if position == own || is_read || batch.has_procedure() {
+            if position == own || batch.has_procedure() {
                 continue;
             }
+            let is_read = position < own && batch.is(0, &["use", "set", "after", "allow"]);
+            let batch = if is_read { batch.dropping_of_procedure() } else { *batch };
+            let Some((first, last)) = batch.tokens.first().zip(batch.tokens.last()) else { continue };
             if let Some(&span) = (0..batch.tokens.len())
                 .find(|&at| batch.has_effect(at, batches[own]))
                 .and_then(|at| batch.tokens.get(at))
@@ -77,6 +78,14 @@ impl<'a> Script<'a> {
             idle.push(first.to(*last));
         }
         Ok(idle)
+    }
+
+    /// Returns the end of the batch from the statement that drops a procedure, which is empty if none does.
+    fn dropping_of_procedure(self) -> Self {
+        let positions = || 0..self.tokens.len();
+        let drops = positions().any(|at| self.is(at, &["drop"]) && self.is(at + 1, &["procedure", "proc"]));
+        let first = positions().find(|&at| drops && self.is(at, &["if", "drop"]));
+        Self { tokens: first.map_or(&[], |first| &self.tokens[first..]), ..self }
     }
 
     /// Whether a statement that begins here changes more than the procedure itself, or its rights and comments.

@@ -5,7 +5,7 @@ use crate::compile;
 
 /// Indentation grows with depth, and is not counted.
 #[track_caller]
-fn assert_in_step(size: usize, load: impl Fn(usize) -> String) {
+pub fn assert_in_step(size: usize, load: impl Fn(usize) -> String) {
     let written = |size| {
         let load = outcome(&load(size)).unwrap_or_else(|errors| panic!("at {size}: {errors}"));
         format!("{:?}", load.programs).bytes().filter(|&byte| byte != b' ').count()

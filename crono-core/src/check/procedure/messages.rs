@@ -4,7 +4,7 @@ use crate::check::Checker;
 use crate::check::query::Role;
 use crate::check::scope::Scope;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Comparison, SqlType};
+use crate::model::{Comparison, Family, SqlType};
 use crate::syntax::{self, Course, Expression, Raise};
 use crate::typed::{Condition, Control, Gauge, Message, Query, Select, Statement, Tone, Value, ValueKind};
 
@@ -45,11 +45,8 @@ impl Checker<'_> {
             }
             Raise::Error(values, arguments) => {
                 let [text, severity, state] = &**values;
-                let (text, severity, state) = (
-                    self.said(text, SqlType::LONG_TEXT),
-                    self.said(severity, SqlType::Int),
-                    self.said(state, SqlType::Int),
-                );
+                let (text, severity, state) =
+                    (self.own_message(text), self.said(severity, SqlType::Int), self.said(state, SqlType::Int));
                 let arguments = self.each(arguments, |checker, argument| checker.said(argument, SqlType::LONG_TEXT));
                 let (left, right) = (severity.clone()?, Value::integer(GREATEST_MILD_SEVERITY));
                 let tone = Tone::ErrorIf(Condition::Compare { left, operator: Comparison::Greater, right });
@@ -65,16 +62,23 @@ impl Checker<'_> {
         Some(())
     }
 
-    /// A procedure's caller would take a constant other than 0 for a failure.
+    /// A procedure's caller would take a value other than 0 for a failure.
     pub(super) fn leave(&mut self, written: Option<&Expression>) -> Option<()> {
         let value = self.optional(written, |checker, value| checker.said(value, SqlType::Int))?;
-        if let Some(code) = value.and_then(|value| value.whole_number()).filter(|&code| code != 0) {
-            self.say(
-                Tone::Warning,
-                Value::text(&format!("the procedure returned {code}")),
-                usual_numbers(),
-                Vec::new(),
-            );
+        match value.map(|value| (value.whole_number(), value)) {
+            None | Some((Some(0), _)) => {}
+            Some((Some(code), _)) => {
+                let text = Value::text(&format!("the procedure returned {code}"));
+                self.say(Tone::Warning, text, usual_numbers(), Vec::new());
+            }
+            Some((None, left)) => {
+                let code = self.convert(left.clone(), SqlType::LONG_TEXT, true)?;
+                let has_failed = Condition::Compare { left, operator: Comparison::NotEqual, right: Value::integer(0) };
+                self.emit(Statement::Control(Control::If(has_failed)));
+                self.say(Tone::Warning, Value::text("the procedure returned %s"), usual_numbers(), vec![code]);
+                self.control(Control::Else);
+                self.control(Control::EndIf);
+            }
         }
         self.emit(Statement::Control(Control::Return));
         Some(())
@@ -97,6 +101,16 @@ impl Checker<'_> {
             }
         }
         Some(())
+    }
+
+    /// `RAISERROR` takes a number for that of a message which the server keeps.
+    fn own_message(&mut self, written: &Expression) -> Option<Value> {
+        let value = self.value(&Scope::new(&[], None, "a message"), written)?;
+        if value.ty.family() == Family::Integer && !value.is_untyped_null() {
+            let error = Diagnostic::error(written.span, "a message of `sys.messages` is not supported");
+            return self.fail(error.help("write its text here, or `THROW number, 'text', 1`"));
+        }
+        if value.ty.is_text() { Some(value) } else { self.convert(value, SqlType::LONG_TEXT, true) }
     }
 
     fn said(&mut self, written: &Expression, ty: SqlType) -> Option<Value> {

@@ -87,6 +87,10 @@ impl<'a> Checker<'a> {
             }
             Some(Known::Undone) => error("is gone here, since the failure has undone the load's work")
                 .help("keep what this block needs in variables, which last"),
+            None if self.progress.context.is_none() => {
+                Diagnostic::error(path.span, "in a query, a temporary table is not supported")
+                    .help("write its query in `WITH`, or as `(SELECT ...) MATERIALIZE alias`")
+            }
             None => Diagnostic::error(path.span, format!("unknown temporary table `{name}`"))
                 .help("create it before this, in the same load")
                 .suggest(name.as_str(), existing.keys().map(Name::as_str)),
@@ -219,7 +223,7 @@ impl<'a> Checker<'a> {
     pub(super) fn select_into(&mut self, path: &TablePath, query: &syntax::Query) -> Option<()> {
         let checked = self.query(None, query, Role::Inner);
         if !path.is_temporary() {
-            let error = Diagnostic::error(path.span, "`SELECT ... INTO` makes only a temporary table here");
+            let error = Diagnostic::error(path.span, "`SELECT ... INTO` a permanent table is not supported");
             return self.fail(error.help(
                 "write `MERGE CLONE table` or `INSERT OVERWRITE table` before the query, which creates the table",
             ));

@@ -5,22 +5,22 @@ use crate::functions::returns::*;
 use crate::functions::{Function, PerEngine, function};
 
 pub const CLOCK: &[Function] = &[
-    function("getdate", "", "The load's start in the server's time zone. Also written `CURRENT_TIMESTAMP`")
+    function("getdate", "", "The start of the load, or of a procedure's statement, in the server's time zone. Also written `CURRENT_TIMESTAMP`")
         .typed(&[], DATETIME)
         .written(PerEngine {
             sqlserver: "CAST({local} AS datetime)",
             duckdb: "crono_datetime({local})",
             postgres: "pg_temp.crono_datetime({local})",
         }),
-    function("getutcdate", "", "The load's start in UTC").typed(&[], DATETIME).written(PerEngine {
+    function("getutcdate", "", "The start of the load, or of a procedure's statement, in UTC").typed(&[], DATETIME).written(PerEngine {
         sqlserver: "CAST({utc} AS datetime)",
         duckdb: "crono_datetime({utc})",
         postgres: "pg_temp.crono_datetime({utc})",
     }),
-    function("sysdatetime", "", "The load's start in the server's time zone")
+    function("sysdatetime", "", "The start of the load, or of a procedure's statement, in the server's time zone")
         .typed(&[], Returns::Type(INSTANT))
         .written(PerEngine { sqlserver: "CAST({local} AS datetime2(7))", duckdb: "{local}", postgres: "{local}" }),
-    function("sysutcdatetime", "", "The load's start in UTC").typed(&[], Returns::Type(INSTANT)).written(PerEngine {
+    function("sysutcdatetime", "", "The start of the load, or of a procedure's statement, in UTC").typed(&[], Returns::Type(INSTANT)).written(PerEngine {
         sqlserver: "CAST({utc} AS datetime2(7))",
         duckdb: "{utc}",
         postgres: "{utc}",

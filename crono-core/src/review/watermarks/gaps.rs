@@ -16,7 +16,7 @@ pub fn review(subject: &Subject, objections: &mut Objections) {
         found.push(Diagnostic::error(span, message).help("write `TOP (n) WITH TIES`"));
     }
     if let Some(span) = findings.unwidened.filter(|_| subject.has_key()) {
-        let message = "other statements read these rows too, so a later row that ties with the watermark or is NULL is never loaded";
+        let message = "a temporary table keeps just these rows, so a later row that ties with the watermark or is NULL can be lost";
         found.push(Diagnostic::warning(span, message).help("compare with the watermark in the load's own query"));
     }
     if let Some(span) = findings.ceiling {

@@ -1,8 +1,23 @@
 //! The grammar's rules as the words of "expected ...".
 
-use crate::syntax::Rule;
+use std::sync::LazyLock;
+
+use pest::error::ErrorVariant;
+
+use crate::syntax::{Rule, effort};
 
 pub const EXPRESSION: &str = "an expression";
+const STATEMENT: &str = "a statement";
+
+/// The parser tries these rules wherever a statement may begin.
+static STATEMENT_RULES: LazyLock<Vec<Rule>> =
+    LazyLock::new(|| match effort::parse(Rule::body, "RETURN; ?").map_err(|error| error.variant) {
+        Err(ErrorVariant::ParsingError { positives, .. }) => positives,
+        _ => Vec::new(),
+    });
+
+/// The parser names only the rule of a statement that begins with one of these words.
+const VERBS: &[&str] = &["MERGE", "INSERT", "UPDATE", "DELETE", "TRUNCATE", "SELECT", "BEGIN", "COMMIT", "ROLLBACK"];
 
 /// More choices than this make a message harder to read, not clearer.
 const MAX_CHOICES: usize = 6;
@@ -25,11 +40,13 @@ const LIKELIEST: &[&str] = &[
     "`DELETE`",
     "`DECLARE`",
     "`SELECT`",
+    STATEMENT,
 ];
 
 /// Every keyword that could stand here.
 pub fn keywords(rules: &[Rule]) -> impl Iterator<Item = String> {
-    rules.iter().flat_map(|rule| words(*rule)).filter_map(|choice| keyword_in(&choice))
+    let verbs = VERBS.iter().filter(|_| rules.contains(&Rule::data_statement)).map(|&verb| verb.to_owned());
+    verbs.chain(rules.iter().flat_map(|rule| words(*rule)).filter_map(|choice| keyword_in(&choice)))
 }
 
 fn keyword_in(choice: &str) -> Option<String> {
@@ -39,6 +56,14 @@ fn keyword_in(choice: &str) -> Option<String> {
 
 /// What could stand here, without the many ways in which the part before could merely go on.
 pub fn choices(rules: &[Rule]) -> Vec<String> {
+    let is_statement = |rule: &Rule| {
+        *rule != Rule::data_statement && rules.contains(&Rule::data_statement) && STATEMENT_RULES.contains(rule)
+    };
+    // Where nothing else fits, a variable is not just one of the ways in which an expression starts.
+    if rules.iter().all(|rule| matches!(rule, Rule::variable | Rule::declaration)) && !rules.is_empty() {
+        return words(Rule::declaration);
+    }
+    let rules: Vec<Rule> = rules.iter().copied().filter(|rule| !is_statement(rule)).collect();
     let collect = |keep: &dyn Fn(Rule) -> bool| {
         let mut choices: Vec<String> = Vec::new();
         for choice in rules.iter().filter(|rule| keep(**rule)).flat_map(|rule| words(*rule)) {
@@ -179,6 +204,15 @@ fn words(rule: Rule) -> Vec<String> {
         lone_path | path_list => &["a table"],
         lone_value => &[EXPRESSION],
         body => &["`MERGE`", "`DECLARE`"],
+        data_statement | branch => &[STATEMENT],
+        picked | parameter => &["a variable such as `@name`"],
+        assignment | temporary_column => &["a column"],
+        transaction_word => &["`TRANSACTION`"],
+        option_value => &["a value such as `ON`"],
+        raise_option => &["`NOWAIT`", "`LOG`", "`SETERROR`"],
+        argument => &["a constant", "a variable"],
+        signed_number => &["a whole number"],
+        temporary => &["a temporary table such as `#work`"],
         snapshot => &["`CREATE TABLE`"],
         keyword => {
             let spelling = format!("{keyword:?}");

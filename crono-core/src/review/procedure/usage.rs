@@ -1,0 +1,86 @@
+//! What a body as a whole does with each of its permanent tables.
+
+use std::collections::HashMap;
+
+use crate::model::{Effect, TableName};
+use crate::typed::{Action, Body, Outline, Select, Statement, Value};
+
+/// Each number is the position of a statement.
+#[derive(Default)]
+pub struct Usage<'a> {
+    last_writes: HashMap<&'a TableName, usize>,
+    first_emptyings: HashMap<&'a TableName, usize>,
+    /// The first and the last statement that insert into each table.
+    fillings: HashMap<&'a TableName, (usize, usize)>,
+    /// The last statement that writes another table from the rows of this one.
+    last_passings: HashMap<&'a TableName, usize>,
+    /// A called procedure may read any table.
+    last_call: Option<usize>,
+}
+
+impl<'a> Usage<'a> {
+    pub fn of(body: &'a Body, outlines: &'a [Outline]) -> Self {
+        let (mut usage, mut outlines, mut named) = (Self::default(), outlines.iter(), &[][..]);
+        for (position, statement) in body.statements.iter().enumerate() {
+            let (target, inserts, takes_rows) = match statement {
+                Statement::Start(start) => {
+                    named = &start.tables;
+                    continue;
+                }
+                Statement::Call(_) => {
+                    usage.last_call = Some(position);
+                    continue;
+                }
+                Statement::Load(_) => match outlines.next() {
+                    Some(outline) => (&outline.target, outline.strategy.inserts(), true),
+                    None => continue,
+                },
+                Statement::Standard(standard) => {
+                    if standard.empties() {
+                        usage.first_emptyings.entry(&standard.target.name).or_insert(position);
+                    }
+                    (&standard.target.name, standard.action.can(Effect::Insert), !only_counts(&standard.action))
+                }
+                _ => continue,
+            };
+            usage.last_writes.insert(target, position);
+            if inserts {
+                usage.fillings.entry(target).or_insert((position, position)).1 = position;
+            }
+            let passed = named.iter().filter(|table| takes_rows && *table != target);
+            usage.last_passings.extend(passed.map(|table| (table, position)));
+        }
+        usage
+    }
+
+    pub fn is_written_after(&self, table: &TableName, position: usize) -> bool {
+        !table.is_temporary() && self.last_writes.get(table).is_some_and(|&last| last > position)
+    }
+
+    pub fn is_passed_on_after(&self, table: &TableName, position: usize) -> bool {
+        self.last_passings.get(table).copied().max(self.last_call).is_some_and(|last| last > position)
+    }
+
+    /// Returns the tables that the body empties and then fills, apart from those that may be only its scratch space.
+    pub fn reloaded(&self) -> Vec<TableName> {
+        let is_reloaded = |table: &TableName, emptying: usize| {
+            self.fillings
+                .get(table)
+                .is_some_and(|&(first, last)| last > emptying && !self.is_passed_on_after(table, first))
+        };
+        let tables = self.first_emptyings.iter().filter(|(table, emptying)| is_reloaded(table, **emptying));
+        tables.map(|(table, _)| (*table).clone()).collect()
+    }
+}
+
+/// Whether the statement inserts only listed values or one row of totals, as an entry in a log does.
+fn only_counts(action: &Action) -> bool {
+    let is_total = |select: &Select| {
+        select.groups.is_empty() && select.items.iter().any(|item| item.value.find(&Value::is_aggregate).is_some())
+    };
+    match action {
+        Action::InsertRows(_) => true,
+        Action::InsertQuery(_, query) => query.selects().into_iter().all(|it| it.from.is_none() || is_total(it)),
+        _ => false,
+    }
+}
