@@ -4,7 +4,7 @@ mod recorded;
 mod serialized;
 mod told;
 
-pub(crate) use told::ServerError;
+pub(crate) use told::{Cause, ServerError};
 
 use std::fmt;
 
@@ -205,7 +205,6 @@ impl Error {
         self
     }
 
-    /// Whether the work was dropped half done, so that its statement may still be running.
     /// Adds what happened afterwards. The control table gets `recorded`, which holds no values of rows.
     pub(crate) fn followed_by(mut self, event: &str, recorded: &str) -> Self {
         let summary = self.summary();
@@ -216,6 +215,7 @@ impl Error {
         self
     }
 
+    /// Whether the work was dropped half done, so that its statement may still be running.
     pub(crate) fn is_interruption(&self) -> bool {
         matches!(self, Self::Timeout { .. } | Self::Interrupted { .. })
     }

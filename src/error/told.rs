@@ -10,14 +10,46 @@ pub struct ServerError {
     pub state: i64,
 }
 
-impl ServerError {
+/// The usual causes of a failure, each with the number that SQL Server gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(any(feature = "duckdb", feature = "postgres")), allow(dead_code, reason = "SQL Server numbers its own"))]
+pub enum Cause {
+    DateConversion = 241,
+    Conversion = 245,
+    SeveralRows = 512,
+    Null = 515,
+    Constraint = 547,
+    LockTimeout = 1222,
+    DuplicateKey = 2627,
+    TooLong = 2628,
+    Overflow = 8115,
+    DivisionByZero = 8134,
     /// SQL Server gives this number to an error that is none of its own.
-    pub const OTHER: i64 = 50_000;
+    Other = 50_000,
+}
 
+impl Cause {
+    /// Returns the cause behind a message that the generated SQL raises itself.
+    #[cfg(any(feature = "duckdb", feature = "postgres"))]
+    pub fn of_raised(message: &str) -> Self {
+        let starts = |words: &str| message.starts_with(words);
+        match () {
+            () if starts("Division by zero") => Self::DivisionByZero,
+            () if starts("A value is too long") => Self::TooLong,
+            () if starts("Arithmetic overflow") || starts("Overflow") => Self::Overflow,
+            () if starts("Conversion failed") && message.ends_with("a date or a time") => Self::DateConversion,
+            () if starts("Conversion failed") => Self::Conversion,
+            () => Self::Other,
+        }
+    }
+}
+
+impl ServerError {
     /// Returns an error of another engine, or of Crono's, under the number that SQL Server has for its cause.
-    pub fn like(number: i64, message: &str) -> Self {
+    pub fn like(cause: Cause, message: &str) -> Self {
         // A repeated key is the one usual cause with a lower severity.
-        Self { message: message.to_owned(), number, severity: if number == 2627 { 14 } else { 16 }, state: 1 }
+        let severity = if cause == Cause::DuplicateKey { 14 } else { 16 };
+        Self { message: message.to_owned(), number: cause as i64, severity, state: 1 }
     }
 }
 
@@ -30,13 +62,13 @@ impl Details {
 
 impl Error {
     pub(crate) fn as_server_error(&self) -> ServerError {
-        let number = match self {
-            Self::DuplicateKey { .. } => 2627,
-            Self::NullKey { .. } | Self::NullValue { .. } => 515,
-            Self::ForeignKey { .. } => 547,
-            Self::LockTimeout { .. } => 1222,
-            _ => ServerError::OTHER,
+        let cause = match self {
+            Self::DuplicateKey { .. } => Cause::DuplicateKey,
+            Self::NullKey { .. } | Self::NullValue { .. } => Cause::Null,
+            Self::ForeignKey { .. } => Cause::Constraint,
+            Self::LockTimeout { .. } => Cause::LockTimeout,
+            _ => Cause::Other,
         };
-        self.details().told.clone().unwrap_or_else(|| ServerError::like(number, self.details().cause()))
+        self.details().told.clone().unwrap_or_else(|| ServerError::like(cause, self.details().cause()))
     }
 }

@@ -1,6 +1,6 @@
 //! Programs that leave nothing behind: a query, and a load's dry run. Each has a transaction that is rolled back.
 
-use crono_core::model::{CompiledLoad, CompiledQuery};
+use crono_core::model::{CompiledLoad, CompiledQuery, Counter};
 use tracing::Instrument;
 
 use super::interpreter::{Invocation, Mode, Outcome, interpret};
@@ -8,7 +8,7 @@ use super::{Memory, RunContext, check_arguments, commit, not_compiled, program_f
 use crate::call::Call;
 use crate::driver::Rows;
 use crate::value::Value;
-use crate::{Error, Warehouse};
+use crate::{Error, LoadReport, Warehouse, Warning};
 
 pub async fn fetch(warehouse: &mut Warehouse, query: &CompiledQuery, arguments: &[Value]) -> Result<Rows, Error> {
     let engine = warehouse.engine();
@@ -36,8 +36,21 @@ pub async fn preview(
             let session = commit::open(&mut call).await?;
             check_arguments(&load.parameters, arguments)?;
             commit::lock_outputs(session, load, context).await?;
-            interpret(session, invocation, &mut Memory::default()).await
+            let mut memory = Memory::default();
+            let outcome = interpret(session, invocation, &mut memory).await;
+            if memory.counter(Counter::SKIPPED_CALL) > 0 { outcome.or_else(after_skipped_call) } else { outcome }
         };
         attempt.instrument(context.span(load))
     })
+}
+
+/// A statement that fails after a skipped `EXEC` may only lack that procedure's work, so the real run may succeed.
+fn after_skipped_call(error: Error) -> Result<Outcome, Error> {
+    if error.is_interruption() || error.transience().is_some() || matches!(error, Error::Connection { .. }) {
+        return Err(error);
+    }
+    let cause = error.details().cause();
+    let warning = Warning(format!("it is not counted, since a plan skips `EXEC`, and without that it fails {cause}"));
+    let report = LoadReport { warnings: vec![warning], ..LoadReport::default() };
+    Ok(Outcome { report, is_counted: false, ..Outcome::default() })
 }

@@ -1,7 +1,7 @@
 //! Whatever goes wrong, the target is wholly as before or wholly loaded, and the control table agrees.
 
 pub mod cuts;
-mod fixture;
+pub mod fixture;
 pub mod kills;
 mod proxy;
 pub mod retries;

@@ -33,6 +33,7 @@ mod open_ends;
 mod options;
 mod pipeline;
 mod postgres_only;
+mod procedures;
 mod programs;
 mod properties;
 mod queries;
@@ -95,6 +96,8 @@ fn main() -> std::process::ExitCode {
         postgres_only::statements::CASES,
         postgres_only::types::CASES,
         postgres_only::versions::CASES,
+        procedures::failures::CASES,
+        procedures::playing::cases(),
         programs::CASES,
         properties::CASES,
         properties::pipelines::CASES,

@@ -100,15 +100,26 @@ async fn unprinted(db: &mut Database, stem: &str, pipelines: &[&[&str]]) -> Vec<
             assert!(day > 2 || errors.all(Option::is_none), "{texts:?}: {plans:?} {report:?}");
         }
         let sent = std::mem::take(&mut *sent.lock().unwrap());
-        let own: Vec<&String> = sent.iter().filter(|step| !is_lock_catalog_or_log(step)).collect();
-        assert!(!own.is_empty(), "{texts:?}");
-        unprinted.extend(own.into_iter().filter(|sql| !printed.contains(&as_printed(sql))).cloned());
+        unprinted.extend(left_out_of(&printed, &sent));
     }
     unprinted
 }
 
+/// Returns the statements among these steps that `sql` should have printed, and has not.
+pub fn left_out_of(printed: &str, sent: &[String]) -> Vec<String> {
+    let own: Vec<&String> = sent.iter().filter(|step| !is_lock_catalog_or_log(step)).collect();
+    assert!(!own.is_empty(), "nothing was sent of:\n{printed}");
+    own.into_iter().filter(|sql| !printed.contains(&as_printed(sql))).cloned().collect()
+}
+
 /// A work table's text takes the live target's collation, which `sql` cannot know and prints as the database's own.
+/// A bound row is printed with a placeholder for each value, but it is sent with its NULLs written out.
 fn as_printed(sql: &str) -> String {
+    if let Some((heading, _)) =
+        sql.split_once("\nVALUES (").filter(|_| sql.contains("CAST($1 ") || sql.contains("CAST(@P1 "))
+    {
+        return format!("{heading}\nVALUES (");
+    }
     let mut words: Vec<&str> = sql.split(' ').collect();
     if sql.starts_with("CREATE TABLE #") {
         for at in 1..words.len() {

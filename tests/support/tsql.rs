@@ -98,16 +98,18 @@ fn folder() -> Option<PathBuf> {
     env::var_os("CRONO_TSQL_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }
 
-/// Creates the schemas, and every table but the one that the load creates itself.
+/// Creates the schemas, and every table but those that the load creates itself.
 fn surroundings(project: &Project, loads: &[CompiledLoad], load: Option<&CompiledLoad>) -> Vec<String> {
     let dialect = Engine::SqlServer.dialect();
-    let (target, control) = load.map(|load| (&load.target().table, control_table(load.control_table.clone()))).unzip();
-    let created = target.filter(|_| load.is_some_and(|load| load.outputs[0].created().is_some()));
+    let control = load.map(|load| control_table(load.control_table.clone()));
+    let outputs = load.map_or(&[][..], |load| &load.outputs);
+    let created: Vec<&Table> = outputs.iter().filter_map(Output::created).map(|it| &it.target.table).collect();
     // A table's last load knows the most columns.
-    let targets = loads.iter().rev().map(|load| &load.target().table);
+    let targets = loads.iter().rev().flat_map(|load| load.outputs.iter().rev()).map(|output| &output.target().table);
+    let own = outputs.iter().rev().map(|output| &output.target().table);
     let mut tables: Vec<&Table> = Vec::new();
     // To the binder, a view is as good as a table with its columns.
-    for table in target.into_iter().chain(&control).chain(targets).chain(project.tables_and_views()) {
+    for table in own.chain(&control).chain(targets).chain(project.tables_and_views()) {
         if tables.iter().all(|known| known.name != table.name) {
             tables.push(table);
         }
@@ -124,7 +126,7 @@ fn surroundings(project: &Project, loads: &[CompiledLoad], load: Option<&Compile
             schemas.push(schema);
             statements.extend(change(SchemaChange::CreateSchema(table.name.schema.clone())));
         }
-        if created.is_none_or(|target| target.name != table.name) {
+        if created.iter().all(|target| target.name != table.name) {
             // Without foreign keys, the tables can come in any order.
             statements.extend(change(SchemaChange::CreateTable(Table { foreign_keys: Vec::new(), ..table.clone() })));
         }
@@ -192,7 +194,8 @@ fn bindable(sql: &str) -> String {
     let bound = (1..).take_while(|position| sql.contains(&format!("CAST(@P{position} AS ")));
     let declarations: String = bound.map(|position| format!("DECLARE @P{position} sql_variant;\n")).collect();
     let sql = without_within_group(sql);
-    declarations + &parser_only(&sql, |line| line.starts_with("EXEC ") && line.contains(".sys.sp_executesql "))
+    let is_call = |line: &str| line.contains(".sys.sp_executesql ") || line.contains("@crono_result");
+    declarations + &parser_only(&sql, |line| line.starts_with("EXEC ") && is_call(line))
 }
 
 /// Microsoft's parser library lacks this clause, which SQL Server has had since 2017.

@@ -29,6 +29,8 @@ pub struct Capabilities {
     pub has_output_clause: bool,
     /// Whether it has T-SQL's stored procedures, `sys` views and `@@` values.
     pub has_system_objects: bool,
+    /// Whether a new unique index is enforced on a table in which the open transaction has already put rows.
+    pub indexes_new_rows: bool,
 }
 
 /// How a body's writes come to take effect together.
@@ -91,6 +93,7 @@ impl Engine {
                 keeps_seventh_digit: true,
                 has_output_clause: true,
                 has_system_objects: true,
+                indexes_new_rows: true,
             },
             Self::DuckDb => Capabilities {
                 commits: Commits::Transaction,
@@ -108,6 +111,7 @@ impl Engine {
                 keeps_seventh_digit: false,
                 has_output_clause: false,
                 has_system_objects: false,
+                indexes_new_rows: false,
             },
             Self::Postgres => Capabilities {
                 commits: Commits::Transaction,
@@ -125,6 +129,7 @@ impl Engine {
                 keeps_seventh_digit: false,
                 has_output_clause: false,
                 has_system_objects: false,
+                indexes_new_rows: true,
             },
         }
     }

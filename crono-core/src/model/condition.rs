@@ -98,6 +98,8 @@ impl Counter {
     pub const HANDLER: Self = Self(usize::MAX);
     /// This holds the line of the procedure's statement that is running, or 0.
     pub const LINE: Self = Self(usize::MAX - 1);
+    /// This is 1 once a dry run has skipped an `EXEC`.
+    pub const SKIPPED_CALL: Self = Self(usize::MAX - 2);
 
     pub fn amount(self) -> Amount {
         Amount::sum([self])

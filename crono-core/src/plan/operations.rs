@@ -47,6 +47,10 @@ pub enum ProcedureOperation<'a> {
     /// The number tells the index from the body's others.
     Index(&'a TableName, &'a Index, usize),
     Renew(&'a Temporary),
+    /// Moves the table's rows to a work table, and creates it anew. Its identity goes on counting.
+    SetAside(&'a Temporary),
+    /// Moves back the rows that were set aside.
+    TakeBack(&'a Temporary),
     Call(&'a ProcedureCall),
     Refill(Slot, &'a Table),
 }

@@ -3,17 +3,23 @@
 //! The list stays flat however deeply the blocks nest: each statement is taken if a counter says that its block runs.
 
 mod blocks;
+mod indexes;
 mod recovery;
 mod writes;
+
+use std::collections::HashMap;
 
 use super::body::BodyPlanner;
 use super::builder::{Steps, choose, count, either, execute, phase, refuse, set, when};
 use super::output::Destination;
 use super::{Frame, Operation, ProcedureOperation};
-use crate::model::{Amount, Counter, Entry, InputValue, Name, Phase, Refusal, Slot, StatementId, Step, Test, Voice};
+use crate::model::{
+    Amount, Counter, Entry, InputValue, Name, Phase, Refusal, Slot, StatementId, Step, TableName, Test, Voice,
+};
 use crate::syntax::{Course, Transaction};
 use crate::typed::{Control, Gauge, Message, Procedure, Start, Statement, Tone};
 use blocks::Blocks;
+use indexes::AddedIndex;
 use recovery::Kept;
 use writes::Writes;
 
@@ -23,6 +29,7 @@ struct Planner<'a, 'p, 'b> {
     blocks: Blocks,
     writes: Writes<'a>,
     kept: Kept,
+    indexes: HashMap<&'a TableName, Vec<AddedIndex<'a>>>,
     /// This holds `@@ROWCOUNT`.
     rows: Counter,
     /// This holds `@@TRANCOUNT`, which counts only the procedure's own transactions.
@@ -50,7 +57,8 @@ pub fn plan_procedure<'a>(
     ];
     let (read_clock, writes) = (body.frame("Read the clock again", Frame::ReadClock), Writes::of(body));
     let (blocks, kept) = (Blocks::new(is_over), Kept::of(statements, procedure));
-    let mut planner = Planner { body, procedure, blocks, writes, kept, rows, transactions, read_clock };
+    let mut planner =
+        Planner { body, procedure, blocks, writes, kept, indexes: HashMap::new(), rows, transactions, read_clock };
 
     let declared = statements.iter().rposition(|it| matches!(it, Statement::Declare(_))).map_or(0, |last| last + 1);
     planner.statements(&statements[..declared]);
@@ -123,17 +131,11 @@ impl<'a> Planner<'a, '_, '_> {
                     self.statement("Call a procedure, which a plan never does", ProcedureOperation::Call(call)),
                 );
                 let outputs = call.arguments.iter().flat_map(|argument| &argument.output).chain(&call.result);
-                [when(!Test::IsDryRun, calling), self.keep_variables(outputs), set(self.rows, 0)].concat()
+                let calling = either(Test::IsDryRun, set(Counter::SKIPPED_CALL, 1), calling);
+                [calling, self.keep_variables(outputs), set(self.rows, 0)].concat()
             }
-            Statement::Index(table, index) => {
-                let [Counter(number)] = self.body.builder.counters();
-                execute(self.statement("Apply", ProcedureOperation::Index(table, index, number)))
-            }
-            Statement::Renew(name) => {
-                let temporary = self.procedure.temporaries.iter().find(|temporary| temporary.table.name == *name);
-                let renewing = temporary.map(|it| execute(self.statement("Apply", ProcedureOperation::Renew(it))));
-                [renewing.unwrap_or_default(), set(self.rows, 0)].concat()
-            }
+            Statement::Index(table, index) => self.add_index(table, index),
+            Statement::Renew(table) => [self.renew(table), set(self.rows, 0)].concat(),
             Statement::Assert(_) | Statement::CheckJoins(_) | Statement::RequireWatermark(_) => {
                 phase(Phase::Checks, self.body.checks(std::slice::from_ref(statement), None))
             }

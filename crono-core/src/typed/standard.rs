@@ -31,6 +31,16 @@ pub struct Capture {
     pub table: TableName,
     /// These follow the column [`Capture::ACTION`].
     pub columns: Vec<(Name, Captured)>,
+    pub need: Need,
+}
+
+/// Why a statement has a [`Capture`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// A later statement reads the rows.
+    Rows,
+    /// Nothing reads them, but a work table is how some engines carry out a `TOP`.
+    Limit,
 }
 
 #[derive(Clone, Debug, PartialEq)]

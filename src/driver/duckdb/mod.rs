@@ -17,7 +17,7 @@ use crono_core::model::Engine;
 pub use instance::Database;
 
 use super::{Connector, Session};
-use crate::error::{Details, Error};
+use crate::error::{Cause, Details, Error, ServerError};
 use crate::retry::Transient;
 use worker::Worker;
 
@@ -44,14 +44,34 @@ fn refusal(error: duckdb::Error) -> Error {
     let reason =
         message.split("\n\nLINE ").flat_map(|part| part.split("Stack Trace:")).next().unwrap_or_default().trim();
     let help = "if it names a table or a column, check that the snapshot matches this database; otherwise correct the data or the SQL";
-    let error = Error::Database {
-        details: Details::new(format!("DuckDB refused a statement: {reason}"), help).with_source(error),
-    };
+    let details = Details::new(format!("DuckDB refused a statement: {reason}"), help);
+    let error = Error::Database { details: details.told_as(told(reason)).with_source(error) };
     // DuckDB never waits for another transaction's rows: the later writer fails at once.
     // What follows a quote is the user's data.
     let words = reason.split('"').next().unwrap_or_default();
     let is_conflict = words.starts_with("TransactionContext Error") && words.to_lowercase().contains("conflict");
     if is_conflict { error.transient(Transient::Conflict) } else { error }
+}
+
+/// DuckDB has no codes, but it begins a message with its kind.
+fn told(reason: &str) -> ServerError {
+    let (kind, message) = reason.split_once(" Error: ").unwrap_or(("", reason));
+    let starts = |words: &str| message.starts_with(words);
+    let cause = match kind {
+        "Constraint" if starts("NOT NULL") => Cause::Null,
+        "Constraint" if starts("CHECK") || starts("Violates foreign key") => Cause::Constraint,
+        "Constraint" => Cause::DuplicateKey,
+        "Out of Range" => Cause::Overflow,
+        "Conversion" if starts("Could not convert string") => Cause::Conversion,
+        "Conversion" if ["invalid date", "invalid time", "date field", "time"].into_iter().any(starts) => {
+            Cause::DateConversion
+        }
+        "Conversion" => Cause::Overflow,
+        _ if starts("Could not parse string") => Cause::DateConversion,
+        _ if starts("More than one row returned") => Cause::SeveralRows,
+        _ => Cause::of_raised(message),
+    };
+    ServerError::like(cause, message)
 }
 
 impl Session for Connection {

@@ -7,7 +7,7 @@ use tokio_postgres::Error as DriverError;
 use tokio_postgres::error::{DbError, Severity, SqlState};
 
 use crate::driver::transactions::lock_timed_out;
-use crate::error::{Details, Error};
+use crate::error::{Cause, Details, Error, ServerError};
 use crate::retry::Transient;
 
 /// The server is starting, stopping or full.
@@ -27,7 +27,9 @@ pub fn failure(error: DriverError) -> Error {
     let (code, is_broken) = (error.code().cloned(), ends_connection(&error));
     let details = |event: &str, help: &str| {
         let (reason, summary) = (reason(&error), summary(&error));
-        Details::new(format!("{event}: {reason}"), help).recorded_as(format!("{event}: {summary}")).with_source(error)
+        let details = Details::new(format!("{event}: {reason}"), help).recorded_as(format!("{event}: {summary}"));
+        let told = error.as_db_error().map_or((Cause::Other, &*reason), |refusal| (cause(refusal), refusal.message()));
+        details.told_as(ServerError::like(told.0, told.1)).with_source(error)
     };
     if is_broken {
         let help = "run it again: the next call reconnects";
@@ -50,6 +52,22 @@ pub fn failure(error: DriverError) -> Error {
             Error::Database { details: details(event, help) }.transient(Transient::Conflict)
         }
         _ => Error::Database { details: details(event, help) },
+    }
+}
+
+fn cause(refusal: &DbError) -> Cause {
+    match *refusal.code() {
+        SqlState::UNIQUE_VIOLATION => Cause::DuplicateKey,
+        SqlState::NOT_NULL_VIOLATION => Cause::Null,
+        SqlState::FOREIGN_KEY_VIOLATION | SqlState::CHECK_VIOLATION | SqlState::RESTRICT_VIOLATION => Cause::Constraint,
+        SqlState::DIVISION_BY_ZERO => Cause::DivisionByZero,
+        SqlState::INVALID_TEXT_REPRESENTATION => Cause::Conversion,
+        SqlState::INVALID_DATETIME_FORMAT | SqlState::DATETIME_FIELD_OVERFLOW => Cause::DateConversion,
+        SqlState::NUMERIC_VALUE_OUT_OF_RANGE => Cause::Overflow,
+        SqlState::STRING_DATA_RIGHT_TRUNCATION => Cause::TooLong,
+        SqlState::CARDINALITY_VIOLATION => Cause::SeveralRows,
+        SqlState::LOCK_NOT_AVAILABLE => Cause::LockTimeout,
+        _ => Cause::of_raised(refusal.message()),
     }
 }
 

@@ -3,7 +3,7 @@
 use tiberius::error::Error as DriverError;
 
 use crate::driver::transactions::lock_timed_out;
-use crate::error::{Details, Error, ServerError};
+use crate::error::{Cause, Details, Error, ServerError};
 use crate::retry::Transient;
 
 /// Errors of this severity and above end the connection.
@@ -64,7 +64,7 @@ pub fn failure(error: DriverError) -> Error {
             severity: it.class().into(),
             state: it.state().into(),
         },
-        _ => ServerError::like(ServerError::OTHER, &reason),
+        _ => ServerError::like(Cause::Other, &reason),
     };
     let details = |event: &str, help: &str| {
         let details = Details::new(format!("{event}: {reason}"), help).recorded_as(format!("{event}: {summary}"));

@@ -14,6 +14,8 @@ use crate::servers::ServerDatabase;
 
 pub struct Database {
     pub warehouse: Warehouse,
+    /// The name of the case that runs here.
+    pub case: &'static str,
     pub engine: Engine,
     /// Those that loads are compiled for.
     pub engines: Vec<Engine>,
@@ -47,7 +49,17 @@ impl Database {
         let url = server.as_ref().map_or(url, |database| &database.url).to_owned();
         let warehouse = Warehouse::connect(&url).await.unwrap();
         let engines = vec![Engine::SqlServer, Engine::DuckDb, Engine::Postgres];
-        Self { warehouse, engine, engines, url, config: String::new(), skipped: None, snapshot: String::new(), server }
+        Self {
+            warehouse,
+            case: "",
+            engine,
+            engines,
+            url,
+            config: String::new(),
+            skipped: None,
+            snapshot: String::new(),
+            server,
+        }
     }
 
     pub async fn remove(self) {

@@ -53,6 +53,7 @@ pub fn main(modules: &[&'static [Case]]) -> ExitCode {
 fn run(case: &Case, engine: Engine, url: &str) -> Completion {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let mut database = runtime.block_on(Database::create(engine, url));
+    database.case = case.name;
     let folder = env::var_os("CRONO_TEST_RECORDING").map(PathBuf::from);
     let recording = folder.map(|folder| (folder, runtime.block_on(async { record(&mut database.warehouse) })));
     let outcome = catch_unwind(AssertUnwindSafe(|| runtime.block_on((case.run)(&mut database))));

@@ -12,8 +12,8 @@ use crate::model::{Column, Effect, Fill, Length, Name, SqlType, Table, TableName
 use crate::syntax::standard as written;
 use crate::syntax::{self, Expression, Identifier, StatementKind};
 use crate::typed::{
-    Action, BranchAction, Capture, Captured, Certainty, Declaration, Gauge, Purpose, Query, Select, Shape, Source,
-    Standard, Statement, Value, ValueKind,
+    Action, BranchAction, Capture, Captured, Certainty, Declaration, Gauge, Need, Purpose, Query, Select, Shape,
+    Source, Standard, Statement, Value, ValueKind,
 };
 
 /// The values that a statement could capture, as columns of its work table.
@@ -98,6 +98,10 @@ impl<'a> Checker<'a> {
         self.progress.takes_changes = written.inner().is_some();
         self.progress.output_sources.clear();
         let limit = self.optional(written.limit.as_ref(), Self::row_limit);
+        if written.output.is_some() {
+            // Babelfish fails on an `OUTPUT` if the table's alias is the same as its name.
+            self.aliases.insert(written.table().table.name.clone());
+        }
         let mut standard = Standard { purpose, ..self.standard(written)? };
         limit?.into_iter().try_for_each(|limit| self.limit_rows(&mut standard, limit))?;
         self.add_defaults(&standard.target.name, &mut standard.action);
@@ -106,10 +110,14 @@ impl<'a> Checker<'a> {
             self.emit(Statement::Renew(table.name));
             return Some(CheckedQuery::default());
         }
-        let identity = table.identity().filter(|_| inserts && keeps_identity);
+        let given = last_given_identity(&standard).filter(|_| keeps_identity);
+        let identity = table.identity().filter(|_| inserts && keeps_identity && given.is_none());
         let notes = self.notes_of(&table, written.is_note()).filter(|_| inserts);
-        if written.output.is_none() && standard.limit.is_none() && identity.is_none() && notes.is_none() {
+        let need =
+            if written.output.is_some() || identity.is_some() || notes.is_some() { Need::Rows } else { Need::Limit };
+        if need == Need::Limit && standard.limit.is_none() {
             self.emit(Statement::Standard(Box::new(standard)));
+            self.keep_given_identity(given);
             return Some(CheckedQuery::default());
         }
 
@@ -130,8 +138,10 @@ impl<'a> Checker<'a> {
 
         let shown = outputs.query.iter().flat_map(|query| query.values());
         let needed: Vec<&Value> = shown.chain(&identity).chain(&noted).collect();
-        self.attach(&mut standard, &offer, &needed, written.target.span)?;
+        let columns = self.capture(&standard, &offer, &needed, written.target.span)?;
+        standard.capture = Some(Capture { table: offer.table.clone(), columns, need });
         self.emit(Statement::Standard(Box::new(standard)));
+        self.keep_given_identity(given);
         if let Some(identity) = identity {
             self.keep_identity(&offer, identity)?;
         }
@@ -192,8 +202,14 @@ impl<'a> Checker<'a> {
         CheckedQuery { outputs: list.outputs, is_complete: list.is_complete, query }
     }
 
-    /// Makes the statement capture the offered values that the `needed` ones read.
-    fn attach(&mut self, standard: &mut Standard, offer: &Offer, needed: &[&Value], span: Span) -> Option<()> {
+    /// Makes a work table for the offered values that the `needed` ones read, and returns its columns.
+    fn capture(
+        &mut self,
+        standard: &Standard,
+        offer: &Offer,
+        needed: &[&Value],
+        span: Span,
+    ) -> Option<Vec<(Name, Captured)>> {
         self.spend(offer.columns.len() * needed.len() / 16)?;
         let is_read = |(column, _): &&(Column, Captured)| {
             let is_it = |part: &Value| matches!(&part.kind, ValueKind::Column(it) if it.source == offer.rows.alias && it.name == column.name);
@@ -201,10 +217,9 @@ impl<'a> Checker<'a> {
         };
         let (columns, captured): (Vec<Column>, Vec<Captured>) = offer.columns.iter().filter(is_read).cloned().unzip();
         self.require_capturable(standard, &captured, span)?;
-        let names = columns.iter().map(|column| column.name.clone());
-        standard.capture = Some(Capture { table: offer.table.clone(), columns: names.zip(captured).collect() });
+        let named = columns.iter().map(|column| column.name.clone()).zip(captured).collect();
         self.work_table([vec![action_column()], columns].concat());
-        Some(())
+        Some(named)
     }
 
     /// An engine with no `OUTPUT` of its own works out each updated row before it writes it.
@@ -236,6 +251,12 @@ impl<'a> Checker<'a> {
         )
     }
 
+    fn keep_given_identity(&mut self, given: Option<Value>) {
+        let Some(given) = given else { return };
+        let value = given.converted(self.gauge(Gauge::Identity, Span::default()).ty, true);
+        self.emit(Statement::Assign(Declaration { name: Gauge::Identity.name(), value }, Certainty::Sometimes));
+    }
+
     fn keep_identity(&mut self, offer: &Offer, identity: Value) -> Option<()> {
         let call = |name, arguments, ty| {
             let kind = ValueKind::Call { function: Function::named(&Name::new(name))?, arguments };
@@ -265,6 +286,20 @@ impl<'a> Checker<'a> {
 
 /// A search among more statements than this would cost more than keeping an identity in vain.
 const NEARBY: usize = 20;
+
+/// Returns the identity that the last row of a `VALUES` list is given, if that can be read again afterwards. It then
+/// needs no `OUTPUT`, which Babelfish refuses under `IDENTITY_INSERT`.
+fn last_given_identity(standard: &Standard) -> Option<Value> {
+    let (Action::InsertRows(insertion), identity) = (&standard.action, standard.given_identity()?) else { return None };
+    let value = insertion.rows.last()?.get(insertion.columns.iter().position(|name| name == identity)?)?.as_ref()?;
+    let may_change = |part: &Value| {
+        !matches!(
+            part.kind,
+            ValueKind::Literal(_) | ValueKind::Variable(_) | ValueKind::Negate(_) | ValueKind::Convert { .. }
+        )
+    };
+    value.find(&may_change).is_none().then(|| value.clone())
+}
 
 fn action_column() -> Column {
     Column::new(Name::new(Capture::ACTION), SqlType::NVarChar(Length::Of(10)), true)

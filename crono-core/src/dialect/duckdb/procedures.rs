@@ -2,7 +2,7 @@
 
 use super::{DUCKDB as SQL, DuckDb};
 use crate::dialect::writer::{Passed, ProcedureSyntax, TemporaryDefinition};
-use crate::model::{Column, IndexKind, Name, SqlType, TableName};
+use crate::model::{Column, Index, Name, SqlType, TableName};
 use crate::syntax::Numbering;
 
 impl ProcedureSyntax for DuckDb {
@@ -28,8 +28,8 @@ impl ProcedureSyntax for DuckDb {
     }
 
     /// Its joins use no index.
-    fn builds_index(&self, kind: IndexKind) -> bool {
-        kind != IndexKind::NonUnique
+    fn temporary_index(&self, _: &str, index: &Index, creation: String) -> Option<String> {
+        index.is_key().then_some(creation)
     }
 
     fn keeps_variables(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::changes::ROW_IDENTITY;
 use super::{POSTGRES as SQL, Postgres, schema, stored_name};
 use crate::dialect::writer::{Passed, ProcedureSyntax, TemporaryDefinition};
-use crate::model::{Column, IndexKind, Name, SqlType, TableName};
+use crate::model::{Column, Index, Name, SqlType, TableName};
 use crate::syntax::Numbering;
 
 impl ProcedureSyntax for Postgres {
@@ -24,8 +24,8 @@ impl ProcedureSyntax for Postgres {
         None
     }
 
-    fn builds_index(&self, _: IndexKind) -> bool {
-        true
+    fn temporary_index(&self, _: &str, _: &Index, creation: String) -> Option<String> {
+        Some(creation)
     }
 
     fn keeps_variables(&self) -> bool {

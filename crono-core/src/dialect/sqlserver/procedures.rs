@@ -1,9 +1,9 @@
 //! Temporary tables, identities and calls in T-SQL.
 
-use super::{SqlServer, schema};
+use super::{SQL_SERVER as SQL, SqlServer, schema};
 use crate::dialect::wrapped;
 use crate::dialect::writer::{Passed, ProcedureSyntax, StatementSyntax, TemporaryDefinition};
-use crate::model::{Column, Fill, IndexKind, Name, TableName};
+use crate::model::{Column, Fill, Index, Name, TableName};
 use crate::syntax::Numbering;
 
 impl ProcedureSyntax for SqlServer {
@@ -25,8 +25,12 @@ impl ProcedureSyntax for SqlServer {
         None
     }
 
-    fn builds_index(&self, _: IndexKind) -> bool {
-        true
+    /// On Babelfish the name of an index outlasts a rollback, and fails the connection's next run. That of a key does not.
+    fn temporary_index(&self, table: &str, index: &Index, creation: String) -> Option<String> {
+        Some(match index.is_key() {
+            true => format!("ALTER TABLE {table} ADD UNIQUE ({});", SQL.names(&index.columns)),
+            false => format!("IF SERVERPROPERTY('Babelfish') IS NULL {creation}"),
+        })
     }
 
     fn keeps_variables(&self) -> bool {

@@ -7,7 +7,7 @@ use super::Writer;
 use crate::dialect::{all_of, indented, lines, where_clause, wrapped};
 use crate::model::{Effect, Name};
 use crate::typed::{
-    Action, Branch, BranchAction, Capture, Captured, Matching, Picked, Setting, Source, Standard, Value,
+    Action, Branch, BranchAction, Capture, Captured, Matching, Need, Picked, Setting, Source, Standard, Value,
 };
 
 /// The rows that one branch of a statement acts on. An `UPDATE` or a `DELETE` has just one.
@@ -28,6 +28,10 @@ impl Writer {
     pub(super) fn output_clause(&mut self, statement: &Standard) -> String {
         let Some(capture) = &statement.capture else { return String::new() };
         let is_merge = matches!(statement.action, Action::Merge { .. });
+        // A `MERGE` is counted by its captured actions.
+        if capture.need == Need::Limit && !is_merge {
+            return String::new();
+        }
         let mut items = vec![if is_merge { "$action" } else { "N''" }.to_owned()];
         for (_, captured) in &capture.columns {
             items.push(match captured {

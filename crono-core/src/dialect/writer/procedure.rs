@@ -6,6 +6,9 @@ use crate::model::{Fill, Index, IndexKind, KeptRows, Sql, SqlType};
 use crate::plan::ProcedureOperation;
 use crate::typed::{Body, Pick, ProcedureCall, Temporary};
 
+/// This work table holds the rows of a temporary table while that is made anew.
+const ASIDE: &str = "crono_aside";
+
 impl Writer {
     pub(super) fn procedure_operation(&mut self, operation: &ProcedureOperation) -> Sql {
         let (dialect, syntax) = (self.dialect, self.syntax);
@@ -27,6 +30,15 @@ impl Writer {
             ProcedureOperation::Renew(temporary) => {
                 Sql::Batches(vec![self.drop_temporary(temporary), self.create_temporary(temporary)])
             }
+            ProcedureOperation::SetAside(temporary) => {
+                let (name, aside) = (dialect.table(&temporary.table.name), dialect.work_table_name(ASIDE));
+                let moving = format!("CREATE TEMP TABLE {aside} AS SELECT * FROM {name};\nDROP TABLE {name};");
+                format!("{moving}\n{}", self.define_temporary(temporary)).into()
+            }
+            ProcedureOperation::TakeBack(temporary) => {
+                let (name, aside) = (dialect.table(&temporary.table.name), dialect.work_table_name(ASIDE));
+                format!("INSERT INTO {name} SELECT * FROM {aside};\nDROP TABLE {aside};").into()
+            }
             ProcedureOperation::Call(call) => self.procedure_call(call),
             ProcedureOperation::Refill(slot, table) => Sql::Kept(KeptRows { slot: *slot, table: (*table).clone() }),
         }
@@ -40,7 +52,13 @@ impl Writer {
         own.chain(temporaries.map(|temporary| self.drop_temporary(temporary))).collect()
     }
 
-    fn create_temporary(&self, Temporary { table, numbering }: &Temporary) -> String {
+    fn create_temporary(&self, temporary: &Temporary) -> String {
+        let parts = self.syntax.temporary_definition(&self.dialect.table(&temporary.table.name), temporary.numbering);
+        parts.before.into_iter().chain([self.define_temporary(temporary)]).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Returns the statements that create the table and its indexes, but not what its identity needs.
+    fn define_temporary(&self, Temporary { table, numbering }: &Temporary) -> String {
         let name = self.dialect.table(&table.name);
         let parts = self.syntax.temporary_definition(&name, *numbering);
         let columns = table.columns.iter().map(|column| {
@@ -55,7 +73,7 @@ impl Writer {
         let indexes = indexes.filter_map(|(position, index)| {
             self.create_index(&name, index, format!("{}_{position}", table.name.temporary_number()?))
         });
-        parts.before.clone().into_iter().chain([creation]).chain(indexes).collect::<Vec<_>>().join("\n")
+        [creation].into_iter().chain(indexes).collect::<Vec<_>>().join("\n")
     }
 
     fn drop_temporary(&self, Temporary { table, numbering }: &Temporary) -> String {
@@ -66,9 +84,8 @@ impl Writer {
 
     fn create_index(&self, table: &str, index: &Index, number: impl std::fmt::Display) -> Option<String> {
         let (unique, columns) = (if index.is_key() { " UNIQUE" } else { "" }, self.dialect.names(&index.columns));
-        self.syntax
-            .builds_index(index.kind)
-            .then(|| format!("CREATE{unique} INDEX crono_index_{number} ON {table} ({columns});"))
+        let creation = format!("CREATE{unique} INDEX crono_index_{number} ON {table} ({columns});");
+        self.syntax.temporary_index(table, index, creation)
     }
 
     fn pick(&mut self, Pick { variables, query, table }: &Pick) -> String {

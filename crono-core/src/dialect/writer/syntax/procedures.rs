@@ -1,6 +1,6 @@
 //! What differs between engines in a procedure's temporary tables, identities and calls.
 
-use crate::model::{Column, IndexKind, Name, SqlType, TableName};
+use crate::model::{Column, Index, Name, SqlType, TableName};
 use crate::syntax::Numbering;
 
 /// The parts of the statement that creates a temporary table.
@@ -35,8 +35,8 @@ pub trait ProcedureSyntax {
     /// Whether a variable belongs to the connection, and so may hold what a failed run has left there.
     fn keeps_variables(&self) -> bool;
 
-    /// Whether an index of this kind is of use in a temporary table.
-    fn builds_index(&self, kind: IndexKind) -> bool;
+    /// Returns the statement that indexes a temporary table, given the standard one, or None if it is of no use.
+    fn temporary_index(&self, table: &str, index: &Index, creation: String) -> Option<String>;
 
     /// Returns the hidden columns that tell a table's rows apart, on an engine that has no `OUTPUT` clause.
     fn row_identity(&self) -> &'static [&'static str];
