@@ -91,8 +91,8 @@ async fn a_procedure_in_a_string_is_undone_if_its_last_statement_fails() -> Resu
     in_a_string(warehouse, "!", None).await?;
     assert_eq!(rows(warehouse, "Customer").await?, ["2|2|1"]);
 
-    let repeated = in_a_string(warehouse, "?", Some(2)).await;
-    assert!(matches!(repeated, Err(Error::DuplicateKey { .. })), "{repeated:?}");
+    let repeated = in_a_string(warehouse, "?", Some(2)).await.unwrap_err();
+    assert!(repeated.to_string().contains("CustomerID: 2"), "{repeated}");
     assert_eq!(rows(warehouse, "ProductCategory").await?, ["2|b!", "3|c"]);
     Ok(())
 }

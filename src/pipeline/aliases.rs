@@ -27,7 +27,11 @@ pub fn relocated<'a>(
     pipeline.tables.iter_mut().for_each(|table| relocate_table(table, &moves));
     for load in &mut pipeline.loads {
         relocate_load(&mut load.load, &moves);
-        load.reads.iter_mut().for_each(|name| *name = moved(name, &moves));
+        let origins = load
+            .lineage
+            .iter_mut()
+            .flat_map(|lineage| lineage.sources.iter_mut().map(|(table, _)| table).chain([&mut lineage.table]));
+        load.reads.iter_mut().chain(origins).for_each(|name| *name = moved(name, &moves));
     }
     Ok(Cow::Owned(pipeline))
 }

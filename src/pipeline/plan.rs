@@ -62,6 +62,8 @@ impl LoadPlan {
 
     fn take(&mut self, Outcome { report, is_counted, samples, ddl, .. }: Outcome) {
         let [inserted_keys, updated_keys, deleted_keys] = samples;
+        // A run that cannot count says why, so one with no counts and no warning has reached no statement that writes.
+        let is_counted = is_counted || report.warnings.is_empty();
         (self.ddl, self.messages, self.warnings) = (ddl, report.messages, report.warnings);
         self.changes = is_counted.then_some(Changes {
             inserted: report.inserted,

@@ -1,5 +1,8 @@
 //! `verify`: the live database against what the program was built for.
 
+use std::collections::HashSet;
+
+use crono_core::model::{Lineage, Output};
 use serde::Serialize;
 
 use super::aliases::relocated;
@@ -30,9 +33,12 @@ impl Pipeline {
         self.require_sources(&warehouse.locations, &selection)?;
         let context = RunContext::of(warehouse);
         let (mut verification, mut awaited) = (Verification::default(), Vec::new());
+        let outputs = pipeline.loads.iter().flat_map(|load| &load.load.outputs);
+        let evolved: HashSet<_> = outputs.filter_map(Output::created).map(|it| &it.target.table.name).collect();
         for (_, load) in selected(&pipeline.loads, &selection) {
             let call = options.stopper.0.call(warehouse);
-            let found = on_session!(call, |session| verify(session, &load.load, &mut awaited).await);
+            let filled: Vec<&Lineage> = load.lineage.iter().filter(|it| !evolved.contains(&it.table)).collect();
+            let found = on_session!(call, |session| verify(session, &load.load, &filled, &mut awaited).await);
             let mut findings = found.map_err(|error| raised_by(load, error))?;
             for import in load.load.imports() {
                 let interrupt = Interrupt::after(warehouse.limits.timeout).or(options.stopper.0.clone());

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use crono_core::model::{Alteration, CompiledLoad, Maintenance, Output, TableName};
+use crono_core::model::{Alteration, CompiledLoad, Lineage, Maintenance, Output, Table, TableName};
 
 use super::code_pages::refuse_lost_characters;
 use super::drift::{drift, refuse_drift, refuse_rounding};
@@ -31,9 +31,11 @@ impl Findings {
 }
 
 /// `awaited` are the tables that do not exist yet, and that earlier loads create. It gains this one's.
+/// `filled` are the columns that the load fills in the tables to which no load adds columns.
 pub async fn verify(
     session: &mut dyn Session,
     load: &CompiledLoad,
+    filled: &[&Lineage],
     awaited: &mut Vec<TableName>,
 ) -> Result<Findings, Error> {
     let mut findings = Findings::default();
@@ -60,7 +62,8 @@ pub async fn verify(
             findings.note(require_parent(session, table, key).await)?;
         }
         if table.name.database.is_none() && !awaited.contains(&table.name) {
-            let checked = check_output(session, output, awaited).await.map(|pending| findings.pending.extend(pending));
+            let checked =
+                check_output(session, output, filled, awaited).await.map(|pending| findings.pending.extend(pending));
             findings.note(checked)?;
         }
     }
@@ -70,6 +73,7 @@ pub async fn verify(
 async fn check_output(
     session: &mut dyn Session,
     output: &Output,
+    filled: &[&Lineage],
     awaited: &mut Vec<TableName>,
 ) -> Result<Vec<String>, Error> {
     let name = &output.target().table.name;
@@ -79,7 +83,10 @@ async fn check_output(
             return Ok(vec![format!("create {name}")]);
         }
         (None, _) => return Err(missing_target(output)),
-        (Some(live), None) => return refuse_lost_characters(session, output, &live).await.map(|()| Vec::new()),
+        (Some(live), None) => {
+            refuse_missing_columns(name, &live, filled)?;
+            return refuse_lost_characters(session, output, &live).await.map(|()| Vec::new());
+        }
         (Some(live), Some(load)) => (live, load),
     };
     let evolution = evolution::plan(load, &live, session)?;
@@ -91,4 +98,11 @@ async fn check_output(
     let added = evolution.added_columns.iter().map(|column| format!("add the column {} {}", column.name, column.ty));
     let altered = evolution.alterations.iter().cloned().chain(indexes).map(|alteration| alteration.task());
     Ok(added.chain(altered).map(|task| format!("{task} in {name}")).collect())
+}
+
+/// A run would find this only when it reaches the statement, which in a `CATCH` block may be months later.
+fn refuse_missing_columns(name: &TableName, live: &Table, filled: &[&Lineage]) -> Result<(), Error> {
+    let missing = filled.iter().filter(|it| it.table == *name && live.column(&it.column).is_none());
+    let findings: Vec<String> = missing.map(|it| format!("{name}.{} no longer exists", it.column)).collect();
+    if findings.is_empty() { Ok(()) } else { Err(drift(&findings)) }
 }

@@ -48,6 +48,7 @@ fn statuses(report: &RunReport) -> String {
 
 pub fn are_planned_and_resumed(site: &Site) {
     let first = "CREATE PROCEDURE dwh.First @Least int = 1 AS
+        IF @Least = 0 RETURN;
         MERGE made.One SELECT #Id FROM src.Item WHERE Id >= @Least;
         INSERT made.One (Id) VALUES (9);
         INSERT dwh.A (Id) SELECT Id FROM made.One;
@@ -85,6 +86,11 @@ pub fn are_planned_and_resumed(site: &Site) {
         site.runtime.block_on(pipeline.history(&mut site.connect(), &all.clone().select("dwh.A"), 9)).unwrap();
     assert_eq!(history.iter().map(|it| (&*it.target, it.inserted)).collect::<Vec<_>>(), [("made.One", Some(6))]);
 
+    let idle = site.runtime.block_on(pipeline.plan(&mut site.connect(), &all.clone().param("least", 0))).unwrap();
+    assert_eq!(idle[0].changes.as_ref().map(|changes| changes.inserted), Some(0));
+
+    site.execute(&["DROP TABLE dwh.A", "CREATE TABLE dwh.A (Other int)"]);
+    assert_contains(&listed(verify().problems), &["dwh.A.Id no longer exists"]);
     site.execute(&["DROP TABLE dwh.A"]);
     assert_contains(&listed(verify().problems), &["dwh.A"]);
 }
