@@ -85,7 +85,8 @@ fn the_recipe_shows_a_real_error() {
 
 #[test]
 fn the_examples_that_need_sql_server_compile() {
-    let project = Project::from_text("", include_str!("../docs/schema.sql")).unwrap();
+    let declarations = blocks(include_str!("../docs/snapshot.md"), "tsql")[1];
+    let project = Project::from_text("", &[include_str!("../docs/schema.sql"), declarations].concat()).unwrap();
     let examples = blocks(include_str!("../docs/procedures.md"), "tsql");
     assert!(!examples.is_empty());
     for text in examples {
@@ -142,6 +143,8 @@ fn each_guarantee_names_a_test_that_exists() {
     assert!(!names.is_empty());
     for (module, case) in names {
         let file = root().join("tests/engines").join(module.replace("::", "/")).with_extension("rs");
-        assert!(fs::read_to_string(file).unwrap().contains(&format!("async fn {case}(")), "{module}::{case}");
+        let script = file.with_extension("").join("scripts").join(case).with_extension("sql");
+        let is_function = fs::read_to_string(file).unwrap().contains(&format!("async fn {case}("));
+        assert!(is_function || script.exists(), "{module}::{case}");
     }
 }
