@@ -16,7 +16,7 @@ END
 --> run Batch=first
 --> fill stg.Raw (3, '30'), (4, NULL)
 --> fail Batch=second
-in line 6 of the load
+in line 5 of the load
 --> rows SELECT Source, Inserted FROM etl.Audit
 first|2; second|-1
 --> rows SELECT Id, Quantity FROM dw.Sale
