@@ -56,7 +56,8 @@ impl Walk {
 
     fn named_table(&mut self, mut parts: Children) {
         let Ok(path) = parts.required(Rule::table_name, table_path) else { return };
-        if !path.is_temporary() && !(path.is_bare() && self.common_tables.contains(&path.table.name)) {
+        let is_common = path.is_bare() && self.common_tables.contains(&path.table.name);
+        if !path.is_temporary() && !is_common {
             self.sources.push(path);
         }
     }
