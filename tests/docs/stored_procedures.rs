@@ -53,13 +53,13 @@ crono::crono_query! {
 
 #[tokio::test]
 #[cfg_attr(not(feature = "duckdb"), ignore = "needs the `duckdb` feature")]
-async fn an_empty_extract_is_undone_and_logged() -> Result<(), crono::Error> {
+async fn a_refused_removal_is_logged() -> Result<(), crono::Error> {
     let warehouse = &mut crono::test_warehouse!().await?;
     warehouse.execute("INSERT INTO staging.ProductCategory VALUES (1, 'Bikes'), (2, 'Clothing')").await?;
     load_category(warehouse, None).await?;
 
-    warehouse.execute("DELETE FROM staging.ProductCategory").await?;
-    assert!(load_category(warehouse, Some(1)).await.is_err());
+    warehouse.execute("DELETE FROM staging.ProductCategory WHERE Name = 'Bikes'").await?;
+    assert!(load_category(warehouse, Some(0)).await.is_err());
 
     let entries = log(warehouse).await?;
     assert_eq!((entries[0].status.as_str(), entries[0].added), ("done", Some(2)));
