@@ -88,6 +88,21 @@ snapshots! {
     standard_update(): "
         UPDATE c SET Name = co.Name FROM staging.Country co JOIN staging.Customer c ON c.CountryCode = co.CountryCode
         WHERE c.Credit > 0";
+    procedure(): "
+        DECLARE @added int;
+        CREATE TABLE #actions (Kind nvarchar(10), CustomerID int);
+        BEGIN TRY
+            MERGE staging.Customer t USING (SELECT DISTINCT CustomerID FROM staging.Sale) s ON t.CustomerID = s.CustomerID
+            WHEN MATCHED THEN UPDATE SET Credit = 0
+            WHEN NOT MATCHED THEN INSERT (CustomerID, Name) VALUES (s.CustomerID, 'unknown')
+            OUTPUT $action, inserted.CustomerID INTO #actions;
+            CREATE UNIQUE INDEX ByCustomer ON #actions (CustomerID);
+            SELECT @added = count(*) FROM #actions WHERE Kind = 'INSERT';
+            IF @added > 100 THROW 50000, 'too many', 1;
+        END TRY
+        BEGIN CATCH
+            PRINT concat(@added, ': ', ERROR_MESSAGE());
+        END CATCH";
     standard_truncate_in_this_database(): "TRUNCATE TABLE staging.Sale";
     standard_truncate(): "TRUNCATE TABLE Erp.dbo.Payment";
 }

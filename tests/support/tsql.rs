@@ -24,10 +24,11 @@ pub fn record(project: &Project, loads: &[CompiledLoad]) {
     for load in loads {
         let Some(program) = load.program(Engine::SqlServer) else { continue };
         let mut statements = surroundings(project, loads, Some(load));
-        statements.extend(listing(&program, &load.outputs, &[]).into_iter().map(|(_, sql)| sql));
+        let sent = listing(&program, &load.outputs, &[]).into_iter();
+        statements.extend(sent.map(|(_, sql)| parser_only(&sql, |_| creates_shared_table(load, &sql))));
         statements.extend(control_rows(load));
         statements.extend(load.outputs.iter().filter_map(Output::maintained).flat_map(checks_of_old_rows));
-        statements.extend(load.outputs.iter().filter_map(Output::created).flat_map(upkeep));
+        statements.extend(load.outputs.iter().filter_map(Output::created).enumerate().flat_map(upkeep));
         write(&folder, statements.iter().map(|sql| bindable(sql)));
     }
     let wanted = WantedKey { table: TableName::new("src", "T"), among: vec![Name::new("Id")] };
@@ -42,6 +43,19 @@ pub fn record(project: &Project, loads: &[CompiledLoad]) {
             .chain(surrounding_checks().iter().map(String::as_str))
             .map(|sql| parser_only(sql, |_| true)),
     );
+}
+
+/// Several loads of one body each list the creation of their table, so a script creates its last form beforehand.
+fn is_shared(outputs: &[Output], table: &Table) -> bool {
+    outputs.iter().filter_map(Output::created).filter(|it| it.target.table.name == table.name).count() > 1
+}
+
+fn creates_shared_table(load: &CompiledLoad, sql: &str) -> bool {
+    let Some(rest) = sql.strip_prefix("CREATE TABLE ") else { return false };
+    let mut tables = load.outputs.iter().map(|output| &output.target().table);
+    tables.any(|table| {
+        is_shared(&load.outputs, table) && rest.starts_with(&Engine::SqlServer.dialect().table(&table.name))
+    })
 }
 
 /// What is sent for a snapshot, about masks, for a login of another language, and for a target that trims its values.
@@ -103,7 +117,8 @@ fn surroundings(project: &Project, loads: &[CompiledLoad], load: Option<&Compile
     let dialect = Engine::SqlServer.dialect();
     let control = load.map(|load| control_table(load.control_table.clone()));
     let outputs = load.map_or(&[][..], |load| &load.outputs);
-    let created: Vec<&Table> = outputs.iter().filter_map(Output::created).map(|it| &it.target.table).collect();
+    let created = outputs.iter().filter_map(Output::created).map(|it| &it.target.table);
+    let created: Vec<&Table> = created.filter(|table| !is_shared(outputs, table)).collect();
     // A table's last load knows the most columns.
     let targets = loads.iter().rev().flat_map(|load| load.outputs.iter().rev()).map(|output| &output.target().table);
     let own = outputs.iter().rev().map(|output| &output.target().table);
@@ -177,8 +192,8 @@ fn control_rows(load: &CompiledLoad) -> Vec<String> {
 }
 
 /// Adds each part of the target to a bare copy of it, since the target itself has them all by now.
-fn upkeep(MaintainedTable { target, .. }: &MaintainedTable) -> Vec<String> {
-    let name = TableName { table: Name::new("crono_older_target"), ..target.table.name.clone() };
+fn upkeep((position, MaintainedTable { target, .. }): (usize, &MaintainedTable)) -> Vec<String> {
+    let name = TableName { table: Name::new(format!("crono_older_target_{position}")), ..target.table.name.clone() };
     let table = Table { name, ..target.table.clone() };
     let bare = Table::new(table.name.clone(), table.columns.clone());
     std::iter::once(SchemaChange::CreateTable(bare))

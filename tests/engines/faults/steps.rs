@@ -22,7 +22,7 @@ const ROWS: &str = "SELECT #K, V FROM src.T";
 const HISTORY: &str = "MERGE HISTORY dwh.T(Sid) CLOSE ABSENT SELECT #K, V FROM src.T";
 const CLONE: &str = "MERGE CLONE dwh.T(Sid) SELECT #K, V FROM src.T";
 
-fn is_long_run(db: &mut Database) -> bool {
+pub fn is_long_run(db: &mut Database) -> bool {
     db.skipped = setting("CRONO_TEST_FAULTS").is_none().then_some("needs CRONO_TEST_FAULTS=1");
     db.skipped.is_none()
 }

@@ -4,6 +4,7 @@ use crono::{__private as internals, Error, Warehouse};
 use crono_core::model::Engine;
 
 use crate::faults::fixture::{HANG, assert_no_work_table};
+use crate::faults::steps::is_long_run;
 use crate::faults::watched::{Verdict, Watched};
 use crate::harness::Database;
 
@@ -29,10 +30,15 @@ async fn every_step_of_a_body_can_fail(db: &mut Database) {
 }
 
 async fn a_body_can_be_dropped_at_every_step(db: &mut Database) {
-    fail_each_step(db, BODY, Verdict::Drop).await;
+    if is_worth_its_time(db) {
+        fail_each_step(db, BODY, Verdict::Drop).await;
+    }
 }
 
 async fn every_step_of_a_try_block_can_fail(db: &mut Database) {
+    if !is_worth_its_time(db) {
+        return;
+    }
     let text = format!(
         "DECLARE @run int;
          INSERT INTO dwh.Run (Status) VALUES ('running');
@@ -51,6 +57,11 @@ async fn every_step_of_a_try_block_can_fail(db: &mut Database) {
     assert!(last == "done" && earlier.iter().all(|status| status == "failed"), "{statuses:?}");
     // A failure before or after the `TRY` block leaves no row.
     assert!((10..failures).contains(&earlier.len()), "{failures} failures left {statuses:?}");
+}
+
+/// A case takes over a minute on Babelfish, so an ordinary run has only one of them there.
+fn is_worth_its_time(db: &mut Database) -> bool {
+    db.engine != Engine::SqlServer || is_long_run(db)
 }
 
 /// Fails the first step, then the second, and so on until a run succeeds. Returns the number of failures.
