@@ -45,6 +45,15 @@ pub enum KeyRule {
 }
 
 impl Strategy {
+    /// A standard statement that replaces its table's rows is reviewed as if it had this strategy.
+    pub const CLONE: Self = Self {
+        name: "CLONE",
+        on_new: OnNew::Insert,
+        on_match: OnMatch::UpdateIfChanged,
+        on_absent: OnAbsent::Delete,
+        key: KeyRule::Required,
+    };
+
     pub fn of(load: &Load, has_key: bool) -> Self {
         use {KeyRule::*, OnAbsent as Absent, OnMatch as Match, OnNew as New};
         let (on_new, on_match, on_absent, key) = match load.verb {

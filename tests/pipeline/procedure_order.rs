@@ -123,6 +123,10 @@ fn a_dispute_between_procedures_needs_after() {
     assert_eq!(links(&[&reader, &format!("AFTER a {remover}")]), "a b<a");
     assert_eq!(links(&[&format!("AFTER b {reader}"), &remover]), "b a<b");
 
+    let reseeding = copy("dwh.A", "dwh.C") + "DELETE dwh.A; INSERT dwh.A (Id) VALUES (-1)";
+    procedures(&[&reader, &reseeding]).assert_error(&["`b` empties `dwh.A`, which `a`", "`AFTER a`"]);
+    assert_eq!(links(&[&reader, &format!("AFTER a {reseeding}")]), "a b<a");
+
     let updater = logged("UPDATE dwh.A SET Flag = 1 WHERE Id > 0;");
     procedures(&[&updater, &logged(&fill("dwh.A"))]).assert_error(&["`a` changes rows of `dwh.A`, which `b`"]);
 }

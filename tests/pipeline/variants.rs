@@ -38,6 +38,7 @@ fn line_ends_and_blanks_change_nothing() {
 fn a_variant_that_is_refused_is_told_its_cause() {
     for (file, variant, cause) in [
         ("loads/sale.sql", LOAD.replace('\'', "’"), "curled this quote"),
+        ("loads/sale.sql", format!("\u{1b}[32m{LOAD}\u{1b}[0m"), "a terminal's colour code"),
         ("loads/sale.sql", LOAD.replace(" - ", " – "), "changed this dash"),
         ("loads/sale.sql", LOAD.replace("Año", "An\u{303}o"), "`Año`? One of the two stores its accents"),
         ("schema.sql", SNAPSHOT.replace("Año", "An\u{303}o"), "`An\u{303}o`? One of the two stores its accents"),

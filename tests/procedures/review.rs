@@ -177,3 +177,61 @@ fn a_load_that_logs_a_failure_needs_no_key() {
     assert_quiet(&["BEGIN TRY DELETE d.Plain END TRY \
         BEGIN CATCH MERGE INCREMENTAL d.Failure SELECT ERROR_MESSAGE() Message, sysutcdatetime() Seen END CATCH"]);
 }
+
+#[test]
+fn a_standard_statement_must_not_replace_a_table_with_what_is_past_its_watermark() {
+    let (last, emptying) = ("DECLARE @last int; SELECT @last = max(Id) FROM d.Plain;", "TRUNCATE TABLE d.Plain;");
+    let rows = "SELECT Id, Amount FROM s.Sale WHERE Id > isnull(@last, 0)";
+    let merge = |source: &str| {
+        format!(
+            "MERGE d.Plain t USING {source} s ON s.Id = t.Id WHEN NOT MATCHED THEN INSERT VALUES (s.Id, s.Amount) \
+             WHEN NOT MATCHED BY SOURCE THEN DELETE;"
+        )
+    };
+    for body in [
+        format!("{last} {emptying} INSERT d.Plain {rows}"),
+        format!("{last} SELECT Id, Amount INTO #s FROM s.Sale WHERE Id > @last; {}", merge("#s")),
+        format!("DECLARE @last int = (SELECT max(Id) FROM d.Plain); {}", merge(&format!("({rows})"))),
+    ] {
+        assert_refused(&[&body], ABSENT);
+        assert_quiet(&[&format!("ALLOW FILTERED {body}")]);
+    }
+    assert_quiet(&[&format!("{emptying} {last} INSERT d.Plain {rows}")]);
+    assert_quiet(&[&format!("{last} IF day(getdate()) = 1 BEGIN {emptying} SET @last = 0; END INSERT d.Plain {rows}")]);
+    let kept = "SELECT Id, Amount INTO #old FROM d.Plain;";
+    assert_quiet(&[&format!("{last} {kept} {emptying} INSERT d.Plain {rows} UNION ALL SELECT * FROM #old")]);
+}
+
+#[test]
+fn a_failure_must_not_remove_the_rows_whose_copy_it_has_undone() {
+    let copy = "INSERT d.Plain SELECT Id, Amount FROM s.Refund;";
+    let caught =
+        |work: &str, handler: &str| format!("{work} BEGIN TRY PRINT 1 END TRY BEGIN CATCH {handler} END CATCH");
+    for removal in ["TRUNCATE TABLE s.Refund", "DELETE s.Refund WHERE Id > 0"] {
+        assert_refused(&[&caught(copy, removal)], "has been undone");
+        assert_refused(&[&format!("{copy} BEGIN TRAN; ROLLBACK; {removal}")], "has been undone");
+        assert_quiet(&[&caught(copy, &format!("INSERT d.Dim SELECT Id FROM s.Refund; {removal}"))]);
+        let scratch = format!("TRUNCATE TABLE s.Refund; INSERT s.Refund SELECT Id, Amount FROM s.Sale; {copy}");
+        assert_quiet(&[&caught(&scratch, removal)]);
+    }
+    assert_refused(&[&format!("BEGIN TRAN; {copy} SAVE TRAN s; ROLLBACK TRAN S; COMMIT")], "since a savepoint");
+    assert_quiet(&[&caught(&format!("SAVE TRAN s; {copy}"), "ROLLBACK TRAN s")]);
+}
+
+#[test]
+fn a_filter_that_always_holds_is_no_filter() {
+    let filling = "INSERT d.Plain SELECT Id, Amount FROM s.Sale";
+    assert_refused(
+        &[&format!("{filling}; PRINT 1"), &format!("DELETE d.Plain WHERE 1 = 1; {filling}")],
+        "would delete the rows",
+    );
+}
+
+#[test]
+fn a_copied_column_stays_required() {
+    let copy =
+        |columns: &str, insertion: &str| format!("SELECT {columns} INTO #t FROM d.Dim; {insertion}; DELETE d.Mark");
+    let outcome = compile(&[&copy("Sid, Code", "INSERT #t (Code) VALUES (7)")]);
+    assert!(outcome.load.is_none() && outcome.diagnostics[0].message.contains("`#t.Sid`"), "{:?}", outcome.diagnostics);
+    assert_quiet(&[&copy("Sid + 0 Sid, Code", "INSERT #t (Code) VALUES (7)")]);
+}

@@ -62,7 +62,7 @@ impl Arranged<'_> {
                 let project = self.tables.project;
                 // A table is filled before it is read, whatever else the filler or the reader does to it.
                 let is_reader = role.consumes || !self.usages[other].writes(table.name);
-                let is_usual = own.refills() && (is_reader || role.refills())
+                let is_usual = own.refills() && (is_reader && !own.consumes || role.refills())
                     || own.consumes && !own.inserts && role.inserts && writer == first;
                 let change = own.change.filter(|_| !is_usual).filter(|&change| {
                     change != RowChange::Updates

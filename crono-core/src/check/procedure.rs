@@ -93,6 +93,13 @@ impl<'a> Progress<'a> {
         self.context.is_some_and(|context| context.body.allowed.contains(&allowance))
     }
 
+    /// Whether `@@ROWCOUNT` may be read just after the statement at `span`. At the end of a block, any later text may.
+    fn reads_row_count(&self, span: Span, following: &[syntax::Statement]) -> bool {
+        let readings = self.context.map_or(&[][..], |context| &context.body.row_count_readings);
+        let next = readings.get(readings.partition_point(|&at| at < span.end));
+        next.is_some_and(|&at| following.first().is_none_or(|statement| at < statement.span.end))
+    }
+
     fn certainty(&self) -> Certainty {
         if self.branches + self.handlers == 0 { Certainty::Always } else { Certainty::Sometimes }
     }
@@ -209,7 +216,7 @@ impl Checker<'_> {
         }
         let checked = self.started(span, |checker| {
             let condition = checker.condition(&Scope::new(&[], None, "`IF`"), condition)?;
-            checker.emit(Statement::Control(Control::If(condition)));
+            checker.emit(Statement::Control(Control::If(Box::new(condition))));
             Some(())
         });
         self.progress.branches += 1;
@@ -241,7 +248,7 @@ impl Checker<'_> {
             Kind::Standard(standard) => self.write(standard)?,
             Kind::Assign(variable, value) => self.assign(variable, value)?,
             Kind::Pick(variables, query) => self.assign_from_query(variables, query)?,
-            Kind::Select(query) => self.result_set(query)?,
+            Kind::Select(query) => self.result_set(query, following)?,
             Kind::SelectInto(table, query) => self.select_into(table, query)?,
             Kind::CreateTable(table) => self.create_temporary(table)?,
             Kind::CreateIndex(table, index) => self.index_temporary(table, index)?,

@@ -42,7 +42,7 @@ pub struct Company<'a> {
     /// The tables in which some load, earlier or later, marks or closes absent keys.
     pub marked: &'a [TableName],
     pub later: &'a Later,
-    /// Earlier statements of the same body have emptied these tables.
+    /// Earlier statements of the same body have emptied these tables, or a part of each.
     emptied: &'a [TableName],
     /// The same body empties these tables and fills them anew.
     reloaded: &'a [TableName],
@@ -123,7 +123,7 @@ fn review_action(
             (body, Some(footprint))
         }
         (None, Some(statement)) => {
-            standard::review(statement, &mut objections);
+            standard::review(statement, body, company, &mut objections);
             let mut footprint = Footprint::of_standard(definition.name, statement, &body.allowed);
             if statement.empties() && company.reloaded.contains(&statement.target.name) {
                 footprint.iter_mut().for_each(|footprint| footprint.removal = Removal::ReloadsAll);

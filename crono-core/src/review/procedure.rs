@@ -2,6 +2,7 @@
 //! the earlier statements that give it its variables and its temporary tables.
 
 mod flow;
+mod recovery;
 mod usage;
 
 use super::footprint::Footprint;
@@ -14,7 +15,8 @@ use usage::Usage;
 pub fn review(definition: Definition, written: &Body, outlines: &[Outline], company: Company) -> Reviewed {
     let (mut flow, mut statements) = (Flow::of(written), written.statements.clone());
     let usage = Usage::of(written, outlines);
-    let (mut footprints, mut diagnostics, mut insertions) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut footprints, mut diagnostics, mut insertions) =
+        (Vec::new(), recovery::review(written, outlines), Vec::new());
     // Two standard statements of one body mean what they mean in T-SQL, so only a load is compared with those.
     let (mut before_loads, mut before_others) = (Earlier::of(company), Earlier::of(company));
     let (mut emptied, mut rest, reloaded) = (Vec::new(), outlines, usage.reloaded());
@@ -31,7 +33,7 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         let outline = rest.first().filter(|_| matches!(statement, Statement::Load(_)));
         let (own, definitions) = match outline {
             Some(_) => (first + 1..position + 1, flow.definitions_of_load(first)),
-            None => (position..position + 1, flow.fillings_of_standard(position)),
+            None => (position..position + 1, flow.definitions_of_standard(position, statement)),
         };
         let shared = flow.shared(written, &definitions, first);
         let parts = definitions.iter().copied().chain(own.clone()).map(|at| statements[at].clone());
@@ -67,7 +69,7 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         before_loads.footprints.extend_from_slice(&reviewed.footprints);
         footprints.append(&mut reviewed.footprints);
         if let Statement::Standard(standard) = statement
-            && standard.empties()
+            && standard.makes_room()
             && !emptied.contains(&standard.target.name)
         {
             emptied.push(standard.target.name.clone());

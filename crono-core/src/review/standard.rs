@@ -1,16 +1,44 @@
-//! A standard statement means what it means in T-SQL, so it draws a warning at most.
+//! A standard statement means what it means in T-SQL, so only one that would lose rows on each run is an error.
 
-use super::Objections;
-use super::walk::span_of;
+use super::rows::{Cause, Keeper};
+use super::walk::{selection_of, span_of};
+use super::{Company, Objections};
 use crate::diagnostic::Diagnostic;
 use crate::model::Allowance;
-use crate::typed::{Action, Condition, Matching, Standard, Value, ValueKind};
+use crate::typed::{Action, Body, Condition, Select, Standard, Value, ValueKind};
+
+pub fn review(statement: &Standard, body: &Body, company: Company, objections: &mut Objections) {
+    one_sided_match(statement, objections);
+    hidden_rows(statement, body, company, objections);
+}
+
+/// A statement that replaces its table's rows must not filter the new ones by the old.
+fn hidden_rows(statement: &Standard, body: &Body, company: Company, objections: &mut Objections) {
+    let table = &statement.target.name;
+    let is_emptied = body.standard_statements().any(|earlier| earlier.empties() && earlier.target.name == *table);
+    let query = match &statement.action {
+        Action::InsertQuery(_, query) if is_emptied => query.clone(),
+        Action::Merge { source, .. } if is_emptied || statement.acts_on_absent() => {
+            Select { from: source.clone().alone(), ..Select::of([Value::integer(1)]) }.into_query()
+        }
+        _ => return,
+    };
+    let selection = selection_of(query, body, table, company);
+    // A query that also gives the table's own rows may put the hidden ones back.
+    let hidings = selection.hidings.iter().filter(|_| !selection.has_target);
+    for hiding in
+        hidings.filter(|it| matches!(it.cause, Cause::Watermark | Cause::Target) && it.keeper == Keeper::Target)
+    {
+        let message = format!("this hides the rows that `{table}` has already, and those would be taken for absent");
+        let help = "read the whole source, or keep the table's other rows";
+        objections.raise(Allowance::Filtered, Diagnostic::error(hiding.span, message).help(help));
+    }
+}
 
 /// A row that fails a test in `ON` is matched by nothing, so both `NOT MATCHED` branches take it.
-pub fn review(statement: &Standard, objections: &mut Objections) {
-    let Action::Merge { on, branches, .. } = &statement.action else { return };
-    let has = |matching| branches.iter().any(|branch| branch.matching == matching && branch.condition.is_none());
-    if !has(Matching::TargetOnly) {
+fn one_sided_match(statement: &Standard, objections: &mut Objections) {
+    let Action::Merge { on, .. } = &statement.action else { return };
+    if !statement.acts_on_absent() {
         return;
     }
     let mut open = vec![&**on];

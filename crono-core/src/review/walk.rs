@@ -19,11 +19,11 @@ use std::sync::Arc;
 use super::Company;
 use super::origin::Origin;
 use super::region::Region;
-use super::rows::{Hiding, Match, Rows, Selection};
+use super::rows::{Hiding, Match, Rows, Selection, Stored};
 use crate::diagnostic::Span;
 use crate::model::{Name, TableName};
 use crate::strategy::Strategy;
-use crate::typed::{Body, CommonTable, Load, Materialized, Outline, Statement, Watermark};
+use crate::typed::{Body, CommonTable, Load, Materialized, Outline, Query, Statement, Watermark};
 pub use bounds::Bound;
 use combinations::Frame;
 use conditions::Place;
@@ -160,6 +160,24 @@ pub fn walk(body: &Body, outline: &Outline, company: Company, outputs: &Rows, wi
     }
     findings.copied += walker.findings.copied;
     (body, findings)
+}
+
+/// Returns which rows a query of the body's last statement gives, where that statement writes `target`.
+pub fn selection_of(mut query: Query, body: &Body, target: &TableName, company: Company) -> Selection {
+    let outputs = Rows::default();
+    let mut walker = Walker::new(company, (target, Strategy::CLONE), &outputs, &Widening::Nothing);
+    for statement in &body.statements {
+        match statement {
+            definition if definition.is_definition() => walker.define(&mut definition.clone()),
+            // An emptied table says nothing of what earlier runs have loaded.
+            Statement::Standard(standard) if standard.empties() => {
+                let rows = Rows { stored: Some(Stored::Source(target.clone())), ..Rows::default() };
+                walker.stored.insert(target.clone(), Rc::new(rows));
+            }
+            _ => {}
+        }
+    }
+    walker.query(&mut query).selection
 }
 
 impl<'a> Walker<'a> {

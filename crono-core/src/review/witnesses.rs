@@ -2,13 +2,14 @@
 //! extract is empty: a constant row, a total, another feed, or what an anti join leaves.
 
 mod reading;
+mod temporaries;
 
 use std::collections::HashSet;
 
 use super::{Company, DEEPEST_VIEW};
 use crate::catalog::Project;
 use crate::check::view_query;
-use crate::model::{Effect, Name, TableName, listed};
+use crate::model::{Name, TableName, listed};
 use crate::strategy::OnMatch;
 use crate::syntax::SetOperator;
 use crate::typed::{
@@ -119,6 +120,7 @@ impl Search<'_> {
             self.found.iter_mut().skip(known).for_each(|witness| witness.guarded = guarded);
             self.require_any(vec![table], guarded);
         });
+        self.subtracted_earlier(parts, guarded);
     }
 
     /// `guarded` is what the query's rows decide: only which rows are kept, or their values too.
@@ -192,34 +194,6 @@ impl Search<'_> {
             self.views.push(name.clone());
             self.query(query, guarded);
             self.views.pop();
-        }
-    }
-
-    /// Returns a query of all that earlier statements put in a temporary table.
-    fn filling(&self, table: &TableName) -> Option<Query> {
-        let statements = self.body.standard_statements().filter(|it| table.is_temporary() && it.target.name == *table);
-        let queries = statements.filter_map(|standard| match &standard.action {
-            Action::InsertQuery(_, query) => Some(query.clone()),
-            Action::InsertRows(_) => Some(Select::of([Value::integer(1)]).into_query()),
-            Action::Merge { source, .. } if standard.action.can(Effect::Insert) => Some(select_one(source.clone())),
-            _ => None,
-        });
-        let mut queries: Vec<Query> = queries.collect();
-        if queries.len() > 1 { Some(Query::Set(SetOperator::UnionAll, queries)) } else { queries.pop() }
-    }
-
-    /// Asks for rows in each stored table that a query's rows come from, also by way of temporary ones.
-    fn require_stored(&mut self, query: &Query) {
-        for table in self.tables(&[Part::Query(query)], Role::GivesRows) {
-            if !table.is_temporary() {
-                self.require_any(vec![table], Guarded::Refill);
-            } else if let Some(query) =
-                self.filling(&table).filter(|_| self.visited.insert(Name::new(format!("rows {}", table.schema))))
-            {
-                self.views.push(table);
-                self.require_stored(&query);
-                self.views.pop();
-            }
         }
     }
 

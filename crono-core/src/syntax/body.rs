@@ -1,5 +1,7 @@
 //! Reading a body's statements.
 
+use std::collections::HashSet;
+
 use super::expression::{BinaryOperator, Expression, ExpressionKind, expression};
 use super::load::{allowance, load, repeated_option};
 use super::nodes::{
@@ -21,6 +23,8 @@ struct Reader {
     heading: Option<(Option<TablePath>, Vec<Declaration>)>,
     after: Vec<Identifier>,
     allowances: Vec<(Allowance, Span)>,
+    /// `SAVE TRANSACTION` has given these names, which are in lower case.
+    savepoints: HashSet<String>,
 }
 
 pub fn body(parts: Children<'_>) -> Parsed<Body> {
@@ -44,7 +48,10 @@ pub fn body(parts: Children<'_>) -> Parsed<Body> {
         // An assertion may read a variable that is declared after it.
         statements.sort_by_key(|statement| !matches!(statement.kind, StatementKind::Declare(_)));
     }
-    let reads_identity = |node: &Node| node.as_str().to_lowercase().contains("identity");
+    let readings = |word: &str| {
+        let nodes = of_rule(Rule::running_value).filter(|node| node.as_str().to_lowercase().contains(word));
+        nodes.map(|node| span_of(&node).start).collect()
+    };
     let values = inner().filter(|node| matches!(node.as_rule(), Rule::expression | Rule::arithmetic | Rule::top_count));
     let variables = values.flat_map(Node::into_inner).filter(|node| node.as_rule() == Rule::variable);
     let (procedure, parameters) = reader.heading.unwrap_or_default();
@@ -55,7 +62,8 @@ pub fn body(parts: Children<'_>) -> Parsed<Body> {
         allowed,
         statements,
         is_procedural,
-        identity_readings: of_rule(Rule::running_value).filter(reads_identity).map(|it| span_of(&it).start).collect(),
+        identity_readings: readings("identity"),
+        row_count_readings: readings("rowcount"),
         read_variables: variables.map(|node| Ok(identifier(node)?.name)).collect::<Parsed<_>>()?,
     })
 }
@@ -137,9 +145,9 @@ impl Reader {
                 handler: self.nested(&mut parts, Rule::guarded, Course::Recovery)?,
             },
             Rule::leave => StatementKind::Return(parts.optional(Rule::expression, expression)?),
-            Rule::transaction if parts.has(Rule::BEGIN) => StatementKind::Transaction(Transaction::Begin),
-            Rule::transaction if parts.has(Rule::COMMIT) => StatementKind::Transaction(Transaction::Commit),
-            Rule::transaction if parts.has(Rule::ROLLBACK) => StatementKind::Transaction(Transaction::RollBack),
+            Rule::transaction => {
+                return Ok(Vec::from_iter(self.transaction(parts, course)?.map(StatementKind::Transaction)));
+            }
             Rule::print => StatementKind::Print(parts.required(Rule::expression, expression)?),
             Rule::throw | Rule::raise => StatementKind::Raise(raise(rule, parts)?),
             Rule::identity_insert if parts.has(Rule::ON) => StatementKind::IdentityInsertOn(table(&mut parts)?),
@@ -162,6 +170,23 @@ impl Reader {
             _ => return self.note(rule, node).map(|()| Vec::new()),
         };
         Ok(vec![kind])
+    }
+
+    /// Returns None for `SAVE TRANSACTION`, which does nothing.
+    fn transaction(&mut self, mut parts: Children<'_>, course: Course) -> Parsed<Option<Transaction>> {
+        let name = parts.take(Rule::name).or(parts.take(Rule::variable)).map(|node| node.as_str().to_lowercase());
+        if parts.has(Rule::SAVE) {
+            self.savepoints.extend(name);
+            return Ok(None);
+        }
+        if !parts.has(Rule::ROLLBACK) {
+            return Ok(Some(if parts.has(Rule::BEGIN) { Transaction::Begin } else { Transaction::Commit }));
+        }
+        if course == Course::Normal && name.is_some_and(|name| self.savepoints.contains(&name)) {
+            let error = Diagnostic::error(parts.span, "a load cannot undo only the work since a savepoint");
+            return Err(error.help("test with `IF` before that work, or `THROW` to undo the whole load"));
+        }
+        Ok(Some(Transaction::RollBack))
     }
 
     fn note(&mut self, rule: Rule, node: Node<'_>) -> Parsed<()> {

@@ -121,6 +121,10 @@ pub fn unclosed_quote(text: &str, tokens: &[Span]) -> Option<Diagnostic> {
     // One missing quote shifts every later pair, and the first to run past its line is the likely start.
     let is_suspect = |word: &str| word == quote || (word.starts_with(quote) && word.contains('\n'));
     let start = tokens.iter().find(|token| is_suspect(spelling(token)))?.start;
+    if quote == "[" && text[..start].ends_with('\u{1b}') {
+        let error = Diagnostic::error(Span { start: start - 1, end: start + 1 }, "this is a terminal's colour code");
+        return Some(error.help("remove each such code, or save the text again without colours"));
+    }
     let noun = if matches!(quote, "'" | "`") { "string" } else { "name" };
     let closing = if quote == "[" { "]" } else { quote };
     let error = Diagnostic::error(Span { start, end: start + 1 }, format!("this {noun} is never closed"));

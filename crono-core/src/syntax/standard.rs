@@ -1,12 +1,13 @@
 //! T-SQL's own `MERGE`, `INSERT`, `UPDATE`, `DELETE` and `TRUNCATE`, as written.
 
-use super::expression::{Expression, ExpressionKind, expression};
+use super::expression::{BinaryOperator, Expression, ExpressionKind, expression};
 use super::from::{From, Hint, Step, TableSource, from, joined_tables, table_hints};
 use super::nodes::{Children, Identifier, Node, TablePath, name_list, span_of, table_path, unreadable};
 use super::query::{CommonTable, Query, QueryBody, query};
 use super::select::{Grouping, SelectItem, alias_name, only_expression, select_list, top};
 use super::{Parsed, Rule};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::model::Comparison;
 use crate::typed::{Arithmetic, Matching};
 
 #[derive(Clone, Debug)]
@@ -181,7 +182,7 @@ pub fn standard(body: &mut Children<'_>, with: Vec<CommonTable>) -> Parsed<Stand
         _ => Action::Change {
             assignments: parts.all(Rule::assignment, assignment)?,
             from: parts.optional(Rule::from, from)?,
-            filter: parts.optional(Rule::where_clause, only_expression)?,
+            filter: parts.optional(Rule::where_clause, only_expression)?.filter(|filter| !always_holds(filter)),
         },
     };
     let own_limit = if let Action::InsertQuery(_, query) = &action { query.max_recursion } else { None };
@@ -271,4 +272,14 @@ fn assignment(node: Node<'_>) -> Parsed<Assignment> {
     let value = parts.take(Rule::DEFAULT).or_else(|| parts.take(Rule::expression));
     let (column, value) = qualifiers.pop().zip(value).ok_or_else(|| unreadable(parts.span))?;
     Ok(Assignment { qualifiers, column, operator, value: given(value)? })
+}
+
+/// People write `WHERE 1 = 1` to show that they mean every row, so the checks must take it for no filter.
+fn always_holds(filter: &Expression) -> bool {
+    let ExpressionKind::Operation { left, operator: BinaryOperator::Comparison(Comparison::Equal), right } =
+        &filter.kind
+    else {
+        return false;
+    };
+    matches!((&left.kind, &right.kind), (ExpressionKind::Number(left), ExpressionKind::Number(right)) if left == right)
 }

@@ -24,6 +24,8 @@ pub struct Body {
     pub is_procedural: bool,
     /// The text reads `SCOPE_IDENTITY()` at these offsets, in order.
     pub identity_readings: Vec<usize>,
+    /// `@@ROWCOUNT` is read at each of these offsets.
+    pub row_count_readings: Vec<usize>,
     /// Some expression reads each of these variables.
     pub read_variables: Vec<Name>,
 }

@@ -5,6 +5,7 @@ use super::{
     Start, Value,
 };
 use crate::model::{Allowance, Index, Name, TableName};
+use crate::syntax::Course;
 
 #[derive(Clone, Debug)]
 pub struct Body {
@@ -81,6 +82,8 @@ pub enum Guarded {
     LostRows,
     /// The statement fills a table that its procedure has emptied, which may not end with fewer rows than it had.
     Refill,
+    /// The witness decides which rows go back into such a table, which may not end with none of them.
+    RefillFilter,
 }
 
 impl Statement {
@@ -96,6 +99,18 @@ impl Statement {
             other => matches!(other, Self::Declare(_) | Self::Assign(..) | Self::Pick(..)),
         }
     }
+}
+
+/// Returns each statement with whether it is in a `CATCH` block.
+pub fn with_course(statements: &[Statement]) -> impl Iterator<Item = (&Statement, Course)> {
+    statements.iter().scan(0, |depth, statement| {
+        match statement {
+            Statement::Control(Control::Catch) => *depth += 1,
+            Statement::Control(Control::EndTry) => *depth -= 1,
+            _ => {}
+        }
+        Some((statement, if *depth > 0 { Course::Recovery } else { Course::Normal }))
+    })
 }
 
 impl Body {

@@ -64,7 +64,7 @@ pub struct Pick {
 
 #[derive(Clone, Debug)]
 pub enum Control {
-    If(Condition),
+    If(Box<Condition>),
     Else,
     EndIf,
     Try,
@@ -89,7 +89,7 @@ pub enum Tone {
     Warning,
     Throw,
     /// The message is an error if this holds, and is printed otherwise.
-    ErrorIf(Condition),
+    ErrorIf(Box<Condition>),
 }
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! Typed standard statements.
 
 use super::{Condition, From, Hint, Item, Join, JoinKind, Query, Select, Source, SourceKind, Value, Witness};
-use crate::model::{Effect, Name, Table, TableName};
+use crate::model::{Comparison, Effect, Name, Table, TableName};
 
 #[derive(Clone, Debug)]
 pub struct Standard {
@@ -122,6 +122,26 @@ impl Standard {
             Action::Delete(rows) => rows.filter.is_empty() && rows.from.joins.is_empty() && self.limit.is_none(),
             action => matches!(action, Action::Truncate),
         }
+    }
+
+    /// Whether it removes rows by their own values, as before an `INSERT` that replaces them. A purge of the rows below
+    /// a bound does not count.
+    pub fn makes_room(&self) -> bool {
+        let Action::Delete(rows) = &self.action else { return self.empties() };
+        let is_purge = |condition: &Condition| {
+            matches!(condition, Condition::Compare { operator: Comparison::Less | Comparison::LessOrEqual, .. })
+        };
+        self.empties()
+            || rows.from.joins.is_empty()
+                && self.limit.is_none()
+                && rows.filter.iter().all(|condition| condition.subqueries().is_empty())
+                && !rows.filter.iter().all(is_purge)
+    }
+
+    /// Whether it is a `MERGE` that removes or changes every row which its source lacks.
+    pub fn acts_on_absent(&self) -> bool {
+        matches!(&self.action, Action::Merge { branches, .. }
+            if branches.iter().any(|branch| branch.matching == Matching::TargetOnly && branch.condition.is_none()))
     }
 
     /// Returns the pairs of target and source rows, for a statement whose result would depend on which it took.

@@ -128,6 +128,9 @@ impl<'a> Rows<'a> {
     /// Adds to a help what to do if this record is no row. It offers a setting only where that would lose no row.
     pub fn with_way_past(&self, help: String) -> String {
         let record = &self.record;
+        if record.bytes.starts_with(b"```") {
+            return "this line is Markdown's code fence; remove it, and the one that opens it".to_owned();
+        }
         let is_first = self.first.is_some_and(|(line, _)| line == record.line);
         let has_only_words = !has_value(record) && !record.bytes.iter().any(u8::is_ascii_digit);
         if is_first && has_only_words && self.shape(record).is_foreign() {

@@ -49,7 +49,7 @@ impl Checker<'_> {
                     (self.own_message(text), self.said(severity, SqlType::Int), self.said(state, SqlType::Int));
                 let arguments = self.each(arguments, |checker, argument| checker.said(argument, SqlType::LONG_TEXT));
                 let (left, right) = (severity.clone()?, Value::integer(GREATEST_MILD_SEVERITY));
-                let tone = Tone::ErrorIf(Condition::Compare { left, operator: Comparison::Greater, right });
+                let tone = Tone::ErrorIf(Box::new(Condition::Compare { left, operator: Comparison::Greater, right }));
                 self.say(tone, text?, [number, severity?, state?], arguments?);
             }
             Raise::RolledBack => self.say(
@@ -74,7 +74,7 @@ impl Checker<'_> {
             Some((None, left)) => {
                 let code = self.convert(left.clone(), SqlType::LONG_TEXT, true)?;
                 let has_failed = Condition::Compare { left, operator: Comparison::NotEqual, right: Value::integer(0) };
-                self.emit(Statement::Control(Control::If(has_failed)));
+                self.emit(Statement::Control(Control::If(Box::new(has_failed))));
                 self.say(Tone::Warning, Value::text("the procedure returned %s"), usual_numbers(), vec![code]);
                 self.control(Control::Else);
                 self.control(Control::EndIf);
@@ -85,7 +85,7 @@ impl Checker<'_> {
     }
 
     /// Values from no table are printed. Rows of a table have nowhere to go.
-    pub(super) fn result_set(&mut self, written: &syntax::Query) -> Option<()> {
+    pub(super) fn result_set(&mut self, written: &syntax::Query, following: &[syntax::Statement]) -> Option<()> {
         match self.query(None, written, Role::Inner).query? {
             Query::Select(select) if select.from.is_none() && select.filter.is_empty() => {
                 let text = Value::text(&vec!["%s"; select.items.len()].join(", "));
@@ -93,6 +93,7 @@ impl Checker<'_> {
                     self.each(select.items, |checker, item| checker.convert(item.value, SqlType::LONG_TEXT, true))?;
                 self.say(Tone::Print, text, usual_numbers(), values);
             }
+            query if self.progress.reads_row_count(written.span, following) => self.count_rows(query)?,
             _ => {
                 let warning =
                     Diagnostic::warning(written.span, "this query is not run, since a load returns only its report");

@@ -134,6 +134,20 @@ impl Checker<'_> {
         Some(())
     }
 
+    /// Runs a query whose rows go nowhere, for the sake of `@@ROWCOUNT`.
+    pub(super) fn count_rows(&mut self, query: Query) -> Option<()> {
+        let shapes: Vec<Shape> = query.selects().first()?.items.iter().map(|item| Shape::of(&item.value)).collect();
+        let (source, _) = self.derive(query, &shapes);
+        let mut select = self.last_row(Select { from: source.alone(), ..Select::of([Value::integer(1)]) })?;
+        let name = Name::new("value_1");
+        select.items.remove(0);
+        select.items.first_mut()?.name = Some(name.clone());
+        let table = self.work_table(vec![Column::new(name, SqlType::BigInt, true)]);
+        let pick = Pick { variables: Vec::new(), query: select.into_query().unordered(), table };
+        self.emit(Statement::Pick(Box::new(pick), Certainty::Sometimes));
+        Some(())
+    }
+
     /// Returns a query of the last row, followed by the number of all rows.
     fn last_row(&mut self, mut select: Select) -> Option<Select> {
         let (width, order) = (select.items.len(), select.order.clone());

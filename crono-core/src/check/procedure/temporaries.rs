@@ -235,9 +235,11 @@ impl<'a> Checker<'a> {
                 return checker.fail(error.help("give this one an alias"));
             };
             let shape = output.shape.as_ref()?;
+            // T-SQL keeps the `NOT NULL` of a table's column, and lets most computed values be NULL.
+            let is_of_table = shape.origin.as_ref().is_some_and(|it| checker.tables.project.catalog.view(it).is_none());
             table.columns.push(Column {
                 collation: shape.collation.clone(),
-                ..Column::new(name.clone(), stored(shape.ty), true)
+                ..Column::new(name.clone(), stored(shape.ty), shape.nullable || !is_of_table)
             });
             Some(())
         });

@@ -12,6 +12,7 @@ mod live_types;
 mod macros;
 #[cfg(feature = "compiler")]
 mod procedures;
+#[cfg(feature = "compiler")]
 mod queries;
 pub mod rebuild;
 mod schema;

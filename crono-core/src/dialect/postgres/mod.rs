@@ -14,6 +14,7 @@ mod live_types;
 mod names;
 #[cfg(feature = "compiler")]
 mod procedures;
+#[cfg(feature = "compiler")]
 mod queries;
 mod schema;
 pub mod session;

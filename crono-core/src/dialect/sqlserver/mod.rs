@@ -12,6 +12,7 @@ mod live_types;
 pub mod masks;
 #[cfg(feature = "compiler")]
 mod procedures;
+#[cfg(feature = "compiler")]
 mod queries;
 pub mod schema;
 pub mod session;

@@ -8,24 +8,12 @@ use crate::model::{Counter, Name, Slot, Step, TableName, Test};
 use crate::plan::builder::{Steps, choose, execute, when};
 use crate::plan::{Frame, Operation, ProcedureOperation, standard};
 use crate::syntax::Course;
-use crate::typed::{Control, Gauge, Log, Procedure, Statement};
+use crate::typed::{Gauge, Log, Procedure, Statement, with_course};
 
 pub struct Kept {
     /// Each variable that a `CATCH` block reads has a slot, and a column there.
     pub variables: Vec<(Name, Slot, usize)>,
     slots: HashMap<Name, Slot>,
-}
-
-/// Returns each statement with whether it is in a `CATCH` block.
-pub fn with_course(statements: &[Statement]) -> impl Iterator<Item = (&Statement, Course)> {
-    statements.iter().scan(0, |depth, statement| {
-        match statement {
-            Statement::Control(Control::Catch) => *depth += 1,
-            Statement::Control(Control::EndTry) => *depth -= 1,
-            _ => {}
-        }
-        Some((statement, if *depth > 0 { Course::Recovery } else { Course::Normal }))
-    })
 }
 
 impl Kept {

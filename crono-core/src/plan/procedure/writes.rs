@@ -3,14 +3,13 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::Planner;
-use super::recovery::with_course;
 use crate::model::{Amount, Counter, Fault, Indexing, Phase, TableName, Task, Test};
 use crate::plan::body::BodyPlanner;
 use crate::plan::builder::{Steps, phase, set, when};
 use crate::plan::output::Destination;
 use crate::plan::{Operation, standard};
 use crate::syntax::Course;
-use crate::typed::{Action, Guarded, Load, Purpose, Standard, Statement, Witness};
+use crate::typed::{Action, Guarded, Load, Purpose, Standard, Statement, Witness, with_course};
 
 pub struct Writes<'a> {
     /// Whether a statement that may take long has been planned, so that the clock has moved on.
@@ -37,8 +36,12 @@ struct Opening {
 struct Refill {
     /// These count the rows that the run has inserted and deleted.
     totals: [Counter; 2],
+    /// This is 1 once the run has reached a statement that fills the table.
+    is_reached: Counter,
     /// This many of the statements that fill the table are still to be planned.
     fillers: usize,
+    /// These ask the witnesses of all those statements, for a run that has reached none.
+    probes: Steps,
     refusals: Steps,
 }
 
@@ -59,9 +62,10 @@ impl<'a> Writes<'a> {
                 _ => continue,
             };
             if witnesses.iter().any(is_for_refill) {
-                let totals = body.builder.counters();
-                writes.refills.entry(table).or_insert(Refill { totals, fillers: 0, refusals: Steps::new() }).fillers +=
-                    1;
+                let ([inserted, deleted, is_reached], [probes, refusals]) =
+                    (body.builder.counters(), Default::default());
+                let refill = Refill { totals: [inserted, deleted], is_reached, fillers: 0, probes, refusals };
+                writes.refills.entry(table).or_insert(refill).fillers += 1;
             }
         }
         writes
@@ -78,7 +82,7 @@ impl<'a> Writes<'a> {
 }
 
 fn is_for_refill(witness: &Witness) -> bool {
-    witness.guarded == Guarded::Refill
+    matches!(witness.guarded, Guarded::Refill | Guarded::RefillFilter)
 }
 
 impl<'a> Planner<'a, '_, '_> {
@@ -149,18 +153,22 @@ impl<'a> Planner<'a, '_, '_> {
         let Some(refill) = self.writes.refills.get_mut(&output.output.target().table.name) else { return writing };
         let ([inserted, deleted], builder, mut steps) = (refill.totals, &mut self.body.builder, Steps::new());
         let first = refill.refusals.len();
-        for Witness { tables, is_empty, .. } in witnesses.iter().filter(|witness| is_for_refill(witness)) {
+        for Witness { tables, is_empty, guarded } in witnesses.iter().filter(|witness| is_for_refill(witness)) {
             let ([was_empty], lost) = (builder.counters(), deleted.amount() - inserted);
             let probe = builder
                 .statement("Refuse to remove rows on the word of an empty table", Operation::ProbeCopied(is_empty));
-            steps.extend(when(Test::all([deleted.is_positive(), Test::Finds(probe)]), set(was_empty, 1)));
-            let test = Test::all([was_empty.is_positive(), lost.is_positive()]);
+            let probing = when(Test::all([deleted.is_positive(), Test::Finds(probe)]), set(was_empty, 1));
+            refill.probes.extend(probing.clone());
+            steps.extend([probing, set(refill.is_reached, 1)].concat());
+            let is_left_empty = if *guarded == Guarded::RefillFilter { !inserted.is_positive() } else { Test::ALWAYS };
+            let test = Test::all([was_empty.is_positive(), lost.is_positive(), is_left_empty]);
             refill.refusals.extend(output.refuse(test, Fault::EmptyTables { tables: tables.clone(), touched: lost }));
         }
         steps.extend([writing, set(inserted, new + inserted), set(deleted, gone + deleted)].concat());
         // The last statement that fills the table checks at once, so that a `CATCH` block can note the failure.
         refill.fillers -= usize::from(refill.refusals.len() > first);
         if refill.fillers == 0 && refill.refusals.len() > first {
+            self.writes.refusals.extend(when(!refill.is_reached.is_positive(), refill.probes.clone()));
             self.writes.refusals.extend(refill.refusals.clone());
             steps.extend(refill.refusals.clone());
         }

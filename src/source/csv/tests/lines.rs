@@ -119,6 +119,12 @@ fn a_last_cell_that_may_be_cut_draws_a_warning() {
 }
 
 #[test]
+fn a_file_pasted_with_its_code_fence_is_told_so() {
+    refused(NAMED, "```csv\nid,name\n1,Ash\n```\n", "", "this line is Markdown's code fence");
+    loads(NAMED, "id,name\n1,Ash\n", "", "1|Ash");
+}
+
+#[test]
 fn no_row_may_follow_the_end_of_the_table() {
     for (columns, file, line, other, rows) in [
         (NAMED, "id,name\n1,Ash\n\nRegion North\n2,Elm\n", 5, "Region North\n", "1|Ash / 2|Elm"),

@@ -1,0 +1,12 @@
+--> procedure
+TRUNCATE TABLE dw.Product;
+IF NOT EXISTS (SELECT * FROM stg.Product) RETURN;
+INSERT dw.Product SELECT * FROM stg.Product;
+--> no twin: a stored procedure would empty the table
+--> fill stg.Product ('A', 'Anvil', 10)
+--> run
+--> fill stg.Product
+--> fail
+stg.Product
+--> rows SELECT * FROM dw.Product
+A|Anvil|10
