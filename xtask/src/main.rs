@@ -113,7 +113,9 @@ fn test(workspace: &Workspace, filter: &[OsString]) -> Result<ExitCode> {
     let mut cargo = Library::get(workspace)?.cargo(workspace, "test")?;
     let scripts = tsql::start_recording(workspace)?;
     let cluster = Cluster::start_for(&mut cargo, "")?;
-    let status = programs::status(cargo.env("CRONO_TSQL_DIR", &scripts).args(["--workspace", "--"]).args(filter))?;
+    let status = programs::status(
+        cargo.env("CRONO_TSQL_DIR", &scripts).args(["--workspace", "--no-fail-fast", "--"]).args(filter),
+    )?;
     drop(cluster);
     if !status.success() {
         return Ok(exit_code(status));
