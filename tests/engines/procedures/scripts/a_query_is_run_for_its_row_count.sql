@@ -1,4 +1,5 @@
 --> procedure
+CREATE PROCEDURE dw.CountDear AS
 SELECT Code FROM stg.Product WHERE Price > 5;
 DECLARE @Dear int = @@ROWCOUNT;
 SELECT 1 FROM dw.Product WHERE Code = 'N';
