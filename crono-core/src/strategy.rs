@@ -57,7 +57,7 @@ impl Strategy {
     pub fn of(load: &Load, has_key: bool) -> Self {
         use {KeyRule::*, OnAbsent as Absent, OnMatch as Match, OnNew as New};
         let (on_new, on_match, on_absent, key) = match load.verb {
-            Verb::Clone => (New::Insert, Match::UpdateIfChanged, Absent::Delete, Required),
+            Verb::Clone => return Self { name: load.verb.name(), ..Self::CLONE },
             Verb::Upsert => (New::Insert, Match::UpdateIfChanged, Absent::Keep, Required),
             Verb::All => (New::Insert, Match::Update, Absent::Keep, Required),
             Verb::Update => (New::Skip, Match::UpdateIfChanged, Absent::Keep, Required),
