@@ -25,7 +25,7 @@ mod call;
 pub mod __private;
 #[cfg(feature = "cli")]
 mod cli;
-// Its traits are public only through `__private`.
+// The drivers' traits are public only through `__private`, so they need no user documentation.
 #[allow(missing_docs)]
 mod driver;
 mod embedded;

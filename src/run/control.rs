@@ -31,7 +31,7 @@ pub async fn create_if_missing(call: &mut Call<'_>, table: &Table) -> Result<(),
 pub struct Entry<'a> {
     pub load: &'a CompiledLoad,
     pub run_id: Uuid,
-    /// That of the first attempt, once the engine has told it.
+    /// This is the start of the first attempt, once the engine has told the time.
     pub started_at: Option<NaiveDateTime>,
 }
 

@@ -66,7 +66,7 @@ pub enum ChangedWhen {
 #[derive(Clone)]
 pub enum Rows {
     All,
-    /// Those whose deletion time, in this column, is not set.
+    /// These rows have no deletion time in the named column.
     Unmarked(Name),
     Current(Validity),
 }

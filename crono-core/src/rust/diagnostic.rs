@@ -10,7 +10,7 @@ use crate::diagnostic::{self, Diagnostic, Layout, Message, Place, Quotation, Sou
 
 #[derive(Clone, Debug)]
 pub struct TokenDiagnostic {
-    /// Its span is of no use here, as `culprit` takes its place.
+    /// This diagnostic's span is not used, because `culprit` says where to point.
     words: Diagnostic,
     culprit: Culprit,
 }

@@ -7,7 +7,7 @@ use crate::model::Name;
 /// In each variant, None stands for the database's default collation, whose name is not known.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Collation {
-    /// That of a constant, a variable or a value that is not text. It gives way to any other.
+    /// A constant, a variable or a value that is not text has this collation, which gives way to any other.
     Coercible,
     OfColumn(Option<Name>),
     /// One that is written with `COLLATE`, and so wins over a column's.

@@ -49,7 +49,7 @@ pub struct Load {
     pub max_delete: Option<DeleteLimit>,
     /// On a row called [`Load::ROW`].
     pub partition: Option<Condition>,
-    /// Its items are the outline's columns, in order.
+    /// The query's items are the outline's columns, in order.
     pub query: Query,
     /// The columns of its own target that the load reads.
     pub read_columns: Vec<Name>,

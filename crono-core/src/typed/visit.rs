@@ -53,7 +53,7 @@ impl Value {
         self.operands().into_iter().chain(self.subqueries().into_iter().flat_map(Query::values)).collect()
     }
 
-    /// Its parts. A table counts as one, and so does each 64 bytes of a constant.
+    /// Returns the number of parts in this value. A table counts as one, and so does each 64 bytes of a constant.
     pub fn size(&self) -> usize {
         let own = match &self.kind {
             ValueKind::Literal(Literal::Text(text) | Literal::Binary(text) | Literal::Number(text))

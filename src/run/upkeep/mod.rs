@@ -29,7 +29,7 @@ pub struct Upkeep {
     pub ddl: Ddl,
     /// Whether this run has created it.
     pub is_new: bool,
-    /// Those of `table` that are still to be built.
+    /// These indexes of `table` are still to be built.
     postponed: Vec<Index>,
 }
 

@@ -15,11 +15,11 @@ use crate::typed::{Action, BranchAction, Insertion, Item, Purpose, Setting, Stat
 #[derive(Clone, Copy)]
 pub enum Known<'a> {
     Table(&'a Table),
-    /// Its definition has an error.
+    /// The definition of the table has an error.
     Broken,
-    /// Only some of the ways to this point create it, or some drop it.
+    /// Only some of the ways to this point create the table, or some drop it.
     Uncertain,
-    /// The failure that leads to this point has undone it.
+    /// The failure that leads to this point has undone the table.
     Undone,
 }
 

@@ -27,7 +27,7 @@ impl ProcedureSyntax for DuckDb {
         Some(format!("DROP SEQUENCE IF EXISTS {table}_identity;"))
     }
 
-    /// Its joins use no index.
+    /// DuckDB's joins use no index, so only an index that enforces a key is worth building.
     fn temporary_index(&self, _: &str, index: &Index, creation: String) -> Option<String> {
         index.is_key().then_some(creation)
     }

@@ -14,7 +14,7 @@ pub enum Check<'a> {
     Joins(JoinsCheck<'a>),
 }
 
-/// Those checks again, for after the source was read.
+/// These steps repeat a load's checks after its source has been read.
 #[derive(Clone, Default)]
 pub struct Rechecks {
     /// Each check's steps, and whether a count of the load's rows can stand in for it.

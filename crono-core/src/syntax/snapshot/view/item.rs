@@ -62,7 +62,7 @@ fn simplify(mut parts: &[Part], output: &mut String) {
         } else if first.is_group() && rest.first().is_some_and(|next| next.is(".")) {
             // The method that follows decides the type.
         } else if first.is("CASE") {
-            // Its subject and its conditions make way for one that is always legal.
+            // Only the results of a `CASE` decide its type, so a condition that is always legal replaces the rest.
             output.push_str(" CASE ");
             parts = &rest[own_word(rest, "WHEN")..];
         } else if first.is("WHEN") {
