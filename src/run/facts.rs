@@ -1,7 +1,7 @@
 //! Answering a program's tests, from its counters and from the live database.
 
 use crono_core::dialect::{Surroundings, tables_read};
-use crono_core::model::{Column, Fact, OutputId, Test, control_table};
+use crono_core::model::{Column, Fact, OutputId, Test};
 use futures_util::future::BoxFuture;
 
 use super::interpreter::{Interpreter, Mode};
@@ -83,7 +83,7 @@ impl<'a> Interpreter<'a> {
                 Some(sql) => !self.session.batch(&sql).await?.is_empty(),
                 None => false,
             },
-            Fact::WasLoadedOtherwise => self.was_loaded_otherwise().await?,
+            Fact::WasLoadedOtherwise => self.was_loaded_otherwise(id).await?,
         })
     }
 
@@ -97,16 +97,5 @@ impl<'a> Interpreter<'a> {
         let Some(sql) = engine.surroundings().and_then(question) else { return Ok(false) };
         let table = Value::Text(engine.dialect().table(self.output(id)?.name()));
         Ok(!self.session.query(sql, &[table]).await?.is_empty())
-    }
-
-    async fn was_loaded_otherwise(&mut self) -> Result<bool, Error> {
-        let (load, dialect) = (self.load()?, self.session.engine().dialect());
-        // A plan creates no control table.
-        if self.session.describe(&control_table(load.control_table.clone())).await?.is_none() {
-            return Ok(false);
-        }
-        let names = [load.name.clone(), load.target().table.name.to_string()].map(Value::Text);
-        let rows = self.session.query(&dialect.last_definition(&load.control_table), &names).await?;
-        Ok(rows.iter().flatten().any(|hash| hash.text().is_some_and(|hash| hash != load.definition_hash)))
     }
 }

@@ -8,6 +8,7 @@ mod clock;
 mod code_pages;
 mod commit;
 mod control;
+mod definitions;
 pub mod drift;
 mod facts;
 mod interpreter;

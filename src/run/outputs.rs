@@ -23,6 +23,8 @@ pub(super) struct LiveOutput<'a> {
     trimmed_columns: Vec<Name>,
     unusual_keys: UnusualKeys,
     pub watch: Watch,
+    /// Whether another definition last loaded the part that the arguments pick. Only a load with parts has this.
+    pub is_part_outdated: Option<bool>,
 }
 
 impl<'a> LiveOutput<'a> {
@@ -30,7 +32,16 @@ impl<'a> LiveOutput<'a> {
         let values = output.maintained().map(MaintainedTable::value_columns).unwrap_or_default();
         let added_values = upkeep.added_columns.iter().filter(|name| values.contains(name)).cloned().collect();
         let (empty_columns, trimmed_columns, unusual_keys, watch) = Default::default();
-        Self { output, upkeep, added_values, empty_columns, trimmed_columns, unusual_keys, watch }
+        Self {
+            output,
+            upkeep,
+            added_values,
+            empty_columns,
+            trimmed_columns,
+            unusual_keys,
+            watch,
+            is_part_outdated: None,
+        }
     }
 
     pub fn name(&self) -> &'a TableName {
@@ -125,6 +136,7 @@ impl<'a> Interpreter<'a> {
                 let checked = self.session.check_foreign_keys(&table.name).await;
                 checked.map_err(|error| self.name_the_target(id, error))?;
             }
+            Task::NotePart(parameters) => self.note_part(id, parameters).await?,
             Task::DateVersions(dating) => self.date_versions(output, *dating).await?,
         }
         Ok(())

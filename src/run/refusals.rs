@@ -43,11 +43,6 @@ impl Interpreter<'_> {
                 let added = listed(&live.added_values);
                 format!("the watermark hides the older rows of {table}, so the new {added} stays NULL in them")
             }
-            Notice::OtherValuesStayNull => format!(
-                "the new {} of {table} is filled only in the rows that this run's parameters pick; \
-                 to fill the others, run the load once for each other value as a `MERGE UPDATE` with no watermark",
-                listed(&live.added_values)
-            ),
             Notice::FutureWatermark(column) => format!(
                 "the watermark of {table}.{column} is in the future, at {}, so every row was read; \
                  correct that value, or write `ALLOW GAPS` if it is meant",

@@ -203,6 +203,53 @@ fn a_standard_statement_must_not_replace_a_table_with_what_is_past_its_watermark
 }
 
 #[test]
+fn every_way_of_clearing_a_table_counts_against_its_old_watermark() {
+    let last = "DECLARE @last int, @full bit = day(getdate()) / 28; SELECT @last = max(Id) FROM d.Plain;";
+    let rows = "SELECT Id, Amount FROM s.Sale WHERE Id > isnull(@last, 0)";
+    for filling in [format!("INSERT d.Plain {rows}"), format!("MERGE d.Plain KEY (Id) {rows}")] {
+        for body in [
+            "DELETE d.Plain WHERE Id > 0; {};",
+            "DELETE p FROM d.Plain p WHERE 0 < p.Id; {};",
+            "IF @full = 1 BEGIN TRUNCATE TABLE d.Plain; {}; END",
+            "IF @full = 1 TRUNCATE TABLE d.Plain; {};",
+            "IF @full = 0 PRINT 1 ELSE IF @full = 1 DELETE d.Plain; {};",
+        ] {
+            assert_refused(&[&format!("{last} {}", body.replace("{}", &filling))], ABSENT);
+        }
+        for body in [
+            "DELETE d.Plain WHERE Id < 5; {};",
+            "DELETE d.Plain WHERE Id > @last; {};",
+            "DELETE d.Plain WHERE Id > 5; SELECT @last = max(Id) FROM d.Plain; {};",
+            "DELETE d.Plain WHERE Amount = 0; {} AND Amount <> 0;",
+            "IF @full = 1 TRUNCATE TABLE d.Plain ELSE {};",
+            "IF @full = 1 BEGIN TRUNCATE TABLE d.Plain; RETURN; END {};",
+            "SET @last = iif(@full = 1, 0, @last); IF @full = 1 TRUNCATE TABLE d.Plain; {};",
+        ] {
+            assert_quiet(&[&format!("ALLOW GAPS {last} {}", body.replace("{}", &filling))]);
+        }
+    }
+}
+
+#[test]
+fn two_procedures_must_not_each_reload_one_part_of_a_table() {
+    let reload = |filter: &str, source: &str| {
+        format!(
+            "DECLARE @feed int = 1; DELETE d.Plain WHERE {filter}; INSERT d.Plain SELECT Id, Amount FROM s.{source}"
+        )
+    };
+    for filter in ["Id IS NOT NULL", "Id > 0", "Amount = 1", "Id BETWEEN @feed AND 9"] {
+        assert_refused(&[&reload(filter, "Sale"), &reload(filter, "Refund")], "would delete the rows");
+        assert_quiet(&[&reload(filter, "Sale"), &format!("ALLOW SHARED {}", reload(filter, "Refund"))]);
+    }
+    assert_quiet(&[&reload("Amount = 1", "Sale"), &reload("Amount = 2", "Refund")]);
+    for filter in ["Amount = @feed", "Id < 5", "Amount = 1 AND 5 > Id", "datediff(day, Id, getdate()) > 90"] {
+        assert_quiet(&[&reload(filter, "Sale"), &reload(filter, "Refund")]);
+    }
+    let note = "DELETE d.Plain WHERE Id > 0; INSERT d.Plain VALUES (1, 2)";
+    assert_quiet(&[note, note]);
+}
+
+#[test]
 fn a_failure_must_not_remove_the_rows_whose_copy_it_has_undone() {
     let copy = "INSERT d.Plain SELECT Id, Amount FROM s.Refund;";
     let caught =

@@ -41,7 +41,7 @@ impl Checker<'_> {
             read_columns: self.read_columns.clone(),
             watermark_columns: Vec::new(),
             has_pinned_watermark: false,
-            is_picked_by_parameter: false,
+            picking_parameters: Vec::new(),
             reread: None,
             marks: Marks::Clears,
             witnesses: Vec::new(),

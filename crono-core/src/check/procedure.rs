@@ -157,7 +157,8 @@ impl Checker<'_> {
 
     fn statement(&mut self, written: &syntax::Statement, following: &[syntax::Statement]) -> Option<()> {
         let span = written.span;
-        self.progress.is_declaring &= matches!(written.kind, Kind::Declare(_) | Kind::Use(_) | Kind::Ignored(_));
+        self.progress.is_declaring &=
+            matches!(written.kind, Kind::Declare(_) | Kind::Use(_) | Kind::Ignored(_) | Kind::SetOption);
         match &written.kind {
             Kind::If { condition, then, otherwise } => self.choice(span, condition, [then, otherwise]),
             Kind::Try { guarded, handler } => {
@@ -265,7 +266,14 @@ impl Checker<'_> {
             Kind::Ignored(reason) => {
                 self.report(Diagnostic::warning(span, format!("this has no effect: {reason}")).help("remove it"))
             }
-            Kind::If { .. } | Kind::Try { .. } => {}
+            Kind::If { .. } | Kind::Try { .. } | Kind::SetOption => {}
+        }
+        let is_setting = matches!(
+            written.kind,
+            Kind::SetOption | Kind::Use(_) | Kind::IdentityInsertOn(_) | Kind::IdentityInsertOff(_)
+        );
+        if is_setting && !self.progress.is_declaring && self.progress.reads_row_count(span, following) {
+            self.control(Control::ResetRowCount);
         }
         Some(())
     }

@@ -59,6 +59,17 @@ impl dyn Dialect + '_ {
         self.select_first(1, &rest) + ";"
     }
 
+    /// Takes the hash of a part. Returns the hash of the definition that last loaded it.
+    pub fn definition_of_part(&self, part_table: &TableName) -> String {
+        format!("SELECT definition_hash FROM {} WHERE part = {};", self.table(part_table), self.bound(1, NAME))
+    }
+
+    /// Takes the hash of a part, and then that of the definition that has loaded it.
+    pub fn redefine_part(&self, part_table: &TableName) -> String {
+        let [part, definition] = [1, 2].map(|position| self.bound(position, NAME));
+        format!("UPDATE {} SET definition_hash = {definition} WHERE part = {part};", self.table(part_table))
+    }
+
     /// Takes a pipeline's name. Returns the identifier and the request of each attempt, oldest first.
     pub fn runs(&self, run_table: &TableName) -> String {
         let (table, pipeline) = (self.table(run_table), self.bound(1, NAME));

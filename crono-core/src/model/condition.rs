@@ -57,7 +57,7 @@ pub enum Fact {
     MayMisreportRows,
     /// Nothing could tell a row that is deleted and inserted again from one that is updated.
     IsRewritable,
-    /// The load's last run had another definition.
+    /// The load's last run had another definition. After a task has noted a part, that part's last run counts.
     WasLoadedOtherwise,
 }
 

@@ -44,6 +44,16 @@ pub fn run_table(control_table: &TableName) -> Table {
     keyed_by_id(Table::new(name, columns))
 }
 
+/// Beside the control table: for a load whose parameters pick a part of its target, the definition that last loaded each
+/// part. `part` is a hash of the load's name, its target and those arguments.
+pub fn part_table(control_table: &TableName) -> Table {
+    let required = |name: &str, length| Column::new(Name::new(name), SqlType::NVarChar(Length::Of(length)), false);
+    let columns = vec![required("part", 64), required("load_name", 400), required("definition_hash", 64)];
+    let name = TableName { table: Name::new(format!("{}_parts", control_table.table)), ..control_table.clone() };
+    let key = Index { kind: IndexKind::PrimaryKey, columns: vec![Name::new("part")] };
+    Table { indexes: vec![key], ..Table::new(name, columns) }
+}
+
 fn keyed_by_id(table: Table) -> Table {
     Table { indexes: vec![Index { kind: IndexKind::PrimaryKey, columns: vec![Name::new("id")] }], ..table }
 }

@@ -27,7 +27,7 @@ pub use allowance::Allowance;
 pub use alteration::Alteration;
 pub use capabilities::*;
 pub use condition::*;
-pub use control::{control_table, run_table};
+pub use control::{control_table, part_table, run_table};
 pub use csv::*;
 pub use import::*;
 pub use load::*;

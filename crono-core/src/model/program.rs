@@ -120,6 +120,8 @@ pub enum Task {
     CheckForeignKeys,
     /// Sets the time of the run so that the periods of versions stay in order.
     DateVersions(Dating),
+    /// Records that this definition loads the part of the table that the arguments at these positions pick.
+    NotePart(Vec<usize>),
 }
 
 /// When a new table gets its indexes.

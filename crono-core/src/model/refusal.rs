@@ -96,8 +96,6 @@ pub enum Scope {
 pub enum Notice {
     /// A watermark hides the rows in which the columns that this run has added would be filled.
     OldRowsStayNull,
-    /// This run fills the columns that it has added only in the rows that its parameters pick.
-    OtherValuesStayNull,
     /// Every row is read, because the watermark of this column is in the future.
     FutureWatermark(Name),
     /// A dry run leaves a statement out, because it would use up identity values.

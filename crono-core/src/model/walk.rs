@@ -49,6 +49,7 @@ fn visit_task(task: &mut Task, visit: &mut dyn FnMut(Mention)) {
         | Task::BringUpToDate(_)
         | Task::RefuseLostCharacters
         | Task::FindTrimmedColumns
+        | Task::NotePart(_)
         | Task::AddConstraints
         | Task::TryConstraints
         | Task::FindUnusualKeys

@@ -71,7 +71,7 @@ impl<'a> Destination<'a> {
                 Guarded::RowsAndValues => removed.clone() + changed.clone(),
                 Guarded::LostRows => lost.clone(),
                 // Only the whole procedure knows how many rows the table had.
-                Guarded::Refill | Guarded::RefillFilter => return Steps::new(),
+                Guarded::Refill | Guarded::RefillFilter | Guarded::RefillQuery | Guarded::Purge => return Steps::new(),
             };
             let heading = "Refuse to remove rows on the word of an empty table";
             let is_empty = Test::Finds(builder.statement(heading, Operation::ProbeCopied(is_empty)));

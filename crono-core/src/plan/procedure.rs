@@ -168,6 +168,7 @@ impl<'a> Planner<'a, '_, '_> {
             Control::Catch => self.blocks.begin_catch(),
             Control::EndTry => self.blocks.end_catch(),
             Control::Return => return [set(Counter::HANDLER, 0), self.blocks.leave()].concat(),
+            Control::ResetRowCount => return set(self.rows, 0),
             Control::Transaction(transaction) => return [self.transaction(*transaction), set(self.rows, 0)].concat(),
         }
         Steps::new()

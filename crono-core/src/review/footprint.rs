@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Subject;
+use super::clearing::{Clearing, Extent};
 use super::origin::{Numbering, Origin, Renumbering, Restless};
 use super::region::Region;
 use super::rows::Cause;
-use crate::model::{Allowance, Name, TableName};
+use super::{Company, Subject};
+use crate::model::{Allowance, Effect, Name, TableName};
 use crate::strategy::{OnAbsent, OnMatch};
 use crate::typed::{Action, BranchAction, Insertion, Matching, Standard, Tracking};
 
@@ -182,14 +183,19 @@ impl Footprint {
         }
     }
 
-    /// Returns None for a statement that removes some rows. Where it runs among the loads is a question of order.
-    pub(super) fn of_standard(name: &str, statement: &Standard, allowed: &[Allowance]) -> Option<Self> {
+    /// Returns None for a statement that removes some rows for good. Where it runs among the loads is a question of order.
+    pub(super) fn of_standard(
+        name: &str,
+        statement: &Standard,
+        allowed: &[Allowance],
+        company: Company,
+    ) -> Option<Self> {
         let of_insertion = |Insertion { columns, rows }: &Insertion| {
             let rows: Vec<_> = rows.iter().map(|row| row.iter().map(Option::as_ref).collect()).collect();
             (columns.clone(), Region::of_rows(columns, &rows))
         };
-        let mut removal = Removal::Nothing;
-        let (names, rows) = match &statement.action {
+        let (table, mut removal, mut partition) = (&statement.target.name, Removal::Nothing, None);
+        let (names, mut rows) = match &statement.action {
             Action::InsertRows(insertion) => of_insertion(insertion),
             Action::InsertQuery(names, query) => (names.clone(), Region::of_selects(names, &query.selects())),
             Action::Merge { branches, .. } => {
@@ -208,22 +214,33 @@ impl Footprint {
                 let values = settings.iter().map(|(_, value)| value.as_ref()).collect();
                 (names.clone(), Region::of_rows(&names, &[values]))
             }
-            Action::Delete(_) if !statement.empties() => return None,
             Action::Delete(_) | Action::Truncate => {
-                removal = Removal::Empties;
+                (removal, partition) = match (Clearing::of(statement)?.extent, company.reloaded.contains(table)) {
+                    (Extent::Table, false) => (Removal::Empties, None),
+                    (Extent::Table, true) => (Removal::ReloadsAll, None),
+                    (Extent::Part(region), true) => (Removal::ReloadsAll, Some(region)),
+                    (Extent::Part(_) | Extent::OwnPart(_) | Extent::Purge(_), _) => return None,
+                };
                 Default::default()
             }
         };
+        let columns = names.iter().map(|name| Written::named(name, &rows)).collect();
+        // The rows that replace a part of the table are taken to lie in that part.
+        if let Some(part) = company.cleared.iter().rfind(|it| it.table == *table).and_then(Clearing::region)
+            && !part.is_apart(&rows, |_| true)
+        {
+            rows = rows.within(&part);
+        }
         let is_update = matches!(statement.action, Action::Update(..));
         Some(Self {
             load: name.to_owned(),
-            table: statement.target.name.clone(),
+            table: table.clone(),
             removal,
-            inserts: !is_update && removal != Removal::Empties,
+            inserts: statement.action.can(Effect::Insert),
             updates: is_update,
-            columns: names.iter().map(|name| Written::named(name, &rows)).collect(),
+            columns,
             reach: Reach::Filtered,
-            partition: None,
+            partition,
             rows: if is_update { Region::default() } else { rows },
             watermarks: Vec::new(),
             pins: Vec::new(),

@@ -3,6 +3,7 @@
 //! reports the rest.
 
 mod absence;
+mod clearing;
 mod footprint;
 mod origin;
 mod procedure;
@@ -25,7 +26,7 @@ use crate::limits::PARTS;
 use crate::model::{Allowance, Name, TableName};
 use crate::syntax::Definition;
 use crate::typed::{Body, Load, Outline, OutputColumn};
-use footprint::Removal;
+use clearing::Clearing;
 use origin::Origin;
 use rows::Rows;
 use walk::{Findings, Widening, walk};
@@ -42,9 +43,9 @@ pub struct Company<'a> {
     /// The tables in which some load, earlier or later, marks or closes absent keys.
     pub marked: &'a [TableName],
     pub later: &'a Later,
-    /// Earlier statements of the same body have emptied these tables, or a part of each.
-    emptied: &'a [TableName],
-    /// The same body empties these tables and fills them anew.
+    /// Earlier statements of the same body have removed these rows.
+    cleared: &'a [Clearing],
+    /// The same body clears these tables, or a part of each, and fills them anew.
     reloaded: &'a [TableName],
     /// Other statements of the same body also read these temporary tables.
     shared: &'a [TableName],
@@ -53,7 +54,7 @@ pub struct Company<'a> {
 impl<'a> Company<'a> {
     /// `tables` ends with the targets of the body's own loads.
     pub fn new(tables: Tables<'a>, earlier: &'a [Footprint], marked: &'a [TableName], later: &'a Later) -> Self {
-        Self { tables, earlier, marked, later, emptied: &[], reloaded: &[], shared: &[] }
+        Self { tables, earlier, marked, later, cleared: &[], reloaded: &[], shared: &[] }
     }
 
     /// Returns the company of a statement that comes before this many of the body's loads.
@@ -124,11 +125,7 @@ fn review_action(
         }
         (None, Some(statement)) => {
             standard::review(statement, body, company, &mut objections);
-            let mut footprint = Footprint::of_standard(definition.name, statement, &body.allowed);
-            if statement.empties() && company.reloaded.contains(&statement.target.name) {
-                footprint.iter_mut().for_each(|footprint| footprint.removal = Removal::ReloadsAll);
-            }
-            (body.clone(), footprint)
+            (body.clone(), Footprint::of_standard(definition.name, statement, &body.allowed, company))
         }
         (None, None) => (body.clone(), None),
     };
@@ -178,6 +175,7 @@ fn review_load(
     let footprint = Footprint::of_load(name, &subject, &written.allowed);
     for load in body.loads_mut() {
         load.marks = sharing::marks(&footprint, company);
+        load.picking_parameters = watermarks::picking_parameters(&findings, parameters);
     }
     (body, footprint)
 }

@@ -136,6 +136,18 @@ impl Origin {
         found
     }
 
+    pub fn parameters(&self) -> Vec<&Name> {
+        let (mut found, mut seen, mut open) = (Vec::new(), HashSet::new(), vec![self]);
+        while let Some(origin) = open.pop() {
+            match &origin.form {
+                Form::Parameter(name) => found.push(name),
+                _ if origin.traits.has_parameter && seen.insert(origin.fingerprint) => open.extend(&origin.operands),
+                _ => {}
+            }
+        }
+        found
+    }
+
     /// The values that it takes unchanged: those of each branch of a union, under any `max`.
     pub fn branches(&self) -> Vec<&Origin> {
         let (mut found, mut seen, mut open) = (Vec::new(), HashSet::new(), vec![self]);

@@ -3,13 +3,20 @@
 
 mod flow;
 mod recovery;
+mod reloads;
 mod usage;
 
+use std::collections::BTreeSet;
+
+use super::clearing::Clearing;
 use super::footprint::Footprint;
-use super::{Company, Reviewed, review_action};
+use super::region::Region;
+use super::{Company, Objections, Reviewed, review_action, standard};
+use crate::model::{Effect, Name, TableName};
 use crate::syntax::Definition;
-use crate::typed::{Body, Control, Outline, Procedure, Statement};
+use crate::typed::{Action, Body, Control, Outline, Procedure, Query, Statement};
 use flow::Flow;
+use reloads::Reloads;
 use usage::Usage;
 
 pub fn review(definition: Definition, written: &Body, outlines: &[Outline], company: Company) -> Reviewed {
@@ -19,9 +26,11 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         (Vec::new(), recovery::review(written, outlines), Vec::new());
     // Two standard statements of one body mean what they mean in T-SQL, so only a load is compared with those.
     let (mut before_loads, mut before_others) = (Earlier::of(company), Earlier::of(company));
-    let (mut emptied, mut rest, reloaded) = (Vec::new(), outlines, usage.reloaded());
+    let (mut cleared, mut rest, reloaded) = (Vec::new(), outlines, usage.reloaded());
+    let mut reloads = Reloads::default();
     for (position, statement) in written.statements.iter().enumerate() {
         flow.note(position, statement);
+        reloads.note(position, statement, &flow);
         if let Statement::Control(control) = statement {
             before_loads.follow(control);
             before_others.follow(control);
@@ -31,9 +40,15 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
             continue;
         };
         let outline = rest.first().filter(|_| matches!(statement, Statement::Load(_)));
-        let (own, definitions) = match outline {
-            Some(_) => (first + 1..position + 1, flow.definitions_of_load(first)),
-            None => (position..position + 1, flow.definitions_of_standard(position, statement)),
+        let (own, definitions) = match statement {
+            // A standard statement that replaces its table's rows is followed as a load is.
+            Statement::Standard(it)
+                if it.acts_on_absent() || it.action.can(Effect::Insert) && reloads.has_cleared(&it.target.name) =>
+            {
+                (position..position + 1, flow.definitions_of_load(first))
+            }
+            Statement::Standard(_) => (position..position + 1, flow.fillings_of_standard(position)),
+            _ => (first + 1..position + 1, flow.definitions_of_load(first)),
         };
         let shared = flow.shared(written, &definitions, first);
         let parts = definitions.iter().copied().chain(own.clone()).map(|at| statements[at].clone());
@@ -48,13 +63,25 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         let company = Company {
             earlier: if outline.is_some() { &before_loads.footprints } else { &before_others.footprints },
             later: &later,
-            emptied: &emptied,
+            cleared: &cleared,
             reloaded: &reloaded,
             shared: &shared,
             ..company.before(rest.len())
         };
         let name = format!("{}, line {}", definition.name, start.line);
         let mut reviewed = review_action(Definition { name: &name, ..definition }, &body, outline, company, start.span);
+
+        if let Some(Filling { table, query, rows }) = Filling::of(statement, outline) {
+            let mut parts: BTreeSet<usize> = definitions.iter().copied().chain([position]).collect();
+            if let Some(clearing) = reloads.replaced((table, &rows), &parts, written, &flow) {
+                parts.insert(clearing);
+                let statements = parts.range(..position).map(|&at| written.statements[at].clone()).collect();
+                let (allowed, diagnostics) = (&written.allowed, std::mem::take(&mut reviewed.diagnostics));
+                let mut objections = Objections { allowed, fallback: start.span, diagnostics };
+                standard::hidden_rows(query, &Body { statements, ..body }, table, company, &mut objections);
+                reviewed.diagnostics = objections.diagnostics;
+            }
+        }
 
         let mut parts = reviewed.body.statements.into_iter();
         definitions.iter().zip(&mut parts).for_each(|(&at, part)| statements[at] = part);
@@ -68,17 +95,38 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         }
         before_loads.footprints.extend_from_slice(&reviewed.footprints);
         footprints.append(&mut reviewed.footprints);
-        if let Statement::Standard(standard) = statement
-            && standard.makes_room()
-            && !emptied.contains(&standard.target.name)
-        {
-            emptied.push(standard.target.name.clone());
+        if let Statement::Standard(standard) = statement {
+            cleared.extend(Clearing::of(standard));
         }
     }
     for (position, added) in insertions.into_iter().rev() {
         statements.splice(position..position, added);
     }
     Reviewed { body: Body { statements, ..written.clone() }, footprints, diagnostics }
+}
+
+/// The rows that a load or a standard statement inserts from a query.
+struct Filling<'a> {
+    table: &'a TableName,
+    query: Query,
+    rows: Region,
+}
+
+impl<'a> Filling<'a> {
+    fn of(statement: &'a Statement, outline: Option<&'a Outline>) -> Option<Self> {
+        let (table, names, query): (_, Vec<Name>, _) = match (statement, outline) {
+            (Statement::Load(load), Some(outline)) if outline.strategy.inserts() => {
+                (&outline.target, outline.columns.iter().map(|it| it.column.name.clone()).collect(), load.query.clone())
+            }
+            (Statement::Standard(standard), _) => {
+                let names =
+                    if let Action::InsertQuery(names, _) = &standard.action { names.clone() } else { Vec::new() };
+                (&standard.target.name, names, standard.inserted_rows()?)
+            }
+            _ => return None,
+        };
+        Some(Self { table, rows: Region::of_selects(&names, &query.selects()), query })
+    }
 }
 
 /// What may have been written when a statement runs. No run keeps the work of both branches of an `IF`, nor that of

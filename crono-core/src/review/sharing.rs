@@ -97,8 +97,10 @@ fn lost_rows(remover: &Footprint, victim: &Footprint, turn: Turn, tables: Tables
     };
     (victim.inserts && !is_apart && !is_safe).then(|| {
         let message = format!("`{load}` would {deed} that `{other}` puts in `{table}`");
+        // Only a standard `DELETE` or `TRUNCATE` reloads a table and inserts nothing itself.
+        let limit = if remover.inserts { "a `PARTITION`" } else { "a `DELETE` with a filter" };
         Diagnostic::error(Span::default(), message).help(format!(
-            "give `{load}` a `PARTITION` that leaves them out, or make one load of both with `UNION ALL`; \
+            "give `{load}` {limit} that leaves them out, or make one load of both with `UNION ALL`; \
              a load that only adds columns is a `MERGE UPDATE`"
         ))
     })

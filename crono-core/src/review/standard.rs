@@ -4,25 +4,20 @@ use super::rows::{Cause, Keeper};
 use super::walk::{selection_of, span_of};
 use super::{Company, Objections};
 use crate::diagnostic::Diagnostic;
-use crate::model::Allowance;
-use crate::typed::{Action, Body, Condition, Select, Standard, Value, ValueKind};
+use crate::model::{Allowance, TableName};
+use crate::typed::{Action, Body, Condition, Query, Standard, Value, ValueKind};
 
 pub fn review(statement: &Standard, body: &Body, company: Company, objections: &mut Objections) {
     one_sided_match(statement, objections);
-    hidden_rows(statement, body, company, objections);
+    if let Action::Merge { source, .. } = &statement.action
+        && statement.acts_on_absent()
+    {
+        hidden_rows(source.clone().into_rows(), body, &statement.target.name, company, objections);
+    }
 }
 
-/// A statement that replaces its table's rows must not filter the new ones by the old.
-fn hidden_rows(statement: &Standard, body: &Body, company: Company, objections: &mut Objections) {
-    let table = &statement.target.name;
-    let is_emptied = body.standard_statements().any(|earlier| earlier.empties() && earlier.target.name == *table);
-    let query = match &statement.action {
-        Action::InsertQuery(_, query) if is_emptied => query.clone(),
-        Action::Merge { source, .. } if is_emptied || statement.acts_on_absent() => {
-            Select { from: source.clone().alone(), ..Select::of([Value::integer(1)]) }.into_query()
-        }
-        _ => return,
-    };
+/// The rows that replace those of a table must not be filtered by the old ones.
+pub fn hidden_rows(query: Query, body: &Body, table: &TableName, company: Company, objections: &mut Objections) {
     let selection = selection_of(query, body, table, company);
     // A query that also gives the table's own rows may put the hidden ones back.
     let hidings = selection.hidings.iter().filter(|_| !selection.has_target);

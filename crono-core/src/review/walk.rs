@@ -17,6 +17,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Company;
+use super::clearing::Clearing;
 use super::origin::Origin;
 use super::region::Region;
 use super::rows::{Hiding, Match, Rows, Selection, Stored};
@@ -52,6 +53,8 @@ pub struct Findings {
     pub partition: Vec<Hiding>,
     /// Where the rows lie over which each watermark is taken.
     pub pins: Vec<(Name, Region)>,
+    /// The variables that an equality picks those rows by.
+    pub pinning: Vec<Origin>,
     /// A limit some way above a watermark.
     pub ceiling: Option<Span>,
     /// A comparison of a watermark with row versions that are not known to come from one database.
@@ -169,8 +172,8 @@ pub fn selection_of(mut query: Query, body: &Body, target: &TableName, company: 
     for statement in &body.statements {
         match statement {
             definition if definition.is_definition() => walker.define(&mut definition.clone()),
-            // An emptied table says nothing of what earlier runs have loaded.
-            Statement::Standard(standard) if standard.empties() => {
+            // Once its rows are cleared, a table no longer hides them from the query that puts them back.
+            Statement::Standard(standard) if Clearing::of(standard).is_some() => {
                 let rows = Rows { stored: Some(Stored::Source(target.clone())), ..Rows::default() };
                 walker.stored.insert(target.clone(), Rc::new(rows));
             }

@@ -9,7 +9,7 @@ use super::rows::{Cause, Keeper, Shared};
 use super::{Objections, Subject};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Allowance, Name};
-pub use protection::protected;
+pub use protection::{picking_parameters, protected};
 
 /// What it does to a load's target if the load reads a row again.
 #[derive(Clone, Copy, PartialEq)]

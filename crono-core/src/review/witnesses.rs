@@ -6,6 +6,7 @@ mod temporaries;
 
 use std::collections::HashSet;
 
+use super::clearing::Clearing;
 use super::{Company, DEEPEST_VIEW};
 use crate::catalog::Project;
 use crate::check::view_query;
@@ -13,8 +14,8 @@ use crate::model::{Name, TableName, listed};
 use crate::strategy::OnMatch;
 use crate::syntax::SetOperator;
 use crate::typed::{
-    Action, Body, BranchAction, Condition, Guarded, Item, JoinKind, Matching, Outline, Query, Select, Source,
-    SourceKind, Statement, Value, Witness,
+    Action, Body, BranchAction, Condition, Guarded, JoinKind, Matching, Outline, Query, Select, Source, SourceKind,
+    Statement, Value, Witness,
 };
 use reading::{Part, Reading, Role};
 
@@ -41,7 +42,7 @@ fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, comp
         body,
         project: company.tables.project,
         target,
-        emptied: company.emptied,
+        cleared: company.cleared,
         views: Vec::new(),
         visited: HashSet::new(),
         found: Vec::new(),
@@ -69,7 +70,7 @@ fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, comp
                 let absent = branches.iter().filter(|branch| branch.matching == Matching::TargetOnly);
                 if let Some(deletes) = absent.map(|branch| matches!(branch.action, BranchAction::Delete)).min() {
                     let guarded = if deletes { Guarded::Rows } else { Guarded::RowsAndValues };
-                    search.require_rows(&[&select_one(source.clone())], guarded);
+                    search.require_rows(&[&source.clone().into_rows()], guarded);
                     search.source(source, Guarded::Rows);
                 }
             }
@@ -77,15 +78,14 @@ fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, comp
         },
         _ => {}
     }
-    match statement {
-        _ if !company.emptied.contains(target) => {}
-        Statement::Load(load) => search.require_stored(&load.query),
-        Statement::Standard(standard) => match &standard.action {
-            Action::InsertQuery(_, query) => search.require_stored(query),
-            Action::Merge { source, .. } => search.require_stored(&select_one(source.clone())),
-            _ => {}
-        },
-        _ => {}
+    let filling = match statement {
+        _ if !company.cleared.iter().any(|clearing| clearing.table == *target) => None,
+        Statement::Load(load) => Some(load.query.clone()),
+        Statement::Standard(standard) => standard.inserted_rows(),
+        _ => None,
+    };
+    if let Some(query) = filling {
+        search.require_refill(query, company);
     }
     search.found
 }
@@ -94,8 +94,8 @@ struct Search<'a> {
     body: &'a Body,
     project: &'a Project,
     target: &'a TableName,
-    /// Earlier statements of the body have emptied these tables.
-    emptied: &'a [TableName],
+    /// Earlier statements of the body have removed these rows.
+    cleared: &'a [Clearing],
     /// The views and the temporary tables that enclose the query being searched.
     views: Vec<TableName>,
     /// The named queries that have been searched.
@@ -109,7 +109,8 @@ impl Search<'_> {
         let mut tables = Reading::of(parts, self.body, role);
         // A table that has been copied and then emptied says nothing of its copy.
         let is_copied = self.views.iter().any(TableName::is_temporary);
-        tables.retain(|table| table != self.target && !(is_copied && self.emptied.contains(table)));
+        let is_cleared = |table: &TableName| self.cleared.iter().any(|clearing| clearing.table == *table);
+        tables.retain(|table| table != self.target && !(is_copied && is_cleared(table)));
         tables
     }
 
@@ -206,7 +207,7 @@ impl Search<'_> {
 
     fn require_any(&mut self, tables: Vec<TableName>, guarded: Guarded) {
         let rows = |table: &TableName| {
-            select_one(Source { kind: SourceKind::Table(table.clone(), Vec::new()), alias: Name::new("crono_witness") })
+            Source { kind: SourceKind::Table(table.clone(), Vec::new()), alias: Name::new("crono_witness") }.into_rows()
         };
         let queries: Vec<Query> = tables.iter().map(rows).collect();
         self.require_rows(&queries.iter().collect::<Vec<_>>(), guarded);
@@ -226,9 +227,4 @@ impl Search<'_> {
             self.found.push(witness);
         }
     }
-}
-
-fn select_one(source: Source) -> Query {
-    let items = vec![Item { name: None, value: Value::integer(1) }];
-    Select { items, from: source.alone(), ..Select::default() }.into_query()
 }

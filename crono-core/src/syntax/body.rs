@@ -25,11 +25,19 @@ struct Reader {
     allowances: Vec<(Allowance, Span)>,
     /// `SAVE TRANSACTION` has given these names, which are in lower case.
     savepoints: HashSet<String>,
+    reads_row_count: bool,
 }
 
 pub fn body(parts: Children<'_>) -> Parsed<Body> {
     let nodes: Vec<Node> = parts.rest().collect();
-    let mut reader = Reader::default();
+    let inner = || nodes.iter().flat_map(|node| node.clone().into_inner().flatten());
+    let of_rule = |rule| inner().filter(move |node| node.as_rule() == rule);
+    let readings = |word: &str| -> Vec<usize> {
+        let nodes = of_rule(Rule::running_value).filter(|node| node.as_str().to_lowercase().contains(word));
+        nodes.map(|node| span_of(&node).start).collect()
+    };
+    let row_count_readings = readings("rowcount");
+    let mut reader = Reader { reads_row_count: !row_count_readings.is_empty(), ..Reader::default() };
     let mut statements = reader.block(nodes.iter().cloned(), Course::Normal)?;
     let mut allowed = Vec::new();
     for (allowance, span) in reader.allowances {
@@ -38,8 +46,6 @@ pub fn body(parts: Children<'_>) -> Parsed<Body> {
         }
         allowed.push(allowance);
     }
-    let inner = || nodes.iter().flat_map(|node| node.clone().into_inner().flatten());
-    let of_rule = |rule| inner().filter(move |node| node.as_rule() == rule);
     let is_procedural = !is_single(&statements)
         || inner().any(|node| matches!(node.as_rule(), Rule::running_value | Rule::output_clause));
     if is_procedural {
@@ -48,10 +54,6 @@ pub fn body(parts: Children<'_>) -> Parsed<Body> {
         // An assertion may read a variable that is declared after it.
         statements.sort_by_key(|statement| !matches!(statement.kind, StatementKind::Declare(_)));
     }
-    let readings = |word: &str| {
-        let nodes = of_rule(Rule::running_value).filter(|node| node.as_str().to_lowercase().contains(word));
-        nodes.map(|node| span_of(&node).start).collect()
-    };
     let values = inner().filter(|node| matches!(node.as_rule(), Rule::expression | Rule::arithmetic | Rule::top_count));
     let variables = values.flat_map(Node::into_inner).filter(|node| node.as_rule() == Rule::variable);
     let (procedure, parameters) = reader.heading.unwrap_or_default();
@@ -63,7 +65,7 @@ pub fn body(parts: Children<'_>) -> Parsed<Body> {
         statements,
         is_procedural,
         identity_readings: readings("identity"),
-        row_count_readings: readings("rowcount"),
+        row_count_readings,
         read_variables: variables.map(|node| Ok(identifier(node)?.name)).collect::<Parsed<_>>()?,
     })
 }
@@ -165,7 +167,11 @@ impl Reader {
                 StatementKind::Ignored("a load always runs as the login that it connects with")
             }
             Rule::set_option => {
-                return Ok(set_options::warning(parts)?.map(StatementKind::Ignored).into_iter().collect());
+                let ignored = set_options::warning(parts)?.map(StatementKind::Ignored);
+                return Ok(ignored
+                    .into_iter()
+                    .chain(self.reads_row_count.then_some(StatementKind::SetOption))
+                    .collect());
             }
             _ => return self.note(rule, node).map(|()| Vec::new()),
         };

@@ -71,6 +71,8 @@ pub enum StatementKind {
     Use(Identifier),
     /// The statement has no effect in a load, and draws a warning with this text.
     Ignored(&'static str),
+    /// A `SET` option, which only resets `@@ROWCOUNT`. A body that never reads that count has none.
+    SetOption,
 }
 
 #[derive(Clone, Debug)]

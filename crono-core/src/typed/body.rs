@@ -84,6 +84,10 @@ pub enum Guarded {
     Refill,
     /// The witness decides which rows go back into such a table, which may not end with none of them.
     RefillFilter,
+    /// The witness is the very query that fills such a table, which may not end with none of its rows.
+    RefillQuery,
+    /// The statement adds to a table from which its procedure has purged old rows, and which may not end empty.
+    Purge,
 }
 
 impl Statement {

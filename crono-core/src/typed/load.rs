@@ -56,8 +56,8 @@ pub struct Load {
     /// The columns of its own target whose watermarks bound the rows that it reads.
     pub watermark_columns: Vec<Name>,
     pub has_pinned_watermark: bool,
-    /// Whether a parameter picks the rows that it reads, so that no one run sees all that the target holds.
-    pub is_picked_by_parameter: bool,
+    /// The positions of the parameters that pick its watermark's rows, so that no one run sees all that the target holds.
+    pub picking_parameters: Vec<usize>,
     /// Set if the load has a watermark, and comes to no harm by reading a row again.
     pub reread: Option<Reread>,
     pub marks: Marks,

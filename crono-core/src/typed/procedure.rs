@@ -71,6 +71,7 @@ pub enum Control {
     Catch,
     EndTry,
     Return,
+    ResetRowCount,
     Transaction(Transaction),
 }
 

@@ -1,7 +1,7 @@
 //! Typed standard statements.
 
 use super::{Condition, From, Hint, Item, Join, JoinKind, Query, Select, Source, SourceKind, Value, Witness};
-use crate::model::{Comparison, Effect, Name, Table, TableName};
+use crate::model::{Effect, Name, Table, TableName};
 
 #[derive(Clone, Debug)]
 pub struct Standard {
@@ -124,18 +124,13 @@ impl Standard {
         }
     }
 
-    /// Whether it removes rows by their own values, as before an `INSERT` that replaces them. A purge of the rows below
-    /// a bound does not count.
-    pub fn makes_room(&self) -> bool {
-        let Action::Delete(rows) = &self.action else { return self.empties() };
-        let is_purge = |condition: &Condition| {
-            matches!(condition, Condition::Compare { operator: Comparison::Less | Comparison::LessOrEqual, .. })
-        };
-        self.empties()
-            || rows.from.joins.is_empty()
-                && self.limit.is_none()
-                && rows.filter.iter().all(|condition| condition.subqueries().is_empty())
-                && !rows.filter.iter().all(is_purge)
+    /// Returns a query of the rows that it may insert, unless it lists them.
+    pub fn inserted_rows(&self) -> Option<Query> {
+        match &self.action {
+            Action::InsertQuery(_, query) => Some(query.clone()),
+            Action::Merge { source, .. } if self.action.can(Effect::Insert) => Some(source.clone().into_rows()),
+            _ => None,
+        }
     }
 
     /// Whether it is a `MERGE` that removes or changes every row which its source lacks.
@@ -239,6 +234,11 @@ fn set_values(settings: &[Setting]) -> Vec<(&Name, &Value)> {
 }
 
 impl Source {
+    /// Returns a query that has a row for each of its own.
+    pub fn into_rows(self) -> Query {
+        Select { from: self.alone(), ..Select::of([Value::integer(1)]) }.into_query()
+    }
+
     /// Makes it a query over itself, with these columns after its own.
     pub fn enclose(&mut self, items: Vec<Item>) {
         let select =

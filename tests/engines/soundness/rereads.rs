@@ -12,7 +12,7 @@ cases![
     a_row_that_is_read_again_gives_way_to_a_later_row_of_its_key,
     filling_a_new_column_leaves_the_other_values_alone,
     each_feed_fills_a_column_that_another_has_added,
-    a_run_says_that_it_fills_only_the_rows_of_its_parameter,
+    each_value_of_a_parameter_fills_a_new_column_in_its_own_rows,
 ];
 
 async fn a_value_from_the_target_is_not_taken_twice(db: &mut Database) {
@@ -71,25 +71,34 @@ async fn each_feed_fills_a_column_that_another_has_added(db: &mut Database) {
     trials.expect("SELECT Rank FROM mart.W ORDER BY Id", &["-1", "-2", "-3", "-4"]).await;
 }
 
-async fn a_run_says_that_it_fills_only_the_rows_of_its_parameter(db: &mut Database) {
+async fn each_value_of_a_parameter_fills_a_new_column_in_its_own_rows(db: &mut Database) {
     let mut trials = Trials::new(db).await;
     trials.parameters = vec![Parameter { name: Name::new("Id"), ty: SqlType::Int, nullable: false }];
-    trials.db.fill("src.Sale", super::SALES).await;
-    let load = |columns| {
-        format!(
-            "DECLARE @hi int = (SELECT max(Seq) FROM mart.W WHERE Id = @Id)
-             MERGE mart.W SELECT #Id, {columns} FROM src.Sale WHERE Id = @Id AND Seq > @hi"
-        )
-    };
-    let mut run = async |text: &str, id: i64| {
-        trials.edit(&[text]);
-        trials.db.try_run(&trials.loads[0], &[Value::Integer(id)]).await.unwrap().warnings
-    };
-    for id in [1, 2] {
-        assert_eq!(run(&load("Seq"), id).await, []);
+    for (number, query) in [
+        "SELECT #Id, @Id Feed, {columns} FROM src.Sale WHERE Id = @Id AND Seq > @hi",
+        "SELECT Id + 10 * @Id #Id, @Id Feed, {columns} FROM src.Sale WHERE Seq > @hi",
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        trials.number = number;
+        trials.db.fill("src.Sale", super::SALES).await;
+        // The last edit brings back a definition that has run before.
+        for (columns, change) in [("Seq", 0), ("Seq, Qty", 0), ("Seq", 1), ("Seq, Code, Qty", 0)] {
+            let watermark = "DECLARE @hi int = (SELECT max(Seq) FROM mart.W WHERE Feed = @Id)";
+            trials.edit(&[&format!("{watermark} MERGE mart.W {}", query.replace("{columns}", columns))]);
+            trials.db.execute(&format!("UPDATE src.Sale SET Seq = Seq + {change}")).await;
+            for id in [1, 2] {
+                let report = trials.db.try_run(&trials.loads[0], &[Value::Integer(id)]).await.unwrap();
+                assert_eq!(report.warnings, []);
+            }
+        }
+        trials.expect("SELECT count(*) - count(Qty), count(*) - count(Code) FROM mart.W", &["0|0"]).await;
+        // Once each value has run, its watermark hides the old rows again.
+        trials.db.execute("UPDATE src.Sale SET Seq = 0, Qty = 6").await;
+        trials.db.execute(&trials.placed("UPDATE mart.W SET Qty = NULL")).await;
+        let report = trials.db.try_run(&trials.loads[0], &[Value::Integer(2)]).await.unwrap();
+        assert_eq!(report.source_rows, Some(0));
+        trials.expect("SELECT count(Qty) FROM mart.W", &["0"]).await;
     }
-    let warnings = run(&load("Seq, Qty"), 1).await;
-    assert!(matches!(&warnings[..], [only] if only.to_string().contains("`MERGE UPDATE`")), "{warnings:?}");
-    run("MERGE UPDATE mart.W SELECT #Id, Seq, Qty FROM src.Sale WHERE Id = @Id", 2).await;
-    trials.expect("SELECT Id, Qty FROM mart.W ORDER BY Id", &["1|5", "2|5"]).await;
 }

@@ -32,6 +32,11 @@ impl ProcedureSyntax for DuckDb {
         index.is_key().then_some(creation)
     }
 
+    fn with_one_null(&self, columns: &[String]) -> String {
+        let marked = columns.iter().map(|column| format!("(coalesce('=' || CAST({column} AS VARCHAR), ''))"));
+        format!("({})", marked.collect::<Vec<_>>().join(", "))
+    }
+
     fn keeps_variables(&self) -> bool {
         true
     }

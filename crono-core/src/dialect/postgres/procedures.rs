@@ -28,6 +28,10 @@ impl ProcedureSyntax for Postgres {
         Some(creation)
     }
 
+    fn with_one_null(&self, columns: &[String]) -> String {
+        format!("({}) NULLS NOT DISTINCT", columns.join(", "))
+    }
+
     fn keeps_variables(&self) -> bool {
         false
     }

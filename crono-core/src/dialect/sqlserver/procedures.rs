@@ -33,6 +33,10 @@ impl ProcedureSyntax for SqlServer {
         })
     }
 
+    fn with_one_null(&self, columns: &[String]) -> String {
+        format!("({})", columns.join(", "))
+    }
+
     fn keeps_variables(&self) -> bool {
         false
     }

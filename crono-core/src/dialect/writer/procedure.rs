@@ -2,7 +2,7 @@
 
 use super::{Passed, Writer};
 use crate::dialect::{lines, one_batch};
-use crate::model::{Fill, Index, IndexKind, KeptRows, Sql, SqlType};
+use crate::model::{Fill, Index, IndexKind, KeptRows, Sql, SqlType, listed};
 use crate::plan::ProcedureOperation;
 use crate::typed::{Body, Pick, ProcedureCall, Temporary};
 
@@ -64,12 +64,9 @@ impl Writer {
         let columns = table.columns.iter().map(|column| {
             self.syntax.temporary_column(column) + if column.fill == Fill::Identity { &parts.identity } else { "" }
         });
-        let keys = table.indexes.iter().filter(|index| index.is_key()).map(|index| {
-            let keywords = if index.kind == IndexKind::PrimaryKey { "PRIMARY KEY" } else { "UNIQUE" };
-            format!("{keywords} ({})", self.dialect.names(&index.columns))
-        });
+        let keys = table.primary_key().map(|columns| format!("PRIMARY KEY ({})", self.dialect.names(columns)));
         let creation = format!("{} {name} (\n{}\n){};", parts.keywords, lines(columns.chain(keys)), parts.ending);
-        let indexes = table.indexes.iter().enumerate().filter(|(_, index)| !index.is_key());
+        let indexes = table.indexes.iter().enumerate().filter(|(_, index)| index.kind != IndexKind::PrimaryKey);
         let indexes = indexes.filter_map(|(position, index)| {
             self.create_index(&name, index, format!("{}_{position}", table.name.temporary_number()?))
         });
@@ -83,8 +80,13 @@ impl Writer {
     }
 
     fn create_index(&self, table: &str, index: &Index, number: impl std::fmt::Display) -> Option<String> {
-        let (unique, columns) = (if index.is_key() { " UNIQUE" } else { "" }, self.dialect.names(&index.columns));
-        let creation = format!("CREATE{unique} INDEX crono_index_{number} ON {table} ({columns});");
+        let columns: Vec<String> = index.columns.iter().map(|name| self.dialect.quote(name)).collect();
+        let creation = match index.is_key() {
+            true => {
+                format!("CREATE UNIQUE INDEX crono_index_{number} ON {table} {};", self.syntax.with_one_null(&columns))
+            }
+            false => format!("CREATE INDEX crono_index_{number} ON {table} ({});", listed(&columns)),
+        };
         self.syntax.temporary_index(table, index, creation)
     }
 

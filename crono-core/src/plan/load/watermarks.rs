@@ -2,7 +2,7 @@
 //! the future. Also the staged rows that a watermark has read again.
 
 use super::LoadPlanner;
-use crate::model::{Allowance, Fact, Family, Fault, InputValue, Notice, Phase, Test};
+use crate::model::{Allowance, Fact, Family, Fault, InputValue, Notice, Phase, Task, Test};
 use crate::plan::builder::{Builder, Steps, choose, count, execute, phase, set, when};
 use crate::plan::{LoadOperation, TableOperation};
 use crate::typed::Pruning;
@@ -27,9 +27,7 @@ impl<'a> LoadPlanner<'a, '_> {
             "See whether a new column stays NULL in old rows",
             TableOperation::AnyRow,
         ));
-        let misses_rows = !can_reread || load.is_picked_by_parameter;
-        let stays_null = Test::all([misses_rows.into(), output.is(Fact::HasAddedValues), has_rows]);
-        let notice = if can_reread { Notice::OtherValuesStayNull } else { Notice::OldRowsStayNull };
+        let stays_null = Test::all([(!can_reread).into(), output.is(Fact::HasAddedValues), has_rows]);
         let future = self.notice_future(builder);
 
         // Another load, or a person, may have added the column that an edit has given this load.
@@ -42,14 +40,19 @@ impl<'a> LoadPlanner<'a, '_> {
         let has_new_column =
             Test::any([output.is(Fact::HasAddedValues), Test::all([output.is(Fact::WasLoadedOtherwise), may_be_new])]);
         let steps = [
-            when(stays_null, output.warn(notice)),
+            when(stays_null, output.warn(Notice::OldRowsStayNull)),
             future,
             when(
                 Test::all([can_reread.into(), has_new_column]),
                 [set(self.rereads, 1), set(self.fills_new_column, 1)].concat(),
             ),
         ];
-        when(Test::all([(!load.watermark_columns.is_empty()).into(), !output.is(Fact::IsNew)]), steps.concat())
+        let has_parts = can_reread && !load.picking_parameters.is_empty();
+        [
+            when(has_parts, output.task(Task::NotePart(load.picking_parameters.clone()))),
+            when(Test::all([(!load.watermark_columns.is_empty()).into(), !output.is(Fact::IsNew)]), steps.concat()),
+        ]
+        .concat()
     }
 
     fn has_empty_columns(&mut self, builder: &mut Builder<'a>, heading: &str, counting: LoadOperation) -> Test {

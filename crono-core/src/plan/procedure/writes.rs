@@ -7,7 +7,7 @@ use crate::model::{Amount, Counter, Fault, Indexing, Phase, TableName, Task, Tes
 use crate::plan::body::BodyPlanner;
 use crate::plan::builder::{Steps, phase, set, when};
 use crate::plan::output::Destination;
-use crate::plan::{Operation, standard};
+use crate::plan::{Operation, TableOperation, standard};
 use crate::syntax::Course;
 use crate::typed::{Action, Guarded, Load, Purpose, Standard, Statement, Witness, with_course};
 
@@ -82,7 +82,7 @@ impl<'a> Writes<'a> {
 }
 
 fn is_for_refill(witness: &Witness) -> bool {
-    matches!(witness.guarded, Guarded::Refill | Guarded::RefillFilter)
+    matches!(witness.guarded, Guarded::Refill | Guarded::RefillFilter | Guarded::RefillQuery | Guarded::Purge)
 }
 
 impl<'a> Planner<'a, '_, '_> {
@@ -157,11 +157,24 @@ impl<'a> Planner<'a, '_, '_> {
             let ([was_empty], lost) = (builder.counters(), deleted.amount() - inserted);
             let probe = builder
                 .statement("Refuse to remove rows on the word of an empty table", Operation::ProbeCopied(is_empty));
-            let probing = when(Test::all([deleted.is_positive(), Test::Finds(probe)]), set(was_empty, 1));
-            refill.probes.extend(probing.clone());
-            steps.extend([probing, set(refill.is_reached, 1)].concat());
-            let is_left_empty = if *guarded == Guarded::RefillFilter { !inserted.is_positive() } else { Test::ALWAYS };
-            let test = Test::all([was_empty.is_positive(), lost.is_positive(), is_left_empty]);
+            let is_left_empty = match guarded {
+                Guarded::RefillFilter | Guarded::RefillQuery => !inserted.is_positive(),
+                Guarded::Purge => !Test::Finds(output.statement(
+                    builder,
+                    "See whether a purge has left any row",
+                    TableOperation::AnyRow,
+                )),
+                _ => Test::ALWAYS,
+            };
+            // A whole query may be slow, so it is asked only once the run would be refused.
+            let test = if *guarded == Guarded::RefillQuery {
+                Test::all([lost.is_positive(), is_left_empty, Test::Finds(probe)])
+            } else {
+                let probing = when(Test::all([deleted.is_positive(), Test::Finds(probe)]), set(was_empty, 1));
+                refill.probes.extend(probing.clone());
+                steps.extend([probing, set(refill.is_reached, 1)].concat());
+                Test::all([was_empty.is_positive(), lost.is_positive(), is_left_empty])
+            };
             refill.refusals.extend(output.refuse(test, Fault::EmptyTables { tables: tables.clone(), touched: lost }));
         }
         steps.extend([writing, set(inserted, new + inserted), set(deleted, gone + deleted)].concat());

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
-use crate::model::{Effect, Name, TableName};
+use crate::model::{Name, TableName};
 use crate::typed::{Body, Certainty, Control, Start, Statement};
 
 /// A standard statement's guards look at no more than this many of the statements that fill temporary tables.
@@ -19,8 +19,6 @@ pub struct Flow<'a> {
     temporaries: HashMap<&'a TableName, Vec<usize>>,
     /// Each open branch has emptied these temporary tables.
     emptyings: Vec<Vec<(&'a TableName, usize)>>,
-    /// Each permanent table has the latest statement that empties it outside any `IF`.
-    emptied: HashMap<&'a TableName, usize>,
     /// Each statement has the `Start` of the written statement that it is part of.
     starts: Vec<Option<(usize, &'a Start)>>,
     /// Each table has the `Start`s that name it.
@@ -63,9 +61,6 @@ impl<'a> Flow<'a> {
                 if let Some(emptyings) = self.emptyings.last_mut().filter(|_| standard.empties()) {
                     emptyings.push((&standard.target.name, position));
                 }
-            }
-            Statement::Standard(standard) if standard.empties() && self.emptyings.is_empty() => {
-                self.emptied.insert(&standard.target.name, position);
             }
             Statement::Control(Control::If(_)) => self.emptyings.push(Vec::new()),
             Statement::Control(Control::Else) => {
@@ -120,21 +115,12 @@ impl<'a> Flow<'a> {
         found
     }
 
-    /// A standard statement that replaces its table's rows is followed as a load is, and also has the statement that
-    /// emptied the table.
-    pub fn definitions_of_standard(&self, own: usize, statement: &Statement) -> BTreeSet<usize> {
-        let (Statement::Standard(standard), Some((first, _))) = (statement, self.start(own)) else {
-            return BTreeSet::new();
-        };
-        let emptying = self.emptied.get(&standard.target.name).filter(|_| standard.action.can(Effect::Insert));
-        if emptying.is_none() && !standard.acts_on_absent() {
-            return self.fillings_of_standard(own);
-        }
-        self.definitions_of_load(first).into_iter().chain(emptying.copied()).collect()
+    pub fn is_looked_up(&self, variable: &Name) -> bool {
+        self.looked_up.contains(variable)
     }
 
     /// Returns the latest of the statements that fill the temporary tables which a standard statement reads.
-    fn fillings_of_standard(&self, own: usize) -> BTreeSet<usize> {
+    pub fn fillings_of_standard(&self, own: usize) -> BTreeSet<usize> {
         let (mut found, mut open, mut tables) = (BTreeSet::new(), vec![own], HashSet::new());
         while let Some(reader) = open.pop() {
             let named = self.start(reader).into_iter().flat_map(|(_, start)| &start.tables);

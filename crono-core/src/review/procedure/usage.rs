@@ -1,16 +1,17 @@
 //! What a body as a whole does with each of its permanent tables.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::model::{Effect, TableName};
+use crate::review::clearing::Clearing;
 use crate::typed::{Action, Body, Outline, Select, Statement, Value};
 
 /// Each number is the position of a statement.
 #[derive(Default)]
 pub struct Usage<'a> {
     last_writes: HashMap<&'a TableName, usize>,
-    first_emptyings: HashMap<&'a TableName, usize>,
-    /// The first and the last statement that insert into each table.
+    first_clearings: HashMap<&'a TableName, usize>,
+    /// The first and the last statement that fill each table.
     fillings: HashMap<&'a TableName, (usize, usize)>,
     /// The last statement that writes another table from the rows of this one.
     last_passings: HashMap<&'a TableName, usize>,
@@ -21,6 +22,7 @@ pub struct Usage<'a> {
 impl<'a> Usage<'a> {
     pub fn of(body: &'a Body, outlines: &'a [Outline]) -> Self {
         let (mut usage, mut outlines, mut named) = (Self::default(), outlines.iter(), &[][..]);
+        let mut emptied = HashSet::new();
         for (position, statement) in body.statements.iter().enumerate() {
             let (target, inserts, takes_rows) = match statement {
                 Statement::Start(start) => {
@@ -36,15 +38,17 @@ impl<'a> Usage<'a> {
                     None => continue,
                 },
                 Statement::Standard(standard) => {
-                    if standard.empties() {
-                        usage.first_emptyings.entry(&standard.target.name).or_insert(position);
+                    emptied.extend(standard.empties().then_some(&standard.target.name));
+                    if Clearing::of(standard).is_some_and(|clearing| clearing.region().is_some()) {
+                        usage.first_clearings.entry(&standard.target.name).or_insert(position);
                     }
                     (&standard.target.name, standard.action.can(Effect::Insert), !only_counts(&standard.action))
                 }
                 _ => continue,
             };
             usage.last_writes.insert(target, position);
-            if inserts {
+            // Values that replace a few rows, as in a table of watermarks, are no reload.
+            if inserts && (takes_rows || emptied.contains(target)) {
                 usage.fillings.entry(target).or_insert((position, position)).1 = position;
             }
             let passed = named.iter().filter(|table| takes_rows && *table != target);
@@ -61,14 +65,14 @@ impl<'a> Usage<'a> {
         self.last_passings.get(table).copied().max(self.last_call).is_some_and(|last| last > position)
     }
 
-    /// Returns the tables that the body empties and then fills, apart from those that may be only its scratch space.
+    /// Returns the tables that the body clears and then fills, apart from those that may be only its scratch space.
     pub fn reloaded(&self) -> Vec<TableName> {
-        let is_reloaded = |table: &TableName, emptying: usize| {
+        let is_reloaded = |table: &TableName, clearing: usize| {
             self.fillings
                 .get(table)
-                .is_some_and(|&(first, last)| last > emptying && !self.is_passed_on_after(table, first))
+                .is_some_and(|&(first, last)| last > clearing && !self.is_passed_on_after(table, first))
         };
-        let tables = self.first_emptyings.iter().filter(|(table, emptying)| is_reloaded(table, **emptying));
+        let tables = self.first_clearings.iter().filter(|(table, clearing)| is_reloaded(table, **clearing));
         tables.map(|(table, _)| (*table).clone()).collect()
     }
 }

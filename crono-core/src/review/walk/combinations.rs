@@ -166,6 +166,10 @@ impl Walker<'_> {
             let filter = if self.frame.is_correlated { Vec::new() } else { select.filter.clone() };
             let pin = Region::of_partition(&Condition::And(select.filter.clone()));
             self.findings.pins.push((column.clone(), pin));
+            for mut variable in select.filter.iter().flat_map(equated_variables).cloned() {
+                let origin = self.value(&mut variable);
+                self.findings.pinning.push(origin);
+            }
             let exists = |negated: bool| {
                 let filter = [filter.clone(), vec![Condition::IsNull { value: value.clone(), negated }]].concat();
                 let items = vec![Item { name: None, value: Value::integer(1) }];
@@ -182,6 +186,21 @@ impl Walker<'_> {
             self.findings.watermarks.extend(stands_alone.then_some(Watermark { column, is_lost }));
         }
     }
+}
+
+fn equated_variables(condition: &Condition) -> Vec<&Value> {
+    let mut open = match condition {
+        Condition::And(parts) | Condition::Or(parts) => return parts.iter().flat_map(equated_variables).collect(),
+        Condition::Compare { operator, .. } if *operator != Comparison::Equal => Vec::new(),
+        Condition::Between { .. } => Vec::new(),
+        _ => condition.operands(),
+    };
+    let mut variables = Vec::new();
+    while let Some(value) = open.pop() {
+        variables.extend(matches!(value.kind, ValueKind::Variable(_)).then_some(value));
+        open.extend(value.operands());
+    }
+    variables
 }
 
 /// The column of the target that a value is computed from.

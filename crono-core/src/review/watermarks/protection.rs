@@ -2,10 +2,10 @@
 
 use super::Rereading;
 use crate::diagnostic::Span;
-use crate::model::{Comparison, Name, TableName};
+use crate::model::{Comparison, Name, Parameter, TableName};
 use crate::review::Subject;
 use crate::review::origin::Origin;
-use crate::review::rows::Cause;
+use crate::review::rows::{Cause, Hiding};
 use crate::review::walk::{Findings, Widening};
 use crate::typed::{
     Body, ColumnReference, Condition, Item, Load, Pruning, Reread, Select, Source, SourceKind, Statement, Undated,
@@ -44,10 +44,20 @@ pub fn protected(
     if let Some(load) = body.loads_mut().next() {
         (load.watermark_columns, load.reread) = (columns, reread);
         load.has_pinned_watermark = findings.bounds.iter().any(|bound| bound.mark.is_pinned);
-        load.is_picked_by_parameter =
-            load.has_pinned_watermark && findings.rows.selection.hidden_by(Cause::Parameter).is_some();
     }
     body
+}
+
+/// Returns the positions of the parameters for each of whose values a load has a watermark.
+pub fn picking_parameters(findings: &Findings, parameters: &[Parameter]) -> Vec<usize> {
+    if !findings.bounds.iter().any(|bound| bound.mark.is_pinned) {
+        return Vec::new();
+    }
+    let picks =
+        |hiding: &&Hiding| hiding.cause == Cause::Parameter && hiding.operator.is_none_or(|it| it == Comparison::Equal);
+    let of_source = findings.rows.selection.hidings.iter().filter(picks).flat_map(|hiding| &hiding.operands);
+    let names: Vec<&Name> = of_source.chain(&findings.pinning).flat_map(Origin::parameters).collect();
+    (0..parameters.len()).filter(|&position| names.contains(&&parameters[position].name)).collect()
 }
 
 /// A source may hold one row for each key, whose cursor has become NULL, or a log with an old row that never had one.

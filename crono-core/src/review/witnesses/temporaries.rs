@@ -1,27 +1,43 @@
 //! The witnesses that a procedure's earlier statements call for, by way of the temporary tables that they fill.
 
+use super::Search;
 use super::reading::{Part, Reading, Role};
-use super::{Search, select_one};
-use crate::model::{Effect, Name, TableName};
+use crate::model::{Name, TableName};
+use crate::review::Company;
+use crate::review::walk::selection_of;
 use crate::syntax::SetOperator;
-use crate::typed::{Action, Guarded, Query, Select, Value};
+use crate::typed::{Action, Condition, Guarded, Query, Select, Value, Witness};
 
 impl Search<'_> {
     /// Returns a query of all that earlier statements put in a temporary table.
     pub(super) fn filling(&self, table: &TableName) -> Option<Query> {
         let statements = self.body.standard_statements().filter(|it| table.is_temporary() && it.target.name == *table);
         let queries = statements.filter_map(|standard| match &standard.action {
-            Action::InsertQuery(_, query) => Some(query.clone()),
             Action::InsertRows(_) => Some(Select::of([Value::integer(1)]).into_query()),
-            Action::Merge { source, .. } if standard.action.can(Effect::Insert) => Some(select_one(source.clone())),
-            _ => None,
+            _ => standard.inserted_rows(),
         });
         let mut queries: Vec<Query> = queries.collect();
         if queries.len() > 1 { Some(Query::Set(SetOperator::UnionAll, queries)) } else { queries.pop() }
     }
 
+    /// Guards a table that the body has cleared, and fills from this query.
+    pub(super) fn require_refill(&mut self, query: Query, company: Company) {
+        let known = self.found.len();
+        self.require_stored(&query);
+        if !self.cleared.iter().any(|clearing| clearing.table == *self.target && clearing.is_replaced_by(&query)) {
+            return self.found.iter_mut().skip(known).for_each(|witness| witness.guarded = Guarded::Purge);
+        }
+        // A filter that changes from run to run may rightly let no row through.
+        if company.reloaded.contains(self.target)
+            && selection_of(query.clone(), self.body, self.target, company).hidings.is_empty()
+        {
+            let is_empty = Condition::Not(Box::new(Condition::Exists(Box::new(query.unordered()))));
+            self.found.push(Witness { tables: "the source".to_owned(), is_empty, guarded: Guarded::RefillQuery });
+        }
+    }
+
     /// Asks for rows in each stored table that gives or picks a query's rows, also by way of temporary ones.
-    pub(super) fn require_stored(&mut self, query: &Query) {
+    fn require_stored(&mut self, query: &Query) {
         let parts = [Part::Query(query)];
         let giving = self.tables(&parts, Role::GivesRows);
         for table in self.needed(&parts) {

@@ -38,6 +38,9 @@ pub trait ProcedureSyntax {
     /// Returns the statement that indexes a temporary table, given the standard one, or None if it is of no use.
     fn temporary_index(&self, table: &str, index: &Index, creation: String) -> Option<String>;
 
+    /// Returns what follows the table in a unique index of these columns, in which NULL counts as a value.
+    fn with_one_null(&self, columns: &[String]) -> String;
+
     /// Returns the hidden columns that tell a table's rows apart, on an engine that has no `OUTPUT` clause.
     fn row_identity(&self) -> &'static [&'static str];
 

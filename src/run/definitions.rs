@@ -1,0 +1,64 @@
+//! Whether a load has been edited since it last ran, so that it may have a new column to fill.
+
+use crono_core::model::{OutputId, control_table, part_table};
+use sha2::{Digest, Sha256};
+
+use super::interpreter::{Interpreter, Mode};
+use super::{commit, upkeep};
+use crate::Error;
+use crate::driver::{Ddl, insert};
+use crate::value::Value;
+
+impl Interpreter<'_> {
+    pub async fn was_loaded_otherwise(&mut self, id: OutputId) -> Result<bool, Error> {
+        if let Some(is_outdated) = self.output(id)?.is_part_outdated {
+            return Ok(is_outdated);
+        }
+        let (load, dialect) = (self.load()?, self.session.engine().dialect());
+        // A plan creates no control table.
+        if self.session.describe(&control_table(load.control_table.clone())).await?.is_none() {
+            return Ok(false);
+        }
+        let names = [load.name.clone(), load.target().table.name.to_string()].map(Value::Text);
+        let rows = self.session.query(&dialect.last_definition(&load.control_table), &names).await?;
+        Ok(rows.iter().flatten().any(|hash| hash.text().is_some_and(|hash| hash != load.definition_hash)))
+    }
+
+    /// A part that has no row counts as outdated, since any definition may have loaded it.
+    pub async fn note_part(&mut self, id: OutputId, parameters: &[usize]) -> Result<(), Error> {
+        let (load, dialect) = (self.load()?, self.session.engine().dialect());
+        let (table, part) = (part_table(&load.control_table), self.part(id, parameters)?);
+        let exists = self.session.describe(&table).await?.is_some();
+        let rows = match exists {
+            true => self.session.query(&dialect.definition_of_part(&table.name), std::slice::from_ref(&part)).await?,
+            false => Vec::new(),
+        };
+        let definition = Value::Text(load.definition_hash.clone());
+        let is_outdated = !rows.concat().contains(&definition);
+        self.output_mut(id)?.is_part_outdated = Some(is_outdated);
+        if !is_outdated || self.invocation.mode == Mode::Dry {
+            return Ok(());
+        }
+        if !rows.is_empty() {
+            return self.session.query(&dialect.redefine_part(&table.name), &[part, definition]).await.map(drop);
+        }
+        if !exists {
+            commit::lock_shared_objects(self.session).await?;
+            if self.session.describe(&table).await?.is_none() {
+                upkeep::create(self.session, &table, None, &mut Ddl::default()).await?;
+            }
+        }
+        insert(self.session, &table, &[part, Value::Text(load.name.clone()), definition]).await
+    }
+
+    fn part(&self, id: OutputId, parameters: &[usize]) -> Result<Value, Error> {
+        let arguments = parameters.iter().filter_map(|&position| self.invocation.arguments.get(position));
+        let names = [self.load()?.name.clone(), self.output(id)?.name().to_string(), id.0.to_string()];
+        let mut hasher = Sha256::new();
+        for text in names.into_iter().chain(arguments.map(Value::to_string)) {
+            hasher.update(text);
+            hasher.update([0]);
+        }
+        Ok(Value::Text(format!("{:x}", hasher.finalize())))
+    }
+}
