@@ -1,5 +1,5 @@
 --> procedure
-CREATE PROCEDURE etl.StageSales @Since date AS
+CREATE PROCEDURE dw.StageSales @Since date AS
 TRUNCATE TABLE dw.Sale;
 INSERT dw.Sale SELECT Id, CustomerId, Quantity, SoldOn FROM stg.Sale WHERE SoldOn > @Since;
 --> fill stg.Sale (1, 1, 'A', 2, '2026-03-01')
