@@ -31,6 +31,8 @@ CREATE TABLE src.Product (ProductSid bigint NOT NULL PRIMARY KEY, ProductId int 
 CREATE TABLE src.Store (StoreSid bigint NOT NULL PRIMARY KEY, StoreId int NOT NULL UNIQUE);
 CREATE TABLE src.Day (DaySid bigint NOT NULL PRIMARY KEY, DayId int NOT NULL UNIQUE);
 
+CREATE TABLE src.Feed (Id int NOT NULL, Seq int NOT NULL, Happened date NOT NULL, Operation int NOT NULL, Balance int);
+
 CREATE TABLE far.Reading (
     Id bigint NOT NULL,
     Meter int NOT NULL,

@@ -31,6 +31,13 @@ CREATE TABLE staging.Product (
     SellEndDate datetime NULL
 );
 
+CREATE TABLE staging.ProductListPriceHistory (
+    ProductID int NOT NULL,
+    StartDate datetime NOT NULL,
+    ListPrice money NOT NULL,
+    PRIMARY KEY (ProductID, StartDate)
+);
+
 CREATE TABLE staging.SpecialOffer (
     SpecialOfferID int NOT NULL PRIMARY KEY,
     Description nvarchar(255) NOT NULL,
@@ -87,6 +94,12 @@ CREATE TABLE landing.Product (
     Name nvarchar(50) NOT NULL,
     ListPrice money NOT NULL,
     SellEndDate datetime NULL
+);
+
+CREATE TABLE landing.ProductListPriceHistory (
+    ProductID int NOT NULL,
+    StartDate datetime NOT NULL,
+    ListPrice money NOT NULL
 );
 
 CREATE TABLE landing.SpecialOffer (

@@ -53,6 +53,15 @@ impl Value {
         if let Self::DateTime(instant) = self { Some(*instant) } else { None }
     }
 
+    /// Returns any date as an instant in UTC. A day counts from its start.
+    pub(crate) fn instant(&self) -> Option<NaiveDateTime> {
+        match self {
+            Self::Date(day) => Some(day.and_time(NaiveTime::MIN)),
+            Self::DateTimeOffset(instant) => Some(instant.naive_utc()),
+            other => other.date_time(),
+        }
+    }
+
     /// Returns the value as it would be written in SQL, cut short if it is long.
     pub(crate) fn quoted(&self) -> String {
         const SHOWN: usize = 80;

@@ -73,6 +73,13 @@ snapshots! {
     history_with_column_options(): "
         MERGE HISTORY dwh.Customer(CustomerSid)
         SELECT #CustomerID, Name UNIQUE OVERWRITE, CountryCode, Credit UNTRACKED FROM staging.Customer";
+    dated_events(): "
+        MERGE HISTORY dwh.Spending(Sid) EFFECTIVE (SoldAt) SEQUENCE BY (SaleID) DELETE WHEN (Amount = 0) UNKNOWN MEMBER -1
+        SELECT #CustomerID, Amount FROM staging.Sale";
+    change_feed(): "
+        DECLARE @last int = (SELECT max(SaleID) FROM dwh.LastSale)
+        MERGE UPSERT dwh.LastSale SEQUENCE BY (SaleID) DELETE WHEN (Amount = 0)
+        SELECT #CustomerID, SaleID, Amount FROM staging.Sale WHERE SaleID > @last";
     full_reload(): "
         ASSERT EXISTS OR RAISE 'no sales' SELECT * FROM staging.Sale
         TRUNCATE AND INSERT dwh.Sale(SaleSid) SELECT SaleID, Amount FROM staging.Sale
@@ -128,7 +135,7 @@ fn the_example_pipeline_is_recorded() {
     let compilation = crono_core::pipeline::compile(&example);
     let loads: &Vec<_> = &compilation.pipeline().unwrap().loads.iter().map(|load| load.load.clone()).collect();
     tsql::record(&project, loads);
-    assert_eq!(loads.iter().filter_map(|load| load.program(Engine::SqlServer)).count(), 8);
+    assert_eq!(loads.iter().filter_map(|load| load.program(Engine::SqlServer)).count(), 9);
 }
 
 fn assert_snapshots(name: &str, config: &str, parameters: &str, texts: &[&str]) {

@@ -5,6 +5,7 @@ mod by_hand;
 mod chart;
 mod contest;
 mod copy;
+mod events;
 mod peers;
 mod programs;
 mod results;
@@ -31,7 +32,7 @@ pub struct Options {
     /// `duckdb:`, or a server on which the login can create databases; may repeat [default: DuckDB, and a throw-away PostgreSQL]
     #[arg(long = "url", value_name = "URL")]
     urls: Vec<String>,
-    /// The rows of a source. `scale` and `copy` have ten times as many
+    /// The rows of a source. `scale`, `events` and `copy` have ten times as many
     #[arg(long, default_value_t = 1_000_000, value_parser = clap::value_parser!(u64).range(1000..=5_000_000))]
     rows: u64,
     /// How often the contenders alternate with no change and with 2% churn
@@ -70,6 +71,8 @@ enum Part {
     Wear,
     /// Ten times the rows
     Scale,
+    /// A small load of events into ten times the rows, on PostgreSQL
+    Events,
     /// From one PostgreSQL database to another, against psql
     Copy,
     /// The whole program on DuckDB, against the peers
@@ -84,7 +87,7 @@ async fn main() -> Result<()> {
     let wants = |part| options.parts.is_empty() || options.parts.contains(&part);
     let own = ["duckdb:".to_owned()].into_iter().chain(std::env::var("CRONO_TEST_POSTGRES_URL"));
     let urls: Vec<String> = if options.urls.is_empty() { own.collect() } else { options.urls.clone() };
-    let parts = [Part::Dimension, Part::Fact, Part::Wear, Part::Scale, Part::Copy, Part::Process];
+    let parts = [Part::Dimension, Part::Fact, Part::Wear, Part::Scale, Part::Events, Part::Copy, Part::Process];
     for (url, part) in urls.iter().flat_map(|url| parts.map(|part| (url, part))).filter(|(_, part)| wants(*part)) {
         let mut site = Site::create(url).await?;
         let outcome = match (part, site.engine) {
@@ -92,6 +95,7 @@ async fn main() -> Result<()> {
             (Part::Fact, _) => contest::run(&mut site, &workload::FACT, &options, &mut results).await,
             (Part::Wear, _) => scale::wear(&mut site, &options, &mut results).await,
             (Part::Scale, _) => scale::growth(&mut site, &options, &mut results).await,
+            (Part::Events, Engine::Postgres) => events::growth(&mut site, &options, &mut results).await,
             (Part::Copy, Engine::Postgres) => copy::run(&mut site, url, &options, &mut results).await,
             (Part::Process, Engine::DuckDb) if options.peers => peers::run(&mut site, &options, &mut results).await,
             _ => Ok(()),
@@ -102,7 +106,10 @@ async fn main() -> Result<()> {
     if wants(Part::Build) {
         builds::run(&options, &mut results)?;
     }
-    ensure!(!results.is_empty(), "nothing was chosen: `copy` needs PostgreSQL, and `process` needs DuckDB and --peers");
+    ensure!(
+        !results.is_empty(),
+        "nothing was chosen: `events` and `copy` need PostgreSQL, and `process` needs DuckDB and --peers"
+    );
     print!("{results}");
     options.chart.map_or(Ok(()), |path| Ok(std::fs::write(path, chart::draw(&results.cases))?))
 }

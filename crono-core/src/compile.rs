@@ -89,9 +89,9 @@ impl<'a> Compiler<'a> {
 
     /// Takes note of a load that it will compile, so that those before it leave its marks alone.
     pub fn foresee(&mut self, text: &str) {
-        // Few loads have either word, so few are parsed twice.
+        // Only a load that has one of these words is parsed twice.
         let may_mark =
-            tokens(text).iter().any(|word| ["soft", "absent"].iter().any(|it| word.eq_ignore_ascii_case(it)));
+            tokens(text).iter().any(|word| ["soft", "history"].iter().any(|it| word.eq_ignore_ascii_case(it)));
         let read = || {
             let body = parse_body(text).ok()?;
             let marking = body.loads().into_iter().filter(|load| Strategy::of(load, true).marks_absent());

@@ -9,7 +9,7 @@ use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use serde::Deserialize;
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Engine, Name, Table, TableName, Validity};
+use crate::model::{self, Dates, Design, Engine, Name, Table, TableName, Validity};
 use crate::typed::parse_moment;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -45,6 +45,7 @@ pub struct Audit {
     pub deleted: Identifier,
     pub valid_from: Identifier,
     pub valid_to: Identifier,
+    pub inferred: Identifier,
     pub open_end: OpenEnd,
     pub log: LogTable,
     pub count_target: bool,
@@ -57,7 +58,7 @@ impl Config {
             let is_toml = text.parse::<toml::Table>().is_ok();
             pasting_mistake(text, span).filter(|_| !is_toml).unwrap_or_else(|| in_own_words(span, error.message()))
         })?;
-        let names = config.audit.column_names();
+        let names = [&config.audit.column_names()[..], &[&config.audit.inferred.0]].concat();
         let repeated = names.iter().enumerate().find(|(at, name)| names[..*at].contains(name));
         if let Some((_, name)) = repeated {
             return Err(Diagnostic::error(
@@ -130,8 +131,8 @@ impl Audit {
     /// Spells each column's name as that table has it, which matters where the snapshot double-quotes it.
     pub fn spelled_as(&self, table: Option<&Table>) -> Self {
         let mut audit = self.clone();
-        let Self { inserted, updated, deleted, valid_from, valid_to, .. } = &mut audit;
-        for Identifier(name) in [inserted, updated, deleted, valid_from, valid_to] {
+        let Self { inserted, updated, deleted, valid_from, valid_to, inferred, .. } = &mut audit;
+        for Identifier(name) in [inserted, updated, deleted, valid_from, valid_to, inferred] {
             if let Some(column) = table.and_then(|table| table.column(name)).filter(|column| column.name.keeps_case()) {
                 *name = column.name.clone();
             }
@@ -140,7 +141,14 @@ impl Audit {
     }
 
     pub fn validity(&self) -> Validity {
-        Validity { from: self.valid_from.0.clone(), to: self.valid_to.0.clone(), open_end: self.open_end.0 }
+        Validity {
+            from: self.valid_from.0.clone(),
+            to: self.valid_to.0.clone(),
+            open_end: model::OpenEnd::At(self.open_end.0),
+            flag: None,
+            design: Design::Own,
+            dates: Dates::OfRuns,
+        }
     }
 }
 
@@ -171,6 +179,7 @@ impl Default for Audit {
             deleted: name("FechaBaja"),
             valid_from: name("FechaInicioVigencia"),
             valid_to: name("FechaFinVigencia"),
+            inferred: name("InferredAt"),
             open_end: OpenEnd(LAST_DAY.and_time(NaiveTime::MIN)),
             log: LogTable(TableName::new("crono", "load_log")),
             count_target: true,
@@ -275,7 +284,13 @@ impl TryFrom<toml::Value> for OpenEnd {
             toml::Value::String(text) => text,
             other => other.to_string(),
         };
-        parse_moment(&text)
+        Self::parse(&text)
+    }
+}
+
+impl OpenEnd {
+    pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
+        parse_moment(text)
             .filter(|moment| moment.offset_minutes.is_none())
             .and_then(|moment| Some(moment.date?.and_time(moment.time)))
             .filter(|end| end.and_utc().timestamp_subsec_nanos() % 1000 == 0)

@@ -7,8 +7,9 @@ crono::include_loads!();
 
 crono::crono_merge! {
     /// `UPSERT`, because old orders still need a territory that the source has dropped.
+    /// Orders with no territory point to the unknown member.
     pub async fn dim_territory() {
-        MERGE UPSERT dwh.DimTerritory(TerritorySid)
+        MERGE UPSERT dwh.DimTerritory(TerritorySid) UNKNOWN MEMBER -1 (Territory = "Unknown")
         SELECT #TerritoryID, t.Name Territory, c.Name Country
         FROM @@erp.SalesTerritory t
         JOIN @@erp.CountryRegion c USING CountryRegionCode
@@ -31,6 +32,13 @@ crono::crono_merge! {
         FROM @@erp.Product
     }
 
+    /// `EFFECTIVE`, because this source says itself since when each price holds, and may say so late.
+    pub async fn dim_price() {
+        MERGE HISTORY dwh.DimPrice(PriceSid) EFFECTIVE (StartDate)
+        SELECT #ProductID, ListPrice
+        FROM @@erp.ProductListPriceHistory
+    }
+
     /// `INCREMENTAL` with a watermark, because orders pile up and only the latest can be new.
     pub async fn fact_orders() {
         DECLARE @last timestamp = (SELECT max(OrderDate) FROM FactOrders)
@@ -39,7 +47,7 @@ crono::crono_merge! {
         SELECT
             #SalesOrderID,
             CustomerSid REFERENCES dwh.DimCustomer,
-            TerritorySid REFERENCES dwh.DimTerritory,
+            isnull(TerritorySid, -1) TerritorySid REFERENCES dwh.DimTerritory,
             OrderDate NONUNIQUE,
             ShipDate,
             CASE WHEN OnlineOrderFlag = 1 THEN "web" ELSE "shop" END Channel,

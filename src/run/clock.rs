@@ -1,7 +1,7 @@
 //! The load's time, and keeping history's periods in order.
 
 use chrono::{DateTime, NaiveDateTime, SubsecRound, TimeDelta, Utc};
-use crono_core::model::{SqlType, Validity};
+use crono_core::model::{OpenEnd, SqlType, Validity};
 
 use crate::error::{Details, Error};
 use crate::parameter::misfit;
@@ -62,11 +62,15 @@ impl Clock {
                 "the table has versions that end at {start}, but current ones should end at {}",
                 validity.open_end
             );
-            return Err(refusal(cause, "set `open_end` in crono.toml to the table's own, or update those rows"));
+            return Err(refusal(
+                cause,
+                "write the table's own after `OPEN END`, set `open_end` in crono.toml to it, or update those rows",
+            ));
         }
-        if start >= validity.open_end {
-            let cause =
-                format!("a version that starts at {start} would not start before `open_end`, {}", validity.open_end);
+        if let OpenEnd::At(open_end) = validity.open_end
+            && start >= open_end
+        {
+            let cause = format!("a version that starts at {start} would not start before `open_end`, {open_end}");
             return Err(refusal(cause, "use an earlier `as_of`, or a later `open_end` in crono.toml"));
         }
         Ok(start)

@@ -25,24 +25,35 @@ impl Interpreter<'_> {
     }
 
     /// A part that has no row counts as outdated, since any definition may have loaded it.
+    pub async fn find_part(&mut self, id: OutputId, parameters: &[usize]) -> Result<(), Error> {
+        let definition = Value::Text(self.load()?.definition_hash.clone());
+        let known = self.definitions_of_part(id, parameters).await?;
+        self.output_mut(id)?.is_part_outdated = Some(!known.is_some_and(|known| known.contains(&definition)));
+        Ok(())
+    }
+
+    /// Returns None if the table of parts does not exist.
+    async fn definitions_of_part(&mut self, id: OutputId, parameters: &[usize]) -> Result<Option<Vec<Value>>, Error> {
+        let (table, part) = (part_table(&self.load()?.control_table), self.part(id, parameters)?);
+        if self.session.describe(&table).await?.is_none() {
+            return Ok(None);
+        }
+        let sql = self.session.engine().dialect().definition_of_part(&table.name);
+        Ok(Some(self.session.query(&sql, &[part]).await?.concat()))
+    }
+
     pub async fn note_part(&mut self, id: OutputId, parameters: &[usize]) -> Result<(), Error> {
-        let (load, dialect) = (self.load()?, self.session.engine().dialect());
-        let (table, part) = (part_table(&load.control_table), self.part(id, parameters)?);
-        let exists = self.session.describe(&table).await?.is_some();
-        let rows = match exists {
-            true => self.session.query(&dialect.definition_of_part(&table.name), std::slice::from_ref(&part)).await?,
-            false => Vec::new(),
-        };
-        let definition = Value::Text(load.definition_hash.clone());
-        let is_outdated = !rows.concat().contains(&definition);
-        self.output_mut(id)?.is_part_outdated = Some(is_outdated);
-        if !is_outdated || self.invocation.mode == Mode::Dry {
+        if self.output(id)?.is_part_outdated == Some(false) || self.invocation.mode == Mode::Dry {
             return Ok(());
         }
-        if !rows.is_empty() {
+        let (load, dialect) = (self.load()?, self.session.engine().dialect());
+        let (table, part) = (part_table(&load.control_table), self.part(id, parameters)?);
+        let (definition, known) =
+            (Value::Text(load.definition_hash.clone()), self.definitions_of_part(id, parameters).await?);
+        if known.as_ref().is_some_and(|known| !known.is_empty()) {
             return self.session.query(&dialect.redefine_part(&table.name), &[part, definition]).await.map(drop);
         }
-        if !exists {
+        if known.is_none() {
             commit::lock_shared_objects(self.session).await?;
             if self.session.describe(&table).await?.is_none() {
                 upkeep::create(self.session, &table, None, &mut Ddl::default()).await?;

@@ -75,6 +75,7 @@ impl<'a> Interpreter<'a> {
                 columns.iter().all(|wanted| table.column(&wanted.name).is_some_and(|live| fits(wanted, live)))
             }
             Fact::CarriesColumns => !live.maintained()?.carried_columns(table).is_empty(),
+            Fact::MayHavePlaceholders => live.maintained()?.mark_of_placeholders(table).is_some(),
             Fact::ReferencesItself => table.foreign_keys.iter().any(|key| key.parent == table.name),
             Fact::MayCascade => !live.watch.is_empty(),
             Fact::MayDiscardRows => self.catalog_says(id, |sql| sql.may_discard_rows()).await?,

@@ -9,6 +9,7 @@ mod code_pages;
 mod commit;
 mod control;
 mod definitions;
+mod dimensions;
 pub mod drift;
 mod facts;
 mod interpreter;

@@ -92,7 +92,11 @@ impl<'a> Interpreter<'a> {
         let table = &output.target().table;
         match task {
             Task::BringUpToDate(indexing) => {
-                let upkeep = bring_up_to_date(self.session, output, self.clock.utc, *indexing).await?;
+                let mut upkeep = bring_up_to_date(self.session, output, self.clock.utc, *indexing).await?;
+                if upkeep.is_new {
+                    let control_table = &self.load()?.control_table;
+                    upkeep.drop_memory(self.session, control_table).await?;
+                }
                 self.outputs.insert(id, LiveOutput::new(output, upkeep));
             }
             Task::RefuseLostCharacters => {
@@ -136,6 +140,12 @@ impl<'a> Interpreter<'a> {
                 let checked = self.session.check_foreign_keys(&table.name).await;
                 checked.map_err(|error| self.name_the_target(id, error))?;
             }
+            Task::PrepareMemory => {
+                let (session, live) = self.at(id)?;
+                live.upkeep.prepare_memory(session, live.maintained()?).await?;
+            }
+            Task::NoteMember => self.output_mut(id)?.upkeep.changes.push("added the unknown member".to_owned()),
+            Task::FindPart(parameters) => self.find_part(id, parameters).await?,
             Task::NotePart(parameters) => self.note_part(id, parameters).await?,
             Task::DateVersions(dating) => self.date_versions(output, *dating).await?,
         }
@@ -152,7 +162,7 @@ impl<'a> Interpreter<'a> {
             Dating::Nothing => vec![vec![Value::Null; 2]],
             Dating::EarlierRuns(latest) | Dating::OtherLoads(latest) => self.send(latest).await?,
         };
-        let [latest_start, latest_end] = [0, 1].map(|column| cell(&row, column, |value| Some(value.date_time())));
+        let [latest_start, latest_end] = [0, 1].map(|column| cell(&row, column, |value| Some(value.instant())));
         let (latest_start, latest_end) = (latest_start?, latest_end?);
         let clock = match (dating, latest_start.max(latest_end)) {
             (Dating::OtherLoads(_), Some(latest)) => self.clock.after_other_load(latest),

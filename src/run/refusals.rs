@@ -2,6 +2,7 @@
 
 use crono_core::model::{BrokenJoins, Counter, Fault, Name, Notice, OutputId, Refusal, Scope, Side, counted, listed};
 
+use super::dimensions;
 use super::interpreter::Interpreter;
 use super::keys::{self, Offenders};
 use crate::Warning;
@@ -106,9 +107,13 @@ impl Interpreter<'_> {
             Fault::VersionsWithoutEnd => {
                 let (Offenders { count, samples, .. }, validity) = (offenders(&key)?, &live.output.target().validity);
                 let cause = format!("{target} has versions of {} whose {} is NULL", counted(count, "key"), validity.to);
-                let help = format!("if they are current, set their {} to {} by hand", validity.to, validity.open_end);
+                let help = format!(
+                    "if they are current, write `OPEN END NULL` in the load, or set their {} to {} by hand",
+                    validity.to, validity.open_end
+                );
                 Error::SchemaConflict { details: Details::new(cause, help).with_samples(samples) }
             }
+            Fault::Dimension(fault) => dimensions::refusal(*fault, live.maintained()?, &self.found)?,
             Fault::OtherPadding(padded) => {
                 let Offenders { count, samples, .. } = offenders(&key)?;
                 let (keys, padded) = (counted(count, "key"), listed(padded));

@@ -8,7 +8,7 @@ use super::code_pages::refuse_lost_characters;
 use super::drift::{drift, refuse_drift, refuse_rounding};
 use super::masks::refuse_masks;
 use super::upkeep::evolution::{self, missing_indexes};
-use super::upkeep::{missing_target, refuse_any_change, require_parent};
+use super::upkeep::{missing_target, refuse_any_change, refuse_other_events, require_parent};
 use crate::Error;
 use crate::driver::Session;
 
@@ -91,13 +91,20 @@ async fn check_output(
     };
     let evolution = evolution::plan(load, &live, session)?;
     refuse_lost_characters(session, output, &live).await?;
+    let mut pending = Vec::new();
+    if let Some(memory) = load.memory_table(&live).map(|memory| memory.target.table) {
+        match session.describe(&memory).await? {
+            Some(remembered) => refuse_other_events(name, &remembered, &memory)?,
+            None => pending.push(format!("create {}", memory.name)),
+        }
+    }
     if load.maintenance == Maintenance::NoAlter {
-        return refuse_any_change(load, &evolution).map(|()| Vec::new());
+        return refuse_any_change(load, &evolution).map(|()| pending);
     }
     let indexes = missing_indexes(load, &live, session.engine().dialect()).into_iter().map(Alteration::AddIndex);
     let added = evolution.added_columns.iter().map(|column| format!("add the column {} {}", column.name, column.ty));
     let altered = evolution.alterations.iter().cloned().chain(indexes).map(|alteration| alteration.task());
-    Ok(added.chain(altered).map(|task| format!("{task} in {name}")).collect())
+    Ok(added.chain(altered).map(|task| format!("{task} in {name}")).chain(pending).collect())
 }
 
 /// A run would find this only when it reaches the statement, which in a `CATCH` block may be months later.

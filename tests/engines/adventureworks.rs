@@ -12,8 +12,17 @@ use crono::chrono::{NaiveDate, NaiveTime};
 use crono_core::model::{Name, Parameter, SqlType, listed};
 
 use crate::harness::{Database, counts};
+use crate::properties::dice::Dice;
 
-cases![products, orders, orders_without_a_person, order_lines, price_history, price_history_close_absent];
+cases![
+    products,
+    orders,
+    orders_without_a_person,
+    order_lines,
+    price_history,
+    price_history_close_absent,
+    prices_as_events
+];
 
 /// Creates and fills these staging tables, or marks the case as skipped and returns false.
 async fn stage(db: &mut Database, names: &[&str]) -> bool {
@@ -138,5 +147,48 @@ async fn replay_prices(db: &mut Database, options: &str, days: [Day; 3]) {
         assert_eq!(db.rows(rows).await, [table], "on {day}");
         let newest = "SELECT FechaInicioVigencia, count(*) FROM dwh.Price GROUP BY FechaInicioVigencia ORDER BY 1 DESC";
         assert_eq!(db.rows(newest).await[0], format!("{day}|{}", inserted + updated));
+    }
+}
+
+/// Each `EndDate` that no row follows gives a deletion on the next day.
+const PRICE_EVENTS: &str = "
+    SELECT ProductID, StartDate, ListPrice, 0 Op FROM staging.ProductListPriceHistory
+    UNION ALL
+    SELECT ProductID, EndDate + 1, NULL, 1 FROM staging.ProductListPriceHistory p
+    WHERE EndDate IS NOT NULL AND NOT EXISTS
+        (SELECT * FROM staging.ProductListPriceHistory n WHERE n.ProductID = p.ProductID AND n.StartDate = p.EndDate + 1)";
+
+async fn prices_as_events(db: &mut Database) {
+    if !stage(db, &["ProductListPriceHistory"]).await {
+        return;
+    }
+    let staging = format!(
+        "TRUNCATE AND INSERT dwh.Feed SELECT *, row_number() OVER (ORDER BY ProductID, StartDate) Place, 0 Batch FROM ({PRICE_EVENTS}) e"
+    );
+    for (last_op, events, expected) in [(0, 395, "387|293|216792.59"), (1, 395 + 98, "387|195|126580.52")] {
+        let text = format!(
+            "MERGE HISTORY dwh.Price(Sid) EFFECTIVE (StartDate) DELETE WHEN (Op = 1)
+             SELECT #ProductID, ListPrice FROM dwh.Feed WHERE Batch = @batch AND Op <= {last_op}"
+        );
+        let batch = [Parameter { name: Name::new("batch"), ty: SqlType::Int, nullable: false }];
+        let [_, load] = db.compile_all([&staging, &text], &batch);
+        for batches in [1, 3, 7] {
+            db.run(&db.compile(&staging)).await;
+            let (mut dice, mut read) = (Dice::new(batches as u64), 0);
+            let drawn: Vec<usize> = (0..395 + 98).map(|_| dice.below(batches)).collect();
+            for batch in 1..batches {
+                let places = listed((1..).zip(&drawn).filter(|(_, it)| **it == batch).map(|(place, _)| place));
+                db.execute(&format!("UPDATE dwh.Feed SET Batch = {batch} WHERE Place IN ({places})")).await;
+            }
+            for batch in 0..batches {
+                read += db.try_run(&load, &[Value::Integer(batch as i64)]).await.unwrap().source_rows.unwrap();
+            }
+            let current = "CASE WHEN FechaFinVigencia = '9999-12-31' THEN ListPrice END";
+            let totals = db.rows(&format!("SELECT count(*), count({current}), sum({current}) FROM dwh.Price")).await;
+            assert_eq!((read, &*totals[0]), (events, expected), "in {batches} batches");
+            let helmet = "SELECT ListPrice, FechaInicioVigencia FROM dwh.Price WHERE ProductID = 707 ORDER BY 2";
+            assert_eq!(db.rows(helmet).await, ["33.6442|2011-05-31", "34.99|2013-05-30"]);
+            db.execute("DROP TABLE dwh.Price").await;
+        }
     }
 }

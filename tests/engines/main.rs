@@ -16,6 +16,7 @@ mod tsql;
 mod adventureworks;
 mod cascades;
 mod corpus;
+mod dimensions;
 mod drift;
 mod evolution;
 mod expressions;
@@ -61,6 +62,13 @@ fn main() -> std::process::ExitCode {
     harness::main(&[
         adventureworks::CASES,
         cascades::CASES,
+        dimensions::adoption::CASES,
+        dimensions::feeds::CASES,
+        dimensions::groups::CASES,
+        dimensions::members::CASES,
+        dimensions::memory::CASES,
+        dimensions::pipelines::CASES,
+        dimensions::timelines::CASES,
         drift::CASES,
         evolution::CASES,
         expressions::CASES,
@@ -100,6 +108,7 @@ fn main() -> std::process::ExitCode {
         procedures::playing::cases(),
         programs::CASES,
         properties::CASES,
+        properties::events::CASES,
         properties::pipelines::CASES,
         queries::CASES,
         reloads::CASES,

@@ -3,6 +3,8 @@
 //! `CRONO_TEST_SEQUENCES` is a number of sequences, or a range such as `500..1000`. Each has its
 //! number for a seed, so one that fails can be run alone.
 
+pub mod dice;
+pub mod events;
 mod model;
 pub mod pipelines;
 mod random;
@@ -22,9 +24,10 @@ use sequence::Sequence;
 
 cases![every_strategy_agrees_with_the_model];
 
-fn numbers(engine: Engine) -> Range<u64> {
+/// A slow engine gets only a part of the `usual` number of sequences.
+fn numbers(engine: Engine, usual: u64) -> Range<u64> {
     let Ok(text) = std::env::var("CRONO_TEST_SEQUENCES") else {
-        return if engine == Engine::SqlServer { 0..15 } else { 0..60 };
+        return if engine == Engine::SqlServer { 0..usual / 4 } else { 0..usual };
     };
     let (start, end) = text.split_once("..").unwrap_or(("0", &text));
     start.parse().unwrap()..end.parse().unwrap()
@@ -42,7 +45,7 @@ async fn every_strategy_agrees_with_the_model(db: &mut Database) {
         db.engines = vec![db.engine];
     }
     let mut outcomes: BTreeMap<Option<Refusal>, u64> = BTreeMap::new();
-    for number in numbers(db.engine) {
+    for number in numbers(db.engine, 60) {
         let sequence = sequence(number);
         db.config = if sequence.is_native_merge && has_merge { "apply = 'merge'" } else { "" }.to_owned();
         for outcome in follow(db, number, &sequence).await {

@@ -209,6 +209,7 @@ fn every_way_of_clearing_a_table_counts_against_its_old_watermark() {
     for filling in [format!("INSERT d.Plain {rows}"), format!("MERGE d.Plain KEY (Id) {rows}")] {
         for body in [
             "DELETE d.Plain WHERE Id > 0; {};",
+            "DELETE d.Plain WHERE Id > isnull(@last, 0) - 15; {};",
             "DELETE p FROM d.Plain p WHERE 0 < p.Id; {};",
             "IF @full = 1 BEGIN TRUNCATE TABLE d.Plain; {}; END",
             "IF @full = 1 TRUNCATE TABLE d.Plain; {};",
@@ -218,6 +219,8 @@ fn every_way_of_clearing_a_table_counts_against_its_old_watermark() {
         }
         for body in [
             "DELETE d.Plain WHERE Id < 5; {};",
+            "DELETE d.Plain WHERE Amount = -1; {};",
+            "DELETE d.Plain WHERE Amount IS NULL; {};",
             "DELETE d.Plain WHERE Id > @last; {};",
             "DELETE d.Plain WHERE Id > 5; SELECT @last = max(Id) FROM d.Plain; {};",
             "DELETE d.Plain WHERE Amount = 0; {} AND Amount <> 0;",
@@ -228,6 +231,18 @@ fn every_way_of_clearing_a_table_counts_against_its_old_watermark() {
             assert_quiet(&[&format!("ALLOW GAPS {last} {}", body.replace("{}", &filling))]);
         }
     }
+}
+
+#[test]
+fn the_rows_at_a_watermark_must_be_read_again_if_they_are_deleted() {
+    let body = |operator: &str| {
+        format!(
+            "DECLARE @last int; SELECT @last = isnull(max(Id), 0) FROM d.Plain; DELETE d.Plain WHERE Id >= @last; \
+             INSERT d.Plain SELECT Id, Amount FROM s.Sale WHERE Id {operator} @last"
+        )
+    };
+    assert_refused(&[&body(">")], ABSENT);
+    assert_quiet(&[&body(">=")]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod analysis;
 mod collations;
 mod config;
+mod dimensions;
 mod limits;
 mod queries;
 mod robustness;

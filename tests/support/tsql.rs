@@ -11,7 +11,7 @@ use crono_core::dialect::sqlserver::{masks, schema, session, surroundings::FILTE
 use crono_core::dialect::{Inventory, Reference, listing};
 use crono_core::model::{
     Column, CompiledLoad, CompiledQuery, Engine, ForeignKey, MaintainedTable, Name, Output, SchemaChange, SqlType,
-    Table, TableName, WantedKey, control_table, listed, run_table,
+    Table, TableName, WantedKey, control_table, listed, part_table, run_table,
 };
 use crono_core::project::Project;
 
@@ -165,9 +165,13 @@ fn checks_of_old_rows(table: &MaintainedTable) -> Vec<String> {
         statements.extend([dialect.rows_without(target, key, column), dialect.any_null(name, column)]);
     }
     if let Some((audit, validity)) = table.audit.as_ref().zip(target.history()) {
-        statements.push(dialect.first_versions(target, audit, validity.open_end));
+        statements.push(dialect.first_versions(target, audit, validity.horizon()));
     }
     statements.extend(dialect.null_keys(&dialect.table(name), key));
+    statements.extend(target.history().into_iter().flat_map(|it| dialect.set_flags(&dialect.table(name), &it.to, it)));
+    if let Some(memory) = table.memory().filter(|_| table.is_dated_by_events()) {
+        statements.push(dialect.fill_memory(table, &memory.table, &table.key_names()));
+    }
     statements
 }
 
@@ -186,9 +190,11 @@ fn control_rows(load: &CompiledLoad) -> Vec<String> {
         dialect.runs(&runs.name),
         dialect.last_definition(&table.name),
         dialect.loaded_meanwhile(&table.name),
+        dialect.definition_of_part(&part_table(&table.name).name),
+        dialect.redefine_part(&part_table(&table.name).name),
     ];
-    let create = dialect.schema_change(&runs, None, &SchemaChange::CreateTable(runs.clone()));
-    [vec![insert(false), insert(true)], create, reads.into()].concat()
+    let create = |table: Table| dialect.schema_change(&table, None, &SchemaChange::CreateTable(table.clone()));
+    [vec![insert(false), insert(true)], create(runs), create(part_table(&table.name)), reads.into()].concat()
 }
 
 /// Adds each part of the target to a bare copy of it, since the target itself has them all by now.

@@ -39,9 +39,9 @@ pub fn compiles_the_example(site: &Site) {
         write(&site.path(""), file, &fs::read_to_string(checkout().join("example-pipeline").join(file)).unwrap());
     }
     site.stage_the_example();
-    assert_contains(&exits(0, &mut snapshot(site, "")).out, &["Wrote 8 definitions"]);
-    assert_contains(&exits(0, &mut crono(&site.path(""), "check")).out, &["Checked 8 loads"]);
-    assert_eq!(run_the_loads(site).len(), 8);
+    assert_contains(&exits(0, &mut snapshot(site, "")).out, &["Wrote 9 definitions"]);
+    assert_contains(&exits(0, &mut crono(&site.path(""), "check")).out, &["Checked 9 loads"]);
+    assert_eq!(run_the_loads(site).len(), 9);
     assert_eq!(site.rows("SELECT Quantity, LineTotal FROM dwh.FactOrderLines"), ["2|10"]);
 
     // What the run created is no drift, and neither are a checkout's line ends.
@@ -53,9 +53,9 @@ pub fn compiles_the_example(site: &Site) {
     assert_contains(&diff, &["@@ create table [staging].[salesorderheader]", "\n+    [weight] int null,\n"]);
     assert_eq!(written(site), before);
 
-    assert_contains(&exits(0, &mut snapshot(site, "--targets")).out, &["Wrote 15 definitions"]);
+    assert_contains(&exits(0, &mut snapshot(site, "--targets")).out, &["Wrote 17 definitions"]);
     assert_contains(&exits(0, &mut snapshot(site, "--check")).out, &["up to date"]);
-    assert_eq!(run_the_loads(site).len(), 8);
+    assert_eq!(run_the_loads(site).len(), 9);
 }
 
 pub fn the_tutorial_works(site: &Site) {

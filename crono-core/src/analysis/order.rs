@@ -124,11 +124,12 @@ impl<'a> FillersAndUsers<'a> {
         let mut fillers = table.writers.clone();
         if project.catalog.table(table.name).is_some() {
             fillers.retain(|&load| role(load).inserts);
+            fillers.sort_by_key(|&load| role(load).infers);
             let users = table.readers.iter().copied().filter(|&load| !role(load).inserts).collect();
             return Self { fillers, users, reason: Reason::Fills(table.name) };
         }
         // The first load creates the table, so it must know the surrogate, and the others need it too.
-        let fitness = |&load: &usize| (role(load).inserts, role(load).names_surrogate);
+        let fitness = |&load: &usize| (!role(load).infers, role(load).inserts, role(load).names_surrogate);
         fillers.retain(|&load| role(load).defines);
         let best = fillers.iter().map(fitness).max();
         fillers.retain(|load| Some(fitness(load)) == best);
@@ -144,7 +145,8 @@ fn preferences<'a>(tables: &[Written<'a>], usages: &[Usage]) -> Vec<Link<'a>> {
     let (mut as_written, mut reads, mut by_role) = (Vec::new(), Vec::new(), Vec::new());
     for table in tables {
         let role = |load: usize| usages[load].role(table.name);
-        let rank = |load: usize| (!role(load).inserts, !role(load).defines, !role(load).marks_absent, load);
+        let rank =
+            |load: usize| (!role(load).inserts, role(load).infers, !role(load).defines, !role(load).marks_absent, load);
         let last_filler = table.writers.iter().copied().rfind(|&load| role(load).inserts);
         let makes_room = |load: usize, filler: usize| {
             let (own, other) = (role(load), role(filler));

@@ -2,7 +2,7 @@
 
 use crate::compile::Tree;
 use crate::limits::on_large_stack;
-use crate::strategy::Strategy;
+use crate::strategy::{Reads, Strategy};
 use crate::syntax::standard::{Action, BranchAction, Standard};
 use crate::syntax::{
     Body, Course, Declaration, Identifier, Load, Query, Statement, StatementKind, TablePath, TableSource, Uses,
@@ -33,6 +33,8 @@ pub struct Role {
     pub names_surrogate: bool,
     /// The load marks or closes absent keys, as `SOFT DELETE` and `CLOSE ABSENT` do.
     pub marks_absent: bool,
+    /// The load adds only placeholders, for the keys that the table's other loads have left out.
+    pub infers: bool,
     /// This is None for a load that inserts, unless another of its statements empties the table.
     pub change: Option<RowChange>,
     pub weight: Weight,
@@ -167,6 +169,7 @@ impl Role {
             inserts: strategy.inserts(),
             names_surrogate: load.surrogate.is_some(),
             marks_absent: strategy.marks_absent(),
+            infers: strategy.reads == Reads::Mentions,
             change: (!strategy.inserts()).then_some(change),
             weight: if strategy.is_incremental() { Weight::of_query(&load.query) } else { Weight::Rows },
             ..Self::default()
@@ -203,6 +206,7 @@ impl Role {
             inserts,
             names_surrogate: self.names_surrogate || other.names_surrogate,
             marks_absent: self.marks_absent || other.marks_absent,
+            infers: self.infers && other.infers,
             change: self.change.max(other.change).filter(|&change| !inserts || change == RowChange::Empties),
             weight: self.weight.and(other.weight),
             ..Self::default()

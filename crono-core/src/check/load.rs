@@ -1,43 +1,67 @@
 //! A load: its target, its key, its partition and its query.
 
 use super::Checker;
+use super::events::event_items;
 use super::query::{CheckedQuery, Output, Role};
 use super::scope::{Relation, Scope};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Name, TableName, listed};
-use crate::strategy::Strategy;
+use crate::model::{Design, KeyColumn, Name, Table, TableName, Validity, listed};
+use crate::strategy::{Reads, Strategy};
 use crate::syntax::{self, Expression, Identifier, TableSource};
 use crate::typed::{Condition, Item, Load, Marks, Outline, Query, Select, Shape};
 
 impl Checker<'_> {
     pub(super) fn load(&mut self, written: &syntax::Load) -> (Option<Outline>, Option<Load>) {
+        self.event_items = event_items(&written.events, Strategy::of(written, true));
         let mut checked = self.query(None, &written.query, Role::Target);
+        let event_columns = self.event_columns(written, &mut checked);
         self.mark_listed_key(written, &mut checked);
         let strategy = self.check_options(written, &checked);
         self.refuse_positional_insert(written, &checked);
         if strategy.only_deletes() {
             checked = self.key_alone(checked);
         }
-        let columns = self.output_columns(written, &checked.outputs);
+        if strategy.reads != Reads::States {
+            self.refuse_own_names(&checked.outputs);
+        }
+        let validity = self.validity(written, strategy);
+        let columns = self.output_columns(written, &checked.outputs, &validity);
         let partition = self
             .optional(written.partition.as_ref(), |checker, predicate| checker.partition(written, predicate, &checked));
+        let group = self.group_columns(written, &checked);
+        let is_sound = event_columns.is_some() && group.is_some();
 
-        let outline = self.target.clone().map(|target| Outline {
+        let mut outline = self.target.clone().map(|target| Outline {
             strategy,
             spelling: written.spelling.clone(),
             verb_span: written.verb_span,
-            target,
             target_span: written.target.span,
             surrogate: written.surrogate.clone(),
             is_complete: checked.is_complete && columns.len() == checked.outputs.len(),
             columns,
+            event_columns: event_columns.unwrap_or_default(),
+            group: group.unwrap_or_default(),
+            keeps_history: match strategy.reads {
+                Reads::Mentions => self.tables.get(&target).is_some_and(|table| table.column(&validity.to).is_some()),
+                _ => strategy.keeps_history(),
+            },
+            member: written.member.as_ref().map(|member| (member.surrogate, member.span)),
             no_alter: written.no_alter,
-            is_audited: written.no_audit.is_none(),
+            is_audited: written.no_audit.is_none() && !self.lacks_audit(&target, strategy, &validity),
+            validity,
+            target,
         });
-        let load = checked.query.zip(partition).map(|(query, partition)| Load {
+        let member =
+            self.optional(written.member.as_ref(), |checker, member| checker.member(member, outline.as_ref()?));
+        let query = match outline.as_mut().filter(|_| strategy.reads == Reads::Mentions) {
+            Some(outline) => self.with_fillers(checked, outline),
+            None => checked.query.filter(|_| is_sound),
+        };
+        let load = query.zip(partition.zip(member)).map(|(query, (partition, member))| Load {
             max_delete: written.max_delete.map(|(limit, _)| limit),
             partition,
             query: query.unordered(),
+            member,
             read_columns: self.read_columns.clone(),
             watermark_columns: Vec::new(),
             has_pinned_watermark: false,
@@ -47,6 +71,33 @@ impl Checker<'_> {
             witnesses: Vec::new(),
         });
         (outline, load)
+    }
+
+    /// A load that takes its table as it is fills audit columns only where the table has them.
+    fn lacks_audit(&self, target: &TableName, strategy: Strategy, validity: &Validity) -> bool {
+        let has_audit =
+            |table: &Table| self.tables.config().audit.column_names()[..3].iter().all(|it| table.column(it).is_some());
+        (strategy.reads == Reads::Mentions || validity.design == Design::Adopted)
+            && !self.tables.get(target).is_some_and(has_audit)
+    }
+
+    fn group_columns(&mut self, load: &syntax::Load, query: &CheckedQuery) -> Option<Vec<KeyColumn>> {
+        self.each(load.group.iter().flat_map(|(names, _)| names), |checker, Identifier { name, span }| {
+            let Some(output) = query.outputs.iter().find(|output| is_named(output, name)) else {
+                let known = query.outputs.iter().filter_map(|output| Some(output.name.as_ref()?.name.as_str()));
+                let error = Diagnostic::error(*span, format!("the query has no column `{name}`"));
+                let error = error.help("this `GROUP BY` lists columns of the query, by their aliases");
+                return query.is_complete.then(|| checker.fail(error.suggest(name.as_str(), known)))?;
+            };
+            let Shape { ty, nullable, .. } = *output.shape.as_ref()?;
+            if !ty.can_be_indexed() {
+                let error = Diagnostic::error(*span, format!("`{name}` is of type `{ty}`, which cannot be indexed"));
+                return checker.fail(error.help("write a type with a length after its name, such as `nvarchar(200)`"));
+            }
+            checker.relies_on_not_null |= !nullable;
+            let nullable = output.options.nullable.map_or(nullable && output.options.key.is_none(), |(it, _)| it);
+            Some(KeyColumn { name: checker.target_column_name(&output.name.as_ref()?.name), ty, nullable })
+        })
     }
 
     pub(super) fn target_name(&mut self, load: &syntax::Load) -> Option<TableName> {

@@ -14,6 +14,7 @@ mod column;
 mod common;
 mod condition;
 mod derived;
+mod events;
 mod from;
 mod gaps;
 mod grouping;
@@ -22,10 +23,12 @@ mod imports;
 mod join;
 mod load;
 mod load_options;
+mod members;
 mod merge;
 mod operator;
 mod order;
 mod output;
+mod period;
 mod pivot;
 mod procedure;
 mod query;
@@ -51,6 +54,7 @@ pub use view::{type_computed_columns, view_query};
 
 use crate::diagnostic::Diagnostic;
 use crate::model::{Engine, Name, Parameter, Table, TableName};
+use crate::syntax::SelectItem;
 use crate::typed::{CommonTable, Imported, Snowflake};
 use variables::Variable;
 
@@ -72,6 +76,8 @@ struct Checker<'a> {
     max_recursion: u16,
     materialized_count: usize,
     unversioned_joins: Vec<versions::UnversionedJoin>,
+    /// The options of the load that is being checked add these items to each outermost select list.
+    event_items: Vec<SelectItem>,
     /// The tables that the body reads, each with just the columns that it reads.
     sources: Vec<Table>,
     imports: Vec<Imported>,
@@ -100,6 +106,7 @@ impl<'a> Checker<'a> {
             max_recursion: CommonTable::MAX_RECURSION,
             materialized_count: 0,
             unversioned_joins: Vec::new(),
+            event_items: Vec::new(),
             sources: Vec::new(),
             imports: Vec::new(),
             relies_on_not_null: false,

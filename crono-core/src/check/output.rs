@@ -3,13 +3,18 @@
 use super::Checker;
 use super::query::Output;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Column, Family, ForeignKey, IndexKind, Name, SqlType};
+use crate::model::{Column, Family, ForeignKey, IndexKind, Name, SqlType, Validity};
 use crate::syntax::{self, Identifier, References};
 use crate::typed::{OutputColumn, Shape, Tracking};
 
 impl Checker<'_> {
     /// The columns whose items have no errors.
-    pub(super) fn output_columns(&mut self, load: &syntax::Load, outputs: &[Output]) -> Vec<OutputColumn> {
+    pub(super) fn output_columns(
+        &mut self,
+        load: &syntax::Load,
+        outputs: &[Output],
+        validity: &Validity,
+    ) -> Vec<OutputColumn> {
         let mut names: Vec<&Name> = Vec::new();
         let mut columns = Vec::new();
         for written in outputs {
@@ -18,7 +23,7 @@ impl Checker<'_> {
                 self.report(error.help("write the target column's name after it"));
                 continue;
             };
-            let clash = self.name_clash(name, &names, load);
+            let clash = self.name_clash(name, &names, load).or_else(|| period_clash(name, validity));
             names.push(&name.name);
             let target = self.target.clone();
             if target.is_some_and(|target| self.require_typed_column(&target, &name.name, name.span).is_none()) {
@@ -96,7 +101,7 @@ impl Checker<'_> {
     }
 
     /// A column that the target is known to have keeps that table's spelling, and takes none from a source.
-    fn target_column_name(&self, name: &Name) -> Name {
+    pub(super) fn target_column_name(&self, name: &Name) -> Name {
         let known = self.target.as_ref().and_then(|target| self.tables.get(target)?.column(name));
         known.map_or_else(|| Name::new(name.as_str()), |column| column.name.clone())
     }
@@ -143,4 +148,11 @@ impl Checker<'_> {
             parent_columns: vec![referenced.name.clone()],
         })
     }
+}
+
+fn period_clash(Identifier { name, span }: &Identifier, validity: &Validity) -> Option<Diagnostic> {
+    validity.columns().any(|own| own == name).then(|| {
+        Diagnostic::error(*span, format!("`{name}` is part of a version's period, which Crono fills itself"))
+            .help("leave it out; to take a version's start from the source, write `EFFECTIVE (...)` before the query")
+    })
 }

@@ -58,7 +58,13 @@ impl Checker<'_> {
             allows_windows: true,
             ..Scope::new(&from.relations, outer, "the select list")
         };
-        let mut list = self.select_list(&scope, written_items, role);
+        // A `SELECT *` above another passes on the items that the options have added there.
+        let has_event_items =
+            role != Role::Inner && !self.event_items.is_empty() && (!passes_all_on || written.below.is_none());
+        let mut list = match has_event_items {
+            true => self.select_list(&scope, &[written_items, &self.event_items].concat(), role),
+            false => self.select_list(&scope, written_items, role),
+        };
         for (output, below) in list.outputs.iter_mut().zip(below).filter(|_| passes_all_on) {
             *output = Output { shape: output.shape.take(), ..below };
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Project;
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Table, TableName, Target, listed, nearest};
+use crate::model::{Table, TableName, Target, Validity, listed, nearest};
 use crate::syntax::TablePath;
 
 /// A table as the loads so far define it.
@@ -49,6 +49,12 @@ impl<'a> Tables<'a> {
 
     pub fn get(&self, name: &TableName) -> Option<&'a Table> {
         self.known_target(name).map(|known| &known.target.table).or_else(|| self.project.table_or_view(name))
+    }
+
+    /// Returns the periods that the table has if it keeps history.
+    pub fn validity(&self, name: &TableName) -> Validity {
+        let known = self.known_target(name).map(|known| known.target.validity.clone());
+        known.unwrap_or_else(|| self.config().audit.spelled_as(self.get(name)).validity())
     }
 
     pub fn is_complete(&self, name: &TableName) -> bool {

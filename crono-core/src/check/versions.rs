@@ -5,7 +5,7 @@ mod current;
 use super::Checker;
 use super::scope::{Relation, Scope};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Family, Name, SqlType, TableName};
+use crate::model::{Family, Index, Name, SqlType, TableName};
 use crate::syntax::{Expression, NamedTable, Version};
 use crate::typed::{Comparison, Condition, Item, Select, Shape, Sort, Source, SourceKind, Value, ValueKind};
 use current::Period;
@@ -21,7 +21,7 @@ pub struct Versions {
 /// A join on a history table's key, which draws a warning unless the query goes on to use a period.
 pub struct UnversionedJoin {
     alias: Name,
-    periods: [Name; 2],
+    periods: Vec<Name>,
     warning: Diagnostic,
 }
 
@@ -31,7 +31,7 @@ impl UnversionedJoin {
     }
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
     /// Narrows `select` to current versions, or numbers its versions for `AS OF`.
     pub(super) fn version(
         &mut self,
@@ -40,7 +40,8 @@ impl Checker<'_> {
         version: &Version,
         span: Span,
     ) -> Option<Option<Versions>> {
-        let validity = self.tables.config().audit.validity();
+        let validity =
+            table.table.as_ref().map_or_else(|| self.tables.config().audit.validity(), |it| self.tables.validity(it));
         let [Some(from), Some(to)] =
             [&validity.from, &validity.to].map(|name| table.column(name).map(|column| column.value.clone()))
         else {
@@ -53,7 +54,7 @@ impl Checker<'_> {
                 .then(|| self.fail(error.help("remove this, or load that table with `MERGE HISTORY`")))?;
         };
         let Version::AsOf(instant) = version else {
-            self.keep_current(table, select, Period { from, to }, span)?;
+            self.keep_current(table, select, Period { from, to }, &validity, span)?;
             return Some(None);
         };
         let Some(key) = table.table.as_ref().and_then(|name| self.history_key(name)) else {
@@ -64,19 +65,42 @@ impl Checker<'_> {
             return self
                 .fail(error.help(format!("in the snapshot, make its key and `{}` unique together", validity.from)));
         };
-        self.rely_on_key(table, [&key[..], std::slice::from_ref(&validity.from)].concat());
-        let number = number_versions(table, select, &key, Sort { value: from.clone(), descending: false }, None)?;
+        let index = table.table.as_ref().and_then(|name| self.index_of_versions(name));
+        let own = [&key[..], std::slice::from_ref(&validity.from)].concat();
+        // A version that a correction has emptied is no first version.
+        let has_held = (validity.may_be_empty() || index.is_some_and(|index| !index.is_on(&own))).then(|| {
+            let is_endless = Condition::IsNull { value: to.clone(), negated: false };
+            Condition::Or(vec![
+                Condition::Compare { left: from.clone(), operator: Comparison::NotEqual, right: to.clone() },
+                is_endless,
+                Condition::IsNull { value: from.clone(), negated: false },
+            ])
+        });
+        if let Some(index) = index {
+            self.rely_on_key(table, if has_held.is_some() { index.columns.clone() } else { own });
+        }
+        let number = number_versions(table, select, &key, Sort { value: from.clone(), descending: false }, has_held)?;
         let columns = [from, to, number];
         Some(Some(Versions { instant: instant.clone(), columns, span }))
     }
 
     /// The business key of a table that keeps history.
     fn history_key(&self, name: &TableName) -> Option<Vec<Name>> {
-        let audit = &self.tables.config().audit;
-        let table = self.tables.get(name).filter(|table| table.column(&audit.valid_to.0).is_some())?;
-        let versions =
-            table.indexes.iter().find(|index| index.is_key() && index.columns.contains(&audit.valid_from.0))?;
-        Some(versions.columns.iter().filter(|name| **name != audit.valid_from.0).cloned().collect())
+        let known = self.tables.known_target(name).map(|known| &known.target);
+        if let Some(target) = known.filter(|target| target.history().is_some() && !target.key.is_empty()) {
+            return Some(target.key.clone());
+        }
+        let (start, identity) = (self.tables.validity(name).from, self.tables.get(name)?.identity());
+        let is_of_key = |column: &&Name| **column != start && identity.is_none_or(|identity| identity.name != **column);
+        Some(self.index_of_versions(name)?.columns.iter().filter(is_of_key).cloned().collect())
+            .filter(|key: &Vec<Name>| !key.is_empty())
+    }
+
+    /// Returns the unique key that has a version's start.
+    fn index_of_versions(&self, name: &TableName) -> Option<&'a Index> {
+        let validity = self.tables.validity(name);
+        let table = self.tables.get(name).filter(|table| table.column(&validity.to).is_some())?;
+        table.indexes.iter().find(|index| index.is_key() && index.columns.contains(&validity.from))
     }
 
     /// The conditions under which a version is the one in force. The first also serves before it.
@@ -135,8 +159,7 @@ impl Checker<'_> {
             };
             operands.iter().any(|operand| operand.find(&is_it).is_some())
         };
-        let validity = self.tables.config().audit.validity();
-        let periods = [validity.from, validity.to];
+        let periods: Vec<Name> = self.tables.validity(&table).columns().cloned().collect();
         if key.iter().all(uses) && !periods.iter().any(uses) {
             let message = format!("`{table}` keeps history, so this join finds every version of a key");
             let warning = Diagnostic::warning(written.table.span, message)

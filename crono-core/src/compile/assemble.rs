@@ -5,10 +5,11 @@ use super::{Compiler, Definition, too_much_sql};
 use crate::diagnostic::Diagnostic;
 use crate::dialect::write_program;
 use crate::model::{
-    Column, CompiledLoad, Engine, ExistingTable, KeyColumn, Lineage, MaintainedTable, Maintenance, Name, Output,
-    OutputId, Parameter, Program, TableName, Target,
+    Column, CompiledLoad, Engine, Events, ExistingTable, KeyColumn, Lineage, MaintainedTable, Maintenance, Memory,
+    Name, Output, OutputId, Parameter, Program, TableName, Target,
 };
 use crate::plan::{audit_columns, plan};
+use crate::strategy::Reads;
 use crate::typed::{Body, Load, Outline, OutputColumn, Standard};
 
 impl Compiler<'_> {
@@ -67,6 +68,7 @@ impl Compiler<'_> {
         let names = |is_meant: fn(&OutputColumn) -> bool| -> Vec<Name> {
             outline.columns.iter().filter(|output| is_meant(output)).map(|output| output.column.name.clone()).collect()
         };
+        let inferred = (outline.strategy.reads == Reads::Mentions).then(|| target.inferred.clone());
         let table = MaintainedTable {
             strategy: outline.strategy.name.to_owned(),
             maintenance: if outline.no_alter.is_some() { Maintenance::NoAlter } else { Maintenance::CreateAndAlter },
@@ -76,16 +78,31 @@ impl Compiler<'_> {
             required_columns: names(|output| !output.is_key && !output.column.nullable),
             declared_columns: names(|output| output.has_declared_type),
             loaded_columns: names(|_| true),
-            read_columns: load.read_columns.clone(),
+            read_columns: load.read_columns.iter().cloned().chain(inferred).collect(),
             audit: audit_columns(outline, &self.project.config.audit.spelled_as(Some(&target.table))),
             code_page_values: self.code_page_values(
                 &outline.target,
                 outline.columns.iter().map(|it| it.column.clone()),
                 lineage,
             ),
+            events: outline.strategy.reads_events().then(|| self.events(load, outline)),
             target: target.without_derived_columns(),
         };
         Output::Maintained(Box::new(table))
+    }
+
+    fn events(&self, load: &Load, outline: &Outline) -> Events {
+        let (sequence, is_dated) =
+            (Vec::from_iter(outline.sequence().cloned()), outline.strategy.reads == Reads::DatedEvents);
+        // A watermark may be taken over the rows that have some value, such as a feed's name.
+        let is_kept =
+            |output: &&OutputColumn| is_dated || output.is_key || load.read_columns.contains(&output.column.name);
+        let memory = (is_dated || !sequence.is_empty() || !load.watermark_columns.is_empty()).then(|| Memory {
+            table: Memory::name(&outline.target, &self.project.config.audit.log.0),
+            columns: outline.columns.iter().filter(is_kept).map(|output| output.column.name.clone()).collect(),
+            cursors: load.watermark_columns.iter().filter(|name| outline.has_value_for(name)).cloned().collect(),
+        });
+        Events { sequence, memory }
     }
 
     /// Returns the output of the standard statements that write one table. There is at least one.
@@ -98,6 +115,8 @@ impl Compiler<'_> {
                 surrogate: None,
                 validity: self.project.config.audit.spelled_as(Some(table)).validity(),
                 keeps_history: false,
+                inferred: self.project.config.audit.inferred.0.clone(),
+                member: None,
             });
         let stored =
             statements.iter().flat_map(|it| it.action.stored_values()).filter(|(_, value)| !value.is_constant());

@@ -3,7 +3,9 @@
 use chrono::NaiveDateTime;
 
 use super::{Dialect, SAMPLES, lines, wrapped};
-use crate::model::{AuditColumns, ForeignKey, KeyColumn, MaintainedTable, Name, SqlType, Table, TableName, Target};
+use crate::model::{
+    AuditColumns, ForeignKey, KeyColumn, MaintainedTable, Name, OpenEnd, SqlType, Table, TableName, Target, Validity,
+};
 
 impl dyn Dialect + '_ {
     /// Gives each row the period from its insertion to its soft deletion. A period is never empty, and
@@ -13,13 +15,39 @@ impl dyn Dialect + '_ {
         let [inserted, deleted, from, to] =
             [&audit.inserted, &audit.deleted, &validity.from, &validity.to].map(|name| self.quote(name));
         let instant = |instant| format!("CAST({} AS {})", self.instant(instant), self.type_name(SqlType::INSTANT));
-        let end = format!("COALESCE({deleted}, {})", instant(validity.open_end));
+        let (end, stored_end) = match validity.open_end {
+            OpenEnd::At(open_end) => (format!("COALESCE({deleted}, {})", instant(open_end)), None),
+            OpenEnd::Null => (format!("COALESCE({deleted}, {})", instant(Validity::NEVER)), Some(&deleted)),
+        };
         let just_before = self.microsecond_before(&format!("COALESCE({deleted}, {})", instant(now)));
         let settings = [
             format!("{from} = CASE WHEN {inserted} < {end} THEN {inserted}\nELSE {just_before} END"),
-            format!("{to} = {end}"),
+            format!("{to} = {}", stored_end.unwrap_or(&end)),
         ];
         format!("UPDATE {} SET\n{};", self.table(&target.table.name), lines(settings))
+    }
+
+    /// Sets the flag of each row of a table by its `end`, if the periods have a flag.
+    pub fn set_flags(&self, table: &str, end: &Name, validity: &Validity) -> Vec<String> {
+        let end = self.quote(end);
+        let values = validity.flag.iter().flat_map(|flag| {
+            [(flag, &flag.current, self.is_open(&end, validity)), (flag, &flag.ended, self.is_closed(&end, validity))]
+        });
+        values
+            .map(|(flag, value, rows)| {
+                format!("UPDATE {table} SET {} = {} WHERE {rows};", self.quote(&flag.column), self.flag(value))
+            })
+            .collect()
+    }
+
+    /// Returns sample keys of `source` that have a version whose flag disagrees with its end, in the form of `null_keys`.
+    pub fn wrong_flags(&self, table: &MaintainedTable, source: &str) -> Option<String> {
+        let (validity, flag) = (&table.target.validity, table.target.validity.flag.as_ref()?);
+        let is_flagged = format!("t.{} = {}", self.quote(&flag.column), self.flag(&flag.current));
+        let [by_end, by_flag] =
+            [self.is_current(validity), is_flagged].map(|test| format!("CASE WHEN {test} THEN 1 ELSE 0 END"));
+        let filter = format!("\nWHERE {by_end} <> {by_flag}\n    AND {}", self.has_key(source, &table.key));
+        Some(self.sample_keys(&self.table(&table.target.table.name), &table.key, &filter, ""))
     }
 
     /// Returns sample keys of the rows with no value in `column`, in the form of `null_keys`. Under

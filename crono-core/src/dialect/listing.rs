@@ -12,6 +12,11 @@ pub fn listing<'a>(program: &'a Program, outputs: &[Output], tables: &[Table]) -
             dialect.schema_change(&target.table, target.history(), &SchemaChange::CreateTable(target.table.clone()));
         listed.extend(creation.into_iter().map(|sql| ("Create the target, if it is missing", sql)));
     }
+    for memory in outputs.iter().filter_map(Output::maintained).filter_map(|it| it.memory_table(&it.target.table)) {
+        let table = memory.target.table;
+        let creation = dialect.schema_change(&table, None, &SchemaChange::CreateTable(table.clone()));
+        listed.extend(creation.into_iter().map(|sql| ("Create the memory of events, if it is missing", sql)));
+    }
     for statement in &program.statements {
         let texts: Vec<String> = match &statement.sql {
             Sql::Batches(batches) => batches.clone(),

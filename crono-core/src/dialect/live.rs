@@ -3,8 +3,8 @@
 use super::Dialect;
 use super::sqlserver::schema::trimming_work_table;
 use crate::model::{
-    Column, Index, IndexKind, KeyColumn, Length, LiveSql, MaintainedTable, Name, Output, SqlType, Table, Target,
-    WorkTable,
+    Column, Events, Index, IndexKind, KeyColumn, Length, LiveSql, MaintainedTable, Name, Output, SqlType, Table,
+    Target, Validity, WorkTable,
 };
 
 /// What is known of an output's columns.
@@ -30,33 +30,57 @@ impl dyn Dialect + '_ {
                 let table = output.maintained()?;
                 Some(self.insert_next_versions(table, diff, &table.carried_columns(live.table)))
             }
+            LiveSql::CountPlaceholders(filling) => self.count_placeholders(output.maintained()?, live.table, filling),
+            LiveSql::ListPlaceholders(filling, diff) => {
+                self.list_placeholders(output.maintained()?, live.table, filling, diff)
+            }
+            LiveSql::FillPlaceholders(filling) => self.fill_placeholders(output.maintained()?, live.table, filling),
+            LiveSql::SparePlaceholders(diff) => self.spare_placeholders(output.maintained()?, live.table, diff),
+            LiveSql::IsEmpty => Some(self.is_empty(output.maintained()?, live.table)),
+            LiveSql::ForgetRemoved(events) => self.forget_removed(output.maintained()?, live.table, events),
+            LiveSql::RememberVersions(events) => self.remember_versions(output.maintained()?, live.table, events),
             LiveSql::RepeatedValues(index) => self.unenforced_repeats(index, output.target(), live.table),
         }
     }
 
     /// Values are converted, compared, collated and trimmed as in the target, so that the next run finds them unchanged.
     fn work_table(&self, work_table: &WorkTable, table: &MaintainedTable, live: LiveColumns) -> String {
-        let change = match work_table {
-            WorkTable::Source(_) => None,
-            WorkTable::Diff(diff) => Some(Column::new(diff.change.clone(), SqlType::VarChar(Length::Of(7)), true)),
-        };
-        let loaded = table.loaded_columns.iter().filter_map(|name| {
+        let like = |name: &Name, own: &Name| {
             let column = live.table.column(name)?;
-            Some(Column { collation: column.collation.clone(), ..Column::new(name.clone(), column.ty, true) })
-        });
+            Some(Column { collation: column.collation.clone(), ..Column::new(own.clone(), column.ty, true) })
+        };
+        let mark = |name: &Name| Column::new(name.clone(), SqlType::VarChar(Length::Of(7)), true);
+        let mut columns: Vec<Column> = table.loaded_columns.iter().filter_map(|name| like(name, name)).collect();
+        match work_table {
+            WorkTable::Source(_) => columns.extend(table.event_columns(live.table)),
+            WorkTable::Diff(diff) => columns.insert(0, mark(&diff.change)),
+            WorkTable::Timeline(_) => {
+                let Validity { from, to, flag, .. } = &table.target.validity;
+                let times = [(from, Events::time()), (from, Name::new("crono_old_start")), (to, Events::end())];
+                columns.extend(times.iter().filter_map(|(name, own)| like(name, own)));
+                columns.extend(flag.iter().filter_map(|flag| like(&flag.column, &flag.column)));
+                let numbers = ["crono_deletes", "crono_place", "crono_rank", "crono_is_pinned"];
+                columns.extend(numbers.map(|name| Column::new(Name::new(name), SqlType::BigInt, true)));
+                columns.extend(["crono_change", "crono_edit"].map(|name| mark(&Name::new(name))));
+            }
+        }
         let (trimmed, others): (Vec<Column>, Vec<Column>) =
-            change.into_iter().chain(loaded).partition(|column| live.trimmed.contains(&column.name));
+            columns.into_iter().partition(|column| live.trimmed.contains(&column.name));
         match trimmed[..] {
             [] => self.create_work_table(work_table.name(), &others),
             _ => trimming_work_table(work_table.name(), &trimmed, &others),
         }
     }
 
-    /// Gives the rows that are there, or their current versions, their values for columns that are new.
+    /// Gives the rows that are there, or their current versions, their values for columns that are new. Where events
+    /// date the versions, each gets those of its first event.
     fn fill_columns(&self, table: &MaintainedTable, source: &str, columns: &[Name]) -> Option<String> {
         let settings = columns.iter().map(|name| format!("{0} = s.{0}", self.quote(name))).collect();
         let mut conditions = self.same_key(&table.key);
-        conditions.extend(table.target.history().map(|validity| self.is_current(validity)));
+        conditions.extend(table.target.history().map(|validity| match table.is_dated_by_events() {
+            true => format!("t.{} = s.crono_time AND s.crono_deletes = 0", self.quote(&validity.from)),
+            false => self.is_current(validity),
+        }));
         (!columns.is_empty())
             .then(|| self.update_from(&self.table(&table.target.table.name), settings, source, &conditions))
     }

@@ -11,6 +11,8 @@ mod history;
 mod inventory;
 mod listing;
 mod live;
+mod memory;
+mod placeholders;
 pub mod postgres;
 pub mod relocation;
 pub mod sqlserver;
@@ -138,7 +140,6 @@ fn one_batch(statements: impl Iterator<Item = String>) -> Vec<String> {
 }
 
 /// A `WHERE` clause on a line of its own, if there are conditions.
-#[cfg(feature = "compiler")]
 fn where_clause(conditions: &[String]) -> String {
     if conditions.is_empty() { String::new() } else { format!("\nWHERE {}", all_of(conditions)) }
 }

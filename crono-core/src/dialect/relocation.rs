@@ -1,7 +1,7 @@
 //! Moving tables to another schema or database, in a load that is compiled already.
 
 use super::tokens::token_length;
-use crate::model::{CompiledLoad, Engine, Mention, Name, SqlType, Table, TableName, visit_mentions};
+use crate::model::{CompiledLoad, Engine, Memory, Mention, Name, Output, SqlType, Table, TableName, visit_mentions};
 
 /// Each old name, and its new one.
 pub type Moves = [(TableName, TableName)];
@@ -19,6 +19,14 @@ pub fn relocate_table(table: &mut Table, moves: &Moves) {
 }
 
 pub fn relocate_load(load: &mut CompiledLoad, moves: &Moves) {
+    let mut all_moves = moves.to_vec();
+    for output in &mut load.outputs {
+        let Output::Maintained(table) = output else { continue };
+        let name = Memory::name(&moved(&table.target.table.name, moves), &load.control_table);
+        let memory = table.events.iter_mut().flat_map(|events| &mut events.memory);
+        all_moves.extend(memory.map(|memory| (std::mem::replace(&mut memory.table, name.clone()), name.clone())));
+    }
+    let moves = &all_moves;
     let sources = load.sources.iter_mut().chain(&mut load.loaded_sources);
     let outputs = load.outputs.iter_mut().map(|output| &mut output.target_mut().table);
     sources.chain(outputs).for_each(|table| relocate_table(table, moves));

@@ -1,7 +1,9 @@
 //! SQL that is the same on every engine, given its dialect.
 
 use super::{Dialect, all_of, wrapped};
-use crate::model::{Change, Column, KeyColumn, Length, MaintainedTable, Name, SqlType, TableName, Validity, listed};
+use crate::model::{
+    Change, Column, KeyColumn, Length, MaintainedTable, Name, OpenEnd, SqlType, TableName, Validity, listed,
+};
 
 /// How many offending rows an error shows.
 pub const SAMPLES: usize = 5;
@@ -61,16 +63,59 @@ impl dyn Dialect + '_ {
 
     /// The conditions under which `t` and `s` have the same key.
     pub fn same_key(&self, key: &[KeyColumn]) -> Vec<String> {
+        self.same_key_of(["t", "s"], key)
+    }
+
+    pub(super) fn same_key_of(&self, aliases: [&str; 2], key: &[KeyColumn]) -> Vec<String> {
         let same = |column: &KeyColumn| {
-            let [target, source] = ["t", "s"].map(|alias| format!("{alias}.{}", self.quote(&column.name)));
+            let [target, source] = aliases.map(|alias| format!("{alias}.{}", self.quote(&column.name)));
             if column.nullable { self.null_safe_equal(&target, &source) } else { format!("{target} = {source}") }
         };
         key.iter().map(same).collect()
     }
 
+    /// The condition under which these rows have the key of `t`.
+    pub(super) fn has_key(&self, rows: &str, key: &[KeyColumn]) -> String {
+        format!("EXISTS (SELECT 1 FROM {rows} AS s WHERE {})", self.same_key(key).join(" AND "))
+    }
+
     /// The condition under which `t` is a current version.
     pub fn is_current(&self, validity: &Validity) -> String {
-        format!("t.{} = {}", self.quote(&validity.to), self.instant(validity.open_end))
+        self.is_open(&format!("t.{}", self.quote(&validity.to)), validity)
+    }
+
+    /// The condition under which a version with this end is current.
+    pub(super) fn is_open(&self, end: &str, validity: &Validity) -> String {
+        match validity.open_end {
+            OpenEnd::At(open_end) => format!("{end} = {}", self.instant(open_end)),
+            OpenEnd::Null => format!("{end} IS NULL"),
+        }
+    }
+
+    /// The condition under which a version with this end has been closed.
+    pub(super) fn is_closed(&self, end: &str, validity: &Validity) -> String {
+        match validity.open_end {
+            OpenEnd::At(open_end) => format!("{end} <> {}", self.instant(open_end)),
+            OpenEnd::Null => format!("{end} IS NOT NULL"),
+        }
+    }
+
+    pub(super) fn open_end(&self, validity: &Validity) -> String {
+        match validity.open_end {
+            OpenEnd::At(open_end) => self.instant(open_end),
+            OpenEnd::Null => "NULL".to_owned(),
+        }
+    }
+
+    /// The condition under which the version with this alias holds at some instant.
+    pub(super) fn has_held(&self, alias: &str, validity: &Validity) -> String {
+        let [from, to] = [&validity.from, &validity.to].map(|name| format!("{alias}.{}", self.quote(name)));
+        format!("({from} < {to} OR {to} IS NULL)")
+    }
+
+    /// Returns a constant that a flag's column reads as a value of its own type.
+    pub(super) fn flag(&self, value: &str) -> String {
+        self.text(value, SqlType::NVarChar(Length::Of(4000)))
     }
 
     /// Returns sample keys that lack a required value: how many such keys there are, the key's

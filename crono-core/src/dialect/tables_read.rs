@@ -16,6 +16,7 @@ pub fn tables_read(load: &CompiledLoad, program: &Program) -> BTreeSet<String> {
     }
     for output in &load.outputs {
         names.remove(&dialect.table(&output.target().table.name));
+        output.maintained().and_then(|it| it.memory()).map(|memory| names.remove(&dialect.table(&memory.table)));
     }
     names
 }

@@ -50,6 +50,8 @@ pub enum Fact {
     HasColumns(Vec<Column>),
     /// It has columns that a new version must take from the one before.
     CarriesColumns,
+    /// It has the column that tells placeholders from real rows.
+    MayHavePlaceholders,
     ReferencesItself,
     /// The task that watches for cascades has found a key with one.
     MayCascade,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, KeyColumn, Name, Table, Target};
+use super::{Column, Events, KeyColumn, Name, Table, Target};
 
 /// A position among a load's outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -33,11 +33,13 @@ pub struct MaintainedTable {
     pub declared_columns: Vec<Name>,
     /// The columns that the query fills.
     pub loaded_columns: Vec<Name>,
-    /// The columns that the load's own SQL reads, such as a watermark's.
+    /// The columns that the load's own SQL names besides, such as a watermark's.
     pub read_columns: Vec<Name>,
     /// This is `None` if the load fills no audit columns.
     pub audit: Option<AuditColumns>,
     pub code_page_values: Vec<Column>,
+    /// This is `None` if each source row gives its key's present state.
+    pub events: Option<Events>,
 }
 
 /// The target of a standard statement, which takes the table as it is.
@@ -104,7 +106,7 @@ impl MaintainedTable {
     /// Returns the audit columns that the load fills, with those of a version's period.
     pub fn audit_columns(&self) -> Vec<&Name> {
         let stamps = self.audit.iter().flat_map(|audit| [&audit.inserted, &audit.updated, &audit.deleted]);
-        stamps.chain(self.target.history().into_iter().flat_map(|validity| [&validity.from, &validity.to])).collect()
+        stamps.chain(self.target.history().into_iter().flat_map(|validity| validity.columns())).collect()
     }
 
     pub fn fills(&self, column: &Name) -> bool {
@@ -131,6 +133,7 @@ impl MaintainedTable {
         let names = live.columns.iter().filter(|column| column.is_writable()).map(|column| &column.name);
         names
             .filter(|name| !self.fills(name) && !is_per_version(name) && self.target.surrogate.as_ref() != Some(name))
+            .filter(|name| **name != self.target.inferred)
             .collect()
     }
 }

@@ -120,8 +120,14 @@ pub enum Task {
     CheckForeignKeys,
     /// Sets the time of the run so that the periods of versions stay in order.
     DateVersions(Dating),
-    /// Records that this definition loads the part of the table that the arguments at these positions pick.
+    /// Finds out which definition last loaded the part of the table that the arguments at these positions pick.
+    FindPart(Vec<usize>),
+    /// Records that this definition has loaded that part.
     NotePart(Vec<usize>),
+    /// Creates or evolves the table that remembers the load's events.
+    PrepareMemory,
+    /// Reports that the run has inserted the unknown member.
+    NoteMember,
 }
 
 /// When a new table gets its indexes.

@@ -49,6 +49,7 @@ pub enum Fault {
     /// The names are the target's key, if it has one.
     MatchedTwice(Vec<Name>),
     VersionsWithoutEnd,
+    Dimension(DimensionFault),
     OtherPadding(Vec<Name>),
     LostWatermark(Name),
     FutureWatermark(Name),
@@ -77,6 +78,24 @@ pub enum Fault {
         expected: Amount,
         changed: Counter,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DimensionFault {
+    /// Versions have no start, or seem to be current under another open end.
+    UnfitPeriods,
+    /// The flag of versions disagrees with their periods.
+    WrongFlags,
+    /// Events have NULL in their time or their sequence.
+    UnorderedEvents,
+    /// Events are dated too late for a version to start.
+    EndlessEvents,
+    /// Nothing says which of two different events of a key counts.
+    RivalEvents,
+    /// The source has the key of the unknown member.
+    KeyOfMember,
+    /// A row with another key has the surrogate of the unknown member.
+    SurrogateOfMember,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

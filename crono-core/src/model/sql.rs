@@ -77,6 +77,36 @@ pub enum LiveSql {
     InsertNextVersions(DiffTable),
     /// Returns samples of the values that break a unique index, where the engine would let them.
     RepeatedValues(Index),
+    /// Returns how many placeholders would be filled.
+    CountPlaceholders(Filling),
+    /// Puts the keys of those placeholders in the diff, as changed.
+    ListPlaceholders(Filling, DiffTable),
+    /// It takes the time of the run, if the load has audit columns.
+    FillPlaceholders(Filling),
+    /// Takes the placeholders out of the absent keys.
+    SparePlaceholders(DiffTable),
+    /// Returns a row if the target has none but its unknown member and placeholders.
+    IsEmpty,
+    /// Forgets the events of this work table's keys whose rows have been removed from the target by other means.
+    ForgetRemoved(String),
+    /// Remembers the starts and ends of those keys' versions as events, where the memory lacks them.
+    RememberVersions(String),
+}
+
+/// The rows that give placeholders their values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Filling {
+    /// This follows `FROM`, and has one row for each key.
+    pub rows: String,
+    pub afterwards: Afterwards,
+}
+
+/// What a placeholder is once a load has given it values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Afterwards {
+    Real,
+    /// Another load decides which keys the table has. This one writes only where `s` and `t` meet the condition.
+    StillInferred(String),
 }
 
 /// A temporary table. Its columns take their types from the live target, which may be wider.
@@ -85,6 +115,8 @@ pub enum WorkTable {
     /// It holds the query's rows, under this name as SQL writes it.
     Source(String),
     Diff(DiffTable),
+    /// It holds events, each with its place on its key's timeline, or the versions that they give.
+    Timeline(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -123,7 +155,7 @@ impl From<String> for Sql {
 impl WorkTable {
     pub fn name(&self) -> &str {
         match self {
-            Self::Source(name) | Self::Diff(DiffTable { name, .. }) => name,
+            Self::Source(name) | Self::Timeline(name) | Self::Diff(DiffTable { name, .. }) => name,
         }
     }
 }

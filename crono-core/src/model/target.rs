@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Fill, ForeignKey, Index, IndexKind, Name, OpaqueType, SqlType, Table, listed};
+use super::{Column, Fill, ForeignKey, Index, IndexKind, Name, OpaqueType, SqlType, Table, Validity, listed};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
@@ -17,6 +16,10 @@ pub struct Target {
     /// The columns that a history table has; any other target must lack them.
     pub validity: Validity,
     pub keeps_history: bool,
+    /// A placeholder has the time of its insertion in this column, which only a table with placeholders has.
+    pub inferred: Name,
+    /// The surrogate of the table's unknown member.
+    pub member: Option<i64>,
 }
 
 impl Target {
@@ -35,14 +38,6 @@ impl Target {
     pub fn history(&self) -> Option<&Validity> {
         self.keeps_history.then_some(&self.validity)
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Validity {
-    pub from: Name,
-    pub to: Name,
-    /// Where a current version ends.
-    pub open_end: NaiveDateTime,
 }
 
 /// One step of table upkeep.

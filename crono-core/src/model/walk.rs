@@ -49,7 +49,10 @@ fn visit_task(task: &mut Task, visit: &mut dyn FnMut(Mention)) {
         | Task::BringUpToDate(_)
         | Task::RefuseLostCharacters
         | Task::FindTrimmedColumns
+        | Task::FindPart(_)
         | Task::NotePart(_)
+        | Task::PrepareMemory
+        | Task::NoteMember
         | Task::AddConstraints
         | Task::TryConstraints
         | Task::FindUnusualKeys
@@ -77,6 +80,7 @@ fn visit_test(test: &mut Test, visit: &mut dyn FnMut(Mention)) {
             | Fact::HasIdentity
             | Fact::HasColumns(_)
             | Fact::CarriesColumns
+            | Fact::MayHavePlaceholders
             | Fact::ReferencesItself
             | Fact::MayCascade
             | Fact::MayDiscardRows

@@ -86,6 +86,9 @@ impl<'a> BodyPlanner<'a, '_> {
             steps.extend(phase(Phase::Upkeep, either(Test::all([fills_at_once.into(), !Test::IsDryRun]), late, early)));
             preparing.extend(output.refuse_lost_characters());
         }
+        for load in &mut self.loads {
+            steps.extend([load.prepare_memory(), load.reset_memory(&mut self.builder)].concat());
+        }
         let work_tables: Steps =
             self.loads.iter_mut().flat_map(|it| it.create_work_tables(&mut self.builder)).collect();
         let inputs = self.frame("Bind the clock and the parameters", Frame::BindInputs);

@@ -1,5 +1,7 @@
 //! What a load does to its target, in terms that name no strategy and no engine.
 
+use chrono::NaiveDateTime;
+
 use crate::model::{
     Capabilities, Change, Column, Effect, KeyColumn, MaintainedTable, Name, OutputId, SqlType, TableName, Validity,
 };
@@ -17,6 +19,12 @@ pub struct LoadPlan<'a> {
     /// The sets of columns besides the key whose values must not repeat.
     pub unique: Vec<Vec<KeyColumn>>,
     pub prune: Option<Prune>,
+    /// This is `None` unless a key may have several source rows.
+    pub reduction: Option<Reduction>,
+    /// Only a load whose events date its versions has this. It takes the place of `writes`.
+    pub timeline: Option<Timeline>,
+    /// The columns of the groups that the load replaces.
+    pub group: Vec<KeyColumn>,
     /// This is `None` if every source row is new.
     pub diff: Option<Diff>,
     /// The rows that a load with no diff removes.
@@ -24,6 +32,28 @@ pub struct LoadPlan<'a> {
     /// Writes that one native `MERGE` makes, before the others.
     pub merged: Vec<Write>,
     pub writes: Vec<Write>,
+}
+
+/// How the rows of a key, or of a key and a time, come down to one.
+pub struct Reduction {
+    /// The query gives these after the load's columns. There are none if its rows are no events.
+    pub event_columns: Vec<Column>,
+    /// Two events are the same if they agree in these.
+    pub compared: Vec<Column>,
+    /// An event that deletes its key acts on these of the target's rows.
+    pub deletable: Option<Rows>,
+    /// Whether a deleted key keeps its row, which then needs the values of the last event before the deletion.
+    pub keeps_last_values: bool,
+}
+
+/// What the load's columns do for its versions.
+pub struct Timeline {
+    /// A difference in these starts a version.
+    pub tracked: Vec<Column>,
+    /// A version has its first event's values in these.
+    pub untracked: Vec<Column>,
+    /// Every version has the latest event's values in these.
+    pub overwritten: Vec<Column>,
 }
 
 /// Which staged rows are dropped, among those whose key the target has.
@@ -79,6 +109,8 @@ pub enum Cleared {
     Matches,
     MatchesInPartition,
     PartitionAndMatches,
+    /// The rows of the partition whose group the source has, and those whose key it has.
+    Groups,
 }
 
 pub struct Write {
@@ -110,6 +142,9 @@ pub enum NewValue {
     /// The load's time.
     Stamp,
     OpenEnd(Validity),
+    Instant(NaiveDateTime),
+    /// A constant that the column reads as a value of its own type.
+    Text(String),
     Null,
 }
 
@@ -129,6 +164,11 @@ impl LoadPlan<'_> {
             WriteKind::Insert(assignments) if self.cleared.is_none() => Some(&assignments[..]),
             _ => None,
         })
+    }
+
+    /// Whether it can remove, mark or close rows, for their absence or for an event.
+    pub fn can_remove(&self) -> bool {
+        self.strategy.removes_rows() || self.reduction.iter().any(|reduction| reduction.deletable.is_some())
     }
 
     /// Returns the key's columns that are padded to their length.

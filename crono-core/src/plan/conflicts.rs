@@ -1,19 +1,32 @@
 //! The ways in which a load does not fit what is known of its target.
 
-use crate::check::KnownTarget;
+use crate::check::{KnownTarget, Tables};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Index, IndexKind, Name, Table, listed};
+use crate::strategy::Reads;
 use crate::typed::Outline;
 
 pub fn with_earlier_loads(outline: &Outline, earlier: &KnownTarget) -> Vec<Diagnostic> {
     let KnownTarget { target, defined_by, is_complete } = earlier;
     let name = &outline.target;
     let mut errors = Vec::new();
-    if target.keeps_history != outline.strategy.keeps_history() {
+    if target.keeps_history != outline.keeps_history {
         let message = format!("`{name}` is also loaded by `{defined_by}`, and only one of the two keeps history");
         errors.push(
             Diagnostic::error(outline.verb_span, message).help("use `HISTORY` in every load of a table, or in none"),
         );
+    } else if target.keeps_history && target.validity.dates != outline.validity.dates {
+        let message =
+            format!("`{name}` is also loaded by `{defined_by}`, and only one of the two dates its versions by events");
+        errors.push(Diagnostic::error(outline.verb_span, message).help("join the two sources in one load"));
+    } else if target.keeps_history && target.validity != outline.validity {
+        let message = format!("`{defined_by}` gives `{name}` other periods");
+        let help = "write `PERIOD`, `OPEN END` and `CURRENT FLAG` in the table's first load";
+        errors.push(Diagnostic::error(outline.verb_span, message).help(help));
+    }
+    if let Some((_, span)) = outline.member.filter(|(surrogate, _)| target.member != Some(*surrogate)) {
+        let message = format!("`{defined_by}` loads `{name}` first, and does not know this member");
+        errors.push(Diagnostic::error(span, message).help("write `UNKNOWN MEMBER` in the table's first load"));
     }
     let key = Index { kind: IndexKind::Unique, columns: outline.table_key() };
     let both_known = *is_complete && outline.is_complete && !key.columns.is_empty() && !target.key.is_empty();
@@ -32,6 +45,26 @@ pub fn with_earlier_loads(outline: &Outline, earlier: &KnownTarget) -> Vec<Diagn
         errors.push(Diagnostic::error(written.span, message).help("use that name, or leave the surrogate out here"));
     }
     errors
+}
+
+/// An unknown member needs a surrogate, and a placeholder needs a table with a key.
+pub fn unready_dimension(outline: &Outline, tables: Tables) -> Option<Diagnostic> {
+    let (name, table) = (&outline.target, tables.get(&outline.target));
+    if let Some((_, span)) = outline.member.filter(|_| outline.surrogate.is_none()) {
+        let error = Diagnostic::error(span, "an unknown member is known by its surrogate, and this load names none");
+        return Some(error.help(format!("write one after the table, as in `{name}(Sid)`")));
+    }
+    // Any other table may keep its versions in a way that only its own load knows.
+    let start = outline.keeps_history.then(|| outline.validity.from.clone());
+    let key = Index { kind: IndexKind::Unique, columns: outline.table_key().into_iter().chain(start).collect() };
+    let is_known = tables.known_target(name).is_some() || table.is_some_and(|table| table.has_index(&key));
+    (outline.strategy.reads == Reads::Mentions && outline.is_complete && !is_known).then(|| {
+        Diagnostic::error(
+            outline.target_span,
+            format!("no earlier load defines `{name}`, and the snapshot does not give it this key"),
+        )
+        .help("put this after the load that fills the table, or add the table and its unique key to the snapshot")
+    })
 }
 
 /// For loads that cannot add the columns that `known` lacks.

@@ -17,6 +17,8 @@ mod strategy;
 mod target;
 
 pub use body::plan;
-pub use changes::{Assignment, ChangedWhen, Cleared, Diff, LoadPlan, NewValue, Prune, Rows, Write, WriteKind};
+pub use changes::{
+    Assignment, ChangedWhen, Cleared, Diff, LoadPlan, NewValue, Prune, Reduction, Rows, Timeline, Write, WriteKind,
+};
 pub use operations::*;
 pub use target::{audit_columns, describe_target};

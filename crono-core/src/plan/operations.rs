@@ -175,4 +175,88 @@ pub enum LoadOperation {
     CountNewVersions,
     FirstKeys(Effect),
     DeleteAbsent,
+    /// Returns samples of the source's keys that have a version whose flag disagrees with its period.
+    WrongFlags,
+    CountPlaceholders,
+    ListPlaceholders,
+    FillPlaceholders,
+    SparePlaceholders,
+    Member(MemberOperation),
+    Events(EventOperation),
+    Timeline(TimelineOperation),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum MemberOperation {
+    /// Returns a row if the target has the member's surrogate.
+    Find,
+    /// Returns a row if the row with that surrogate has another key than the member's.
+    FindOtherKey,
+    Insert,
+    AdvanceIdentity,
+    Update,
+    /// Returns samples of the source's keys that are the member's.
+    KeysInSource,
+}
+
+/// The query's rows are staged as events, and those that count are copied to the source's work table.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum EventOperation {
+    Create,
+    /// Returns a row if the target has no rows of its own.
+    IsTargetEmpty,
+    /// Returns a row if some event was remembered by a run that left the target with rows.
+    ExpectsRows,
+    ForgetAll,
+    NoteLeftEmpty,
+    /// Returns the greatest value that was read in the memory's cursor at this position, if it is past the bound instant.
+    GreatestAfter(usize),
+    NullKeys,
+    /// Returns samples of the keys whose events have NULL in their time or their sequence.
+    Unordered,
+    ForgetRemoved,
+    /// Drops the events that a watermark has read again, where a later one replaces them.
+    DropOutdated,
+    /// Copies the greatest event of each key, or of each key and time.
+    Pick,
+    /// Returns samples of the keys that have a different event which is just as great.
+    Rivals,
+    /// Drops the picked events that are below a remembered one.
+    DropStale,
+    /// Returns how many picked events give values.
+    CountPicked,
+    Remember,
+    /// Puts the keys that events delete in the diff, and takes those events out of the source.
+    DiffDeletions,
+    /// Returns how many of the deletions are of keys that the target has.
+    CountLostKeys,
+}
+
+/// Each key that has a new event gets its versions worked out anew, from all its events.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TimelineOperation {
+    CreateTimeline,
+    CreateVersions,
+    /// Returns samples of the keys whose events are dated too late.
+    Endless,
+    /// Returns samples of the keys whose versions cannot be read as events.
+    UnfitPeriods,
+    RememberVersions,
+    /// Drops the picked events that the memory has already.
+    DropKnown,
+    /// Lists the events of the keys in order, and finds the versions that they give.
+    FindVersions,
+    /// Pairs those versions with the target's, and marks each that is new, has moved or is gone.
+    MatchVersions,
+    /// Puts a row in the diff for each event that changes the target.
+    FillDiff,
+    /// Returns how many versions are to be emptied, moved and inserted.
+    CountEdits,
+    Empty,
+    Move,
+    Overwrite,
+    InsertNext,
+    InsertFirst,
+    /// Returns how many of the new versions the target has.
+    CountInserted,
 }

@@ -1,9 +1,11 @@
 //! How a strategy's rules become a diff and writes.
 
-use super::{Assignment, ChangedWhen, Cleared, Diff, LoadPlan, NewValue, Prune, Rows, Write, WriteKind};
+use super::{
+    Assignment, ChangedWhen, Cleared, Diff, LoadPlan, NewValue, Prune, Reduction, Rows, Timeline, Write, WriteKind,
+};
 use crate::config::{Apply, Audit, Config};
 use crate::model::{Capabilities, Change, Column, IndexKind, KeyColumn, MaintainedTable, Name, OutputId, Target};
-use crate::strategy::{OnAbsent, OnMatch, OnNew, Strategy};
+use crate::strategy::{OnAbsent, OnMatch, OnNew, Reads, Strategy};
 use crate::typed::{Load, Marks, Outline, Tracking};
 
 pub fn plan_load<'a>(
@@ -13,17 +15,22 @@ pub fn plan_load<'a>(
     engine: &Capabilities,
 ) -> LoadPlan<'a> {
     let (strategy, key) = (outline.strategy, outline.key().cloned().collect::<Vec<Column>>());
-    let (cleared, audit) =
-        (cleared(strategy, !key.is_empty(), load), config.audit.spelled_as(Some(&table.target.table)));
-    let builder = Writes { audit: &audit, outline, versioned: strategy.keeps_history(), marks: load.marks };
+    let (cleared, audit) = (cleared(outline, load), config.audit.spelled_as(Some(&table.target.table)));
+    let builder = Writes {
+        audit: &audit,
+        outline,
+        target: &table.target,
+        versioned: strategy.keeps_history(),
+        marks: load.marks,
+    };
     let Strategy { on_new, on_match, on_absent, .. } = strategy;
     let diff = (!key.is_empty() && cleared.is_none()).then(|| builder.diff(on_new, on_match, on_absent));
 
     // Removals come first, so that a new row can take over a unique value. In a table that
     // references itself, a row must instead exist before another points to it.
     let mut writes = [
-        builder.removal(on_absent).filter(|_| cleared.is_none()),
-        builder.change(on_match, on_absent),
+        builder.removal(strategy.on_gone()).filter(|_| cleared.is_none()),
+        builder.change(on_match, strategy.on_gone()),
         builder.rewriting(),
         builder.insertion(on_new),
     ];
@@ -32,6 +39,12 @@ pub fn plan_load<'a>(
     if references_itself && !builder.versioned {
         writes.reverse();
     }
+    // One run may give a key its last values and then mark it.
+    if strategy.on_deletion == OnAbsent::Mark {
+        writes.sort_by_key(|write| write.iter().any(|write| write.changes.contains(&Change::Absent)));
+    }
+    let timeline = (strategy.reads == Reads::DatedEvents).then(|| builder.timeline());
+    let writes = writes.map(|write| write.filter(|_| timeline.is_none()));
     let clearing = cleared.map(|_| Write { changes: vec![Change::Absent], kind: WriteKind::Clear });
     let plan = LoadPlan {
         load,
@@ -41,7 +54,11 @@ pub fn plan_load<'a>(
         columns: outline.columns.iter().map(|output| output.column.clone()).collect(),
         key,
         unique: unique_columns(outline, &table.target),
-        prune: builder.prune(load),
+        // A row that is dropped from a group would be missing from it, and events have a memory of their own.
+        prune: builder.prune(load).filter(|_| strategy.reads == Reads::States && outline.group.is_empty()),
+        reduction: (strategy.reads != Reads::States).then(|| builder.reduction()),
+        timeline,
+        group: outline.group.clone(),
         diff,
         cleared,
         merged: Vec::new(),
@@ -52,15 +69,17 @@ pub fn plan_load<'a>(
         WriteKind::Insert(_) | WriteKind::Rewrite(..) | WriteKind::Delete | WriteKind::Clear => true,
     };
     // A `MERGE` acts once on each key, so it ends a version and leaves the rest to later statements.
-    let merges = config.apply == Apply::Merge && plan.diff.is_some();
+    let merges = config.apply == Apply::Merge && plan.diff.is_some() && strategy.on_deletion != OnAbsent::Mark;
     let (merged, writes) = (clearing.into_iter().chain(writes.into_iter().flatten()).filter(can_change_rows))
         .partition(|write| merges && (!builder.versioned || matches!(write.kind, WriteKind::Update(..))));
     LoadPlan { merged, writes, ..plan }
 }
 
 /// Returns the rows that a strategy removes without comparing their values.
-fn cleared(strategy: Strategy, has_key: bool, load: &Load) -> Option<Cleared> {
+fn cleared(outline: &Outline, load: &Load) -> Option<Cleared> {
+    let (strategy, has_key) = (outline.strategy, outline.key().next().is_some());
     match strategy.on_match {
+        OnMatch::Replace if !outline.group.is_empty() => Some(Cleared::Groups),
         OnMatch::Delete => Some(Cleared::MatchesInPartition),
         OnMatch::Replace if strategy.on_absent == OnAbsent::Keep => Some(Cleared::Matches),
         // A key that moves into the partition must leave its old place.
@@ -88,6 +107,7 @@ fn unique_columns(outline: &Outline, target: &Target) -> Vec<Vec<KeyColumn>> {
 struct Writes<'a> {
     audit: &'a Audit,
     outline: &'a Outline,
+    target: &'a Target,
     versioned: bool,
     marks: Marks,
 }
@@ -98,7 +118,7 @@ fn set(column: &Name, value: NewValue) -> Assignment {
 
 impl Writes<'_> {
     fn rows(&self) -> Rows {
-        if self.versioned { Rows::Current(self.audit.validity()) } else { Rows::All }
+        if self.versioned { Rows::Current(self.target.validity.clone()) } else { Rows::All }
     }
 
     fn columns(&self, tracking: Tracking) -> Vec<Column> {
@@ -132,13 +152,33 @@ impl Writes<'_> {
                 OnMatch::Skip | OnMatch::Replace | OnMatch::Delete => ChangedWhen::Never,
             },
             leaves_closed: self.versioned && self.marks != Marks::Clears,
-            absent: match on_absent {
-                OnAbsent::Keep => None,
-                OnAbsent::Mark => Some(Rows::Unmarked(deleted.clone())),
-                OnAbsent::Delete | OnAbsent::Close => Some(self.rows()),
-            },
-            validity: self.versioned.then(|| self.audit.validity()),
+            absent: self.removable(on_absent),
+            validity: self.versioned.then(|| self.target.validity.clone()),
         }
+    }
+
+    fn removable(&self, on_gone: OnAbsent) -> Option<Rows> {
+        match on_gone {
+            OnAbsent::Keep => None,
+            OnAbsent::Mark => Some(Rows::Unmarked(self.audit.deleted.0.clone())),
+            OnAbsent::Delete | OnAbsent::Close => Some(self.rows()),
+        }
+    }
+
+    fn reduction(&self) -> Reduction {
+        let on_deletion = self.outline.strategy.on_deletion;
+        Reduction {
+            event_columns: self.outline.event_columns.clone(),
+            compared: [self.columns(Tracking::Change), self.columns(Tracking::Overwrite)].concat(),
+            deletable: self.removable(on_deletion),
+            keeps_last_values: on_deletion == OnAbsent::Mark,
+        }
+    }
+
+    fn timeline(&self) -> Timeline {
+        let [tracked, untracked, overwritten] =
+            [Tracking::Change, Tracking::Nothing, Tracking::Overwrite].map(|it| self.columns(it));
+        Timeline { tracked, untracked, overwritten }
     }
 
     fn prune(&self, load: &Load) -> Option<Prune> {
@@ -180,7 +220,8 @@ impl Writes<'_> {
             }
             OnMatch::VersionIfChanged => {
                 changes.extend((on_absent == OnAbsent::Close).then_some(Change::Absent));
-                self.audited(vec![set(&self.audit.valid_to.0, NewValue::Stamp)], &[])
+                let flag = self.target.validity.flag.iter().map(|it| set(&it.column, NewValue::Text(it.ended.clone())));
+                self.audited([set(&self.target.validity.to, NewValue::Stamp)].into_iter().chain(flag).collect(), &[])
             }
         };
         Some(Write { changes, kind: WriteKind::Update(self.rows(), assignments) })
@@ -199,10 +240,16 @@ impl Writes<'_> {
     fn insertion(&self, on_new: OnNew) -> Option<Write> {
         let mut changes = vec![Change::New];
         let mut assignments = self.audited(self.source_values(), &[set(&self.audit.inserted.0, NewValue::Stamp)]);
-        if self.versioned {
-            changes.push(Change::Changed);
-            assignments.push(set(&self.audit.valid_from.0, NewValue::Stamp));
-            assignments.push(set(&self.audit.valid_to.0, NewValue::OpenEnd(self.audit.validity())));
+        let is_placeholder = self.outline.strategy.reads == Reads::Mentions;
+        assignments.extend(is_placeholder.then(|| set(&self.target.inferred, NewValue::Stamp)));
+        if let Some(validity) = self.target.history() {
+            changes.extend(self.versioned.then_some(Change::Changed));
+            // A placeholder stands for its key in facts of any age.
+            let start = if is_placeholder { NewValue::Instant(validity.earliest()) } else { NewValue::Stamp };
+            assignments.push(set(&validity.from, start));
+            assignments.push(set(&validity.to, NewValue::OpenEnd(validity.clone())));
+            assignments
+                .extend(validity.flag.iter().map(|flag| set(&flag.column, NewValue::Text(flag.current.clone()))));
         } else if self.marks == Marks::LeavesAndInsertsAbsent && self.outline.is_audited {
             assignments.push(set(&self.audit.deleted.0, NewValue::Stamp));
         }

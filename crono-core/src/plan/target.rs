@@ -1,23 +1,28 @@
 //! The target's description: the union of its snapshot entry and of its loads so far.
 
-use super::conflicts::{missing_columns, unfilled_column, with_earlier_loads};
+use super::conflicts::{missing_columns, unfilled_column, unready_dimension, with_earlier_loads};
 use super::limits::beyond_limits;
 use crate::check::Tables;
 use crate::config::Audit;
 use crate::diagnostic::Diagnostic;
-use crate::model::{AuditColumns, Column, Fill, Index, IndexKind, Name, SqlType, Table, Target};
+use crate::model::{
+    AuditColumns, Column, CurrentFlag, Dates, Design, Fill, Index, IndexKind, Length, Name, SqlType, Table, Target,
+};
+use crate::strategy::Reads;
 use crate::typed::{Outline, OutputColumn};
 
 /// Also returns the ways in which this load conflicts with what is known of its target.
 pub fn describe_target(outline: &Outline, tables: Tables) -> (Target, Vec<Diagnostic>) {
     let audit = &tables.config().audit.spelled_as(tables.get(&outline.target));
     let earlier = tables.known_target(&outline.target);
-    let keeps_history = outline.strategy.keeps_history();
+    let (keeps_history, validity) = (outline.keeps_history, &outline.validity);
     let mut errors = earlier.map(|earlier| with_earlier_loads(outline, earlier)).unwrap_or_default();
-    let (stamps, validity) = (audit_columns(outline, audit), audit.validity());
+    errors.extend(unready_dimension(outline, tables));
+    let stamps = audit_columns(outline, audit);
     let stamps = stamps.iter().flat_map(|stamps| [&stamps.inserted, &stamps.updated, &stamps.deleted]);
-    let period = [&validity.from, &validity.to].into_iter().filter(|_| keeps_history);
-    let audit_columns: Vec<&Name> = stamps.chain(period).collect();
+    let inferred = (outline.strategy.reads == Reads::Mentions).then_some(&audit.inferred.0);
+    let audit_columns: Vec<&Name> =
+        stamps.chain(validity.columns().filter(|_| keeps_history)).chain(inferred).collect();
     if let Some(known) = tables.get(&outline.target).filter(|known| tables.is_complete(&known.name)) {
         errors.extend(missing_columns(outline, known, &audit_columns));
     }
@@ -25,8 +30,10 @@ pub fn describe_target(outline: &Outline, tables: Tables) -> (Target, Vec<Diagno
         table: tables.get(&outline.target).map_or_else(|| Table::new(outline.target.clone(), Vec::new()), creatable),
         key: Vec::new(),
         surrogate: None,
-        validity: audit.validity(),
+        validity: validity.clone(),
         keeps_history,
+        inferred: audit.inferred.0.clone(),
+        member: outline.member.map(|(surrogate, _)| surrogate),
     });
     if keeps_history && target.table.column(&target.validity.to).is_none() {
         limit_keys_to_current_versions(&mut target.table);
@@ -44,7 +51,8 @@ pub fn describe_target(outline: &Outline, tables: Tables) -> (Target, Vec<Diagno
     }
     for &name in &audit_columns {
         if target.table.column(name).is_none() {
-            target.table.columns.push(Column::new(name.clone(), SqlType::INSTANT, true));
+            let ty = validity.flag.as_ref().filter(|flag| flag.column == *name).map_or(SqlType::INSTANT, type_of_flag);
+            target.table.columns.push(Column::new(name.clone(), ty, true));
         }
     }
     errors.extend(unfilled_column(outline, &target.table, &audit_columns));
@@ -55,6 +63,9 @@ pub fn describe_target(outline: &Outline, tables: Tables) -> (Target, Vec<Diagno
         target.key = outline.table_key();
         add_key(&mut target);
     }
+    if !outline.group.is_empty() {
+        add_index(&mut target.table, IndexKind::NonUnique, outline.group.iter().map(|it| it.name.clone()).collect());
+    }
     for output in &outline.columns {
         if output.index == Some(IndexKind::NonUnique) {
             add_index(&mut target.table, IndexKind::NonUnique, vec![output.column.name.clone()]);
@@ -64,6 +75,14 @@ pub fn describe_target(outline: &Outline, tables: Tables) -> (Target, Vec<Diagno
     }
     errors.extend(beyond_limits(&target, outline));
     (target, errors)
+}
+
+fn type_of_flag(CurrentFlag { current, ended, .. }: &CurrentFlag) -> SqlType {
+    let length = current.encode_utf16().count().max(ended.encode_utf16().count());
+    match [current, ended].iter().all(|value| ["0", "1"].contains(&value.as_str())) {
+        true => SqlType::Bit,
+        false => SqlType::NVarChar(u16::try_from(length).ok().filter(|&it| it <= 4000).map_or(Length::Max, Length::Of)),
+    }
 }
 
 /// A snapshot's entry as Crono could create it: it knows neither defaults' values nor whether the
@@ -142,7 +161,7 @@ fn add_column(table: &mut Table, output: &OutputColumn, is_shared: bool) -> Opti
 
 /// Returns None for a load that fills no audit columns.
 pub fn audit_columns(outline: &Outline, audit: &Audit) -> Option<AuditColumns> {
-    let is_audited = outline.strategy.keeps_history() || outline.is_audited && !outline.strategy.only_deletes();
+    let is_audited = outline.is_audited && !outline.strategy.only_deletes();
     is_audited.then(|| AuditColumns {
         inserted: audit.inserted.0.clone(),
         updated: audit.updated.0.clone(),
@@ -156,9 +175,19 @@ fn add_key(target: &mut Target) {
         return;
     }
     add_constraint(target, IndexKind::PrimaryKey, key.clone());
-    if target.keeps_history {
-        add_index(&mut target.table, IndexKind::Unique, [key, vec![target.validity.from.clone()]].concat());
-    }
+    let Some(validity) = target.history() else { return };
+    let mut columns = [key, vec![validity.from.clone()]].concat();
+    // A version that a correction has emptied starts with the one that replaces it.
+    let kind = match (validity.design, validity.dates, &target.surrogate) {
+        (Design::Own, Dates::OfRuns, _) => IndexKind::Unique,
+        (Design::Own, Dates::OfEvents, surrogate) => {
+            target.table.indexes.retain(|index| !(index.is_key() && index.is_on(&columns)));
+            columns.extend(surrogate.clone());
+            if surrogate.is_some() { IndexKind::Unique } else { IndexKind::NonUnique }
+        }
+        (Design::Adopted, ..) => IndexKind::NonUnique,
+    };
+    add_index(&mut target.table, kind, columns);
 }
 
 /// Makes columns unique in the nearest way to `wish` that the table allows.

@@ -39,7 +39,7 @@ impl Subject<'_> {
     }
 
     /// Whether `PARTITION` has the query's own condition, so that no row that this hides is in the partition.
-    fn is_mirrored(&self, hiding: &Hiding) -> bool {
+    pub(super) fn is_mirrored(&self, hiding: &Hiding) -> bool {
         use Comparison::*;
         let limits =
             |hiding: &Hiding| hiding.operands.iter().filter(|it| !it.traits.varies).cloned().collect::<Vec<_>>();

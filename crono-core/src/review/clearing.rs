@@ -24,7 +24,7 @@ pub enum Extent {
 /// The side on which a comparison limits a row's value.
 enum Bound<'a> {
     Upper(&'a Value),
-    Lower,
+    Lower(Comparison, &'a Value),
     Exact(&'a Value),
 }
 
@@ -55,6 +55,41 @@ impl Clearing {
     }
 }
 
+/// Whether a `DELETE` with this filter reaches further back than the query that is to put its rows back.
+/// `reads_ties` is true for a query that also gives the rows at its bound, however that is written.
+pub fn reaches_below(filter: &[Condition], query: &Query, reads_ties: bool) -> bool {
+    let floors = |filter| {
+        bounds(filter)
+            .into_iter()
+            .filter_map(|it| if let Bound::Lower(operator, limit) = it { Some((operator, limit)) } else { None })
+    };
+    let steps_back = |value: &Value| match &value.kind {
+        ValueKind::Arithmetic { operator, .. } => operator.symbol() == "-",
+        ValueKind::Call { function, arguments } => {
+            function.name == "dateadd" && arguments.get(1).and_then(Value::whole_number).is_some_and(|it| it < 0)
+        }
+        _ => false,
+    };
+    let variable =
+        |value: &Value| value.find(&|part| matches!(part.kind, ValueKind::Variable(_))).map(|it| it.kind.clone());
+    floors(filter).any(|(removal, removed)| {
+        query.selects().into_iter().flat_map(|select| floors(&select.filter)).any(|(reading, read)| {
+            let skips_ties = removal == Comparison::GreaterOrEqual && reading == Comparison::Greater && !reads_ties;
+            let is_lower = removed.find(&steps_back).is_some() && read.find(&steps_back).is_none();
+            variable(removed).is_some_and(|it| Some(it) == variable(read))
+                && (is_lower || skips_ties && removed == read)
+        })
+    })
+}
+
+/// Whether a `DELETE` with this filter only removes rows that no source gave, or that lack a value.
+pub fn only_tidies(filter: &[Condition]) -> bool {
+    let is_below_zero =
+        |bound: &Bound| matches!(bound, Bound::Exact(value) if value.whole_number().is_some_and(|it| it < 0));
+    bounds(filter).iter().any(is_below_zero)
+        || filter.iter().any(|condition| matches!(condition, Condition::IsNull { negated: false, .. }))
+}
+
 impl Extent {
     fn of(filter: &[Condition]) -> Option<Self> {
         if filter.iter().any(|condition| !condition.subqueries().is_empty()) {
@@ -66,7 +101,7 @@ impl Extent {
             .filter_map(|it| if let Bound::Upper(limit) = it { Some((*limit).clone()) } else { None })
             .collect();
         let is_variable = |value: &Value| matches!(value.kind, ValueKind::Variable(_));
-        Some(if !limits.is_empty() && !bounds.iter().any(|bound| matches!(bound, Bound::Lower)) {
+        Some(if !limits.is_empty() && !bounds.iter().any(|bound| matches!(bound, Bound::Lower(..))) {
             Self::Purge(limits)
         } else if bounds.iter().any(|bound| matches!(bound, Bound::Exact(value) if value.find(&is_variable).is_some()))
         {
@@ -96,9 +131,10 @@ fn bounds(conditions: &[Condition]) -> Vec<Bound<'_>> {
             Condition::Compare { left, operator, right } if !of_row(left) => (right, operator.mirrored(), left),
             _ => continue,
         };
-        found.extend(match if is_age(value) { operator.mirrored() } else { operator } {
+        let operator = if is_age(value) { operator.mirrored() } else { operator };
+        found.extend(match operator {
             Comparison::Less | Comparison::LessOrEqual => Some(Bound::Upper(limit)),
-            Comparison::Greater | Comparison::GreaterOrEqual => Some(Bound::Lower),
+            Comparison::Greater | Comparison::GreaterOrEqual => Some(Bound::Lower(operator, limit)),
             Comparison::Equal => Some(Bound::Exact(limit)),
             Comparison::NotEqual => None,
         });

@@ -8,7 +8,7 @@ use super::region::Region;
 use super::rows::Cause;
 use super::{Company, Subject};
 use crate::model::{Allowance, Effect, Name, TableName};
-use crate::strategy::{OnAbsent, OnMatch};
+use crate::strategy::{OnAbsent, OnMatch, Reads};
 use crate::typed::{Action, BranchAction, Insertion, Matching, Standard, Tracking};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub struct Footprint {
     pub(super) columns: Vec<Written>,
     pub(super) reach: Reach,
     pub(super) partition: Option<Region>,
+    /// It replaces the groups that these columns make.
+    pub(super) group: Vec<Name>,
     /// Where the rows that it writes lie.
     pub(super) rows: Region,
     /// The columns of which it takes a watermark over the whole table.
@@ -29,6 +31,9 @@ pub struct Footprint {
     /// The columns of which the load takes a watermark over only some rows, each with where those rows lie.
     pub(super) pins: Vec<(Name, Region)>,
     pub(super) keeps_history: bool,
+    pub(super) infers: bool,
+    /// A load that remembers its events has the names of their time, of their sequence and of their values.
+    pub(super) events: Option<Vec<Name>>,
     /// Only a load that leaves in its target just the rows that have changed has this.
     pub(super) changes: Option<Changes>,
     pub(super) allowed: Vec<Allowance>,
@@ -49,6 +54,10 @@ pub(super) enum Removal {
     MarksAbsent,
     /// It removes the rows whose key its source has, and inserts them anew.
     ReloadsMatches,
+    /// It removes the rows of each group that its source has, and inserts the source's.
+    ReloadsGroups,
+    /// It removes, marks or closes the keys that its source's events delete.
+    FollowsEvents,
     /// It empties the table or its partition first.
     ReloadsAll,
     /// It is a statement that only empties the table.
@@ -161,6 +170,8 @@ impl Footprint {
                 OnAbsent::Delete if strategy.reloads_all() => Removal::ReloadsAll,
                 OnAbsent::Delete => Removal::DeletesAbsent,
                 OnAbsent::Mark | OnAbsent::Close => Removal::MarksAbsent,
+                OnAbsent::Keep if !outline.group.is_empty() => Removal::ReloadsGroups,
+                OnAbsent::Keep if strategy.on_deletion != OnAbsent::Keep => Removal::FollowsEvents,
                 OnAbsent::Keep if strategy.on_match == OnMatch::Replace => Removal::ReloadsMatches,
                 OnAbsent::Keep => Removal::Nothing,
             },
@@ -174,10 +185,18 @@ impl Footprint {
                 false => Reach::Every,
             },
             rows: subject.region(),
+            group: outline.group.iter().map(|column| column.name.clone()).collect(),
             partition,
             watermarks: watermarks.map(|bound| bound.mark.column.clone()).collect(),
             pins: findings.pins.iter().filter(|(_, pin)| pin.columns().next().is_some()).cloned().collect(),
             keeps_history: strategy.keeps_history(),
+            infers: strategy.reads == Reads::Mentions,
+            events: (outline.event_columns.len() > 1 || strategy.reads_events() && subject.has_watermark()).then(
+                || {
+                    let columns = outline.columns.iter().map(|output| &output.column).chain(&outline.event_columns);
+                    columns.map(|column| column.name.clone()).collect()
+                },
+            ),
             changes: subject.changes(),
             allowed: allowed.to_vec(),
         }
@@ -245,6 +264,9 @@ impl Footprint {
             watermarks: Vec::new(),
             pins: Vec::new(),
             keeps_history: false,
+            infers: false,
+            group: Vec::new(),
+            events: None,
             changes: None,
             allowed: allowed.to_vec(),
         })
@@ -256,7 +278,10 @@ impl Footprint {
 
     /// Whether its rows get new surrogates on each run.
     pub(super) fn renumbers(&self) -> bool {
-        matches!(self.removal, Removal::ReloadsAll | Removal::ReloadsMatches | Removal::Empties)
+        matches!(
+            self.removal,
+            Removal::ReloadsAll | Removal::ReloadsMatches | Removal::ReloadsGroups | Removal::Empties
+        )
     }
 
     pub(super) fn column(&self, name: &Name) -> Option<&Written> {

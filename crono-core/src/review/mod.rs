@@ -4,6 +4,7 @@
 
 mod absence;
 mod clearing;
+mod dimensions;
 mod footprint;
 mod origin;
 mod procedure;
@@ -162,6 +163,7 @@ fn review_load(
         absence::review(&subject, !parameters.is_empty(), objections);
         watermarks::review(&subject, objections);
         volatility::review(&subject, objections);
+        dimensions::review(&subject, objections);
         let is_taken = |name: &Name| {
             parameters.iter().map(|it| &it.name).chain(written.declarations().map(|it| &it.name)).any(|it| it == name)
         };

@@ -71,16 +71,29 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         let name = format!("{}, line {}", definition.name, start.line);
         let mut reviewed = review_action(Definition { name: &name, ..definition }, &body, outline, company, start.span);
 
-        if let Some(Filling { table, query, rows }) = Filling::of(statement, outline) {
+        if let Some(filling) = Filling::of(statement, outline) {
             let mut parts: BTreeSet<usize> = definitions.iter().copied().chain([position]).collect();
-            if let Some(clearing) = reloads.replaced((table, &rows), &parts, written, &flow) {
+            if let Some(clearing) = reloads.replaced(&filling, &parts, written, &flow) {
                 parts.insert(clearing);
                 let statements = parts.range(..position).map(|&at| written.statements[at].clone()).collect();
                 let (allowed, diagnostics) = (&written.allowed, std::mem::take(&mut reviewed.diagnostics));
                 let mut objections = Objections { allowed, fallback: start.span, diagnostics };
-                standard::hidden_rows(query, &Body { statements, ..body }, table, company, &mut objections);
+                standard::hidden_rows(
+                    filling.query,
+                    &Body { statements, ..body },
+                    filling.table,
+                    company,
+                    &mut objections,
+                );
                 reviewed.diagnostics = objections.diagnostics;
             }
+        }
+
+        // A parameter may also pick a load's rows by way of a look-up or an `IF`.
+        for load in reviewed.body.loads_mut().filter(|it| it.has_pinned_watermark && it.picking_parameters.is_empty()) {
+            let parameters = definition.parameters.iter().enumerate();
+            let picking = parameters.filter(|(_, it)| flow.decides_lookup(&it.name, &start.variables));
+            load.picking_parameters = picking.map(|(position, _)| position).collect();
         }
 
         let mut parts = reviewed.body.statements.into_iter();
@@ -110,6 +123,8 @@ struct Filling<'a> {
     table: &'a TableName,
     query: Query,
     rows: Region,
+    /// A load with a key also reads the rows that tie with its watermark.
+    has_key: bool,
 }
 
 impl<'a> Filling<'a> {
@@ -125,7 +140,8 @@ impl<'a> Filling<'a> {
             }
             _ => return None,
         };
-        Some(Self { table, rows: Region::of_selects(&names, &query.selects()), query })
+        let has_key = outline.is_some_and(|outline| outline.key().next().is_some());
+        Some(Self { table, rows: Region::of_selects(&names, &query.selects()), query, has_key })
     }
 }
 

@@ -16,6 +16,9 @@ enum Turn {
 
 pub fn review(own: &Footprint, earlier: &[Footprint], tables: Tables, objections: &mut Objections) {
     for other in earlier.iter().filter(|other| (can_clash(own) || can_clash(other)) && other.table == own.table) {
+        objections
+            .diagnostics
+            .extend(other_events(own, other).map(|error| Diagnostic { span: objections.fallback, ..error }));
         let pairs = [(other, own, Turn::Before), (own, other, Turn::After)];
         let harm = pairs.iter().find_map(|&(remover, victim, turn)| {
             lost_rows(remover, victim, turn, tables).or_else(|| lost_columns(remover, victim, turn))
@@ -41,9 +44,21 @@ pub fn review(own: &Footprint, earlier: &[Footprint], tables: Tables, objections
 fn can_clash(load: &Footprint) -> bool {
     load.removal != Removal::Nothing
         || load.keeps_history
+        || load.events.is_some()
         || load.partition.is_some()
         || !load.watermarks.is_empty()
         || !load.pins.is_empty()
+}
+
+/// A table has one memory of events, so its loads must agree on what an event is.
+fn other_events(own: &Footprint, other: &Footprint) -> Option<Diagnostic> {
+    let (names, others) = own.events.as_ref().zip(other.events.as_ref())?;
+    (names.len() != others.len() || names.iter().any(|name| !others.contains(name))).then(|| {
+        let message =
+            format!("`{}` also loads events into `{}`, with other columns or another sequence", other.load, own.table);
+        let help = "give both the same columns and the same `SEQUENCE BY`, or make one load of both with `UNION ALL`";
+        Diagnostic::error(Span::default(), message).help(help)
+    })
 }
 
 /// What a load that marks and closes nothing itself does about the marks of the table's other loads.
@@ -51,7 +66,7 @@ pub fn marks(own: &Footprint, company: Company) -> Marks {
     let others = || company.earlier.iter().filter(|other| other.table == own.table);
     let marks_table = |other: &Footprint| other.removal == Removal::MarksAbsent && other.table == own.table;
     let is_marked = company.marked.contains(&own.table) || company.earlier.iter().any(marks_table);
-    if own.removal != Removal::Nothing || !is_marked {
+    if own.removal != Removal::Nothing || own.events.is_some() && own.keeps_history || !is_marked {
         Marks::Clears
     } else if others().any(|other| enriches(own, other) && !other.has_same_keys(own)) {
         Marks::LeavesAndInsertsAbsent
@@ -82,7 +97,16 @@ fn lost_rows(remover: &Footprint, victim: &Footprint, turn: Turn, tables: Tables
     });
     let has_every_key = remover.reach == Reach::Every && remover.has_same_keys(victim);
     let (is_safe, deed) = match (remover.removal, victim.removal) {
-        (Removal::Nothing | Removal::Empties, _) => return None,
+        (Removal::Nothing | Removal::Empties | Removal::FollowsEvents, _) => return None,
+        (Removal::DeletesAbsent | Removal::MarksAbsent, _) if victim.infers => return None,
+        (_, _) if victim.infers => {
+            let message = format!("`{load}` would replace the placeholders that `{other}` puts in `{table}`");
+            let help = format!("write `MERGE CLONE` in `{load}`, which fills them in place");
+            return Some(Diagnostic::error(Span::default(), message).help(help));
+        }
+        (Removal::ReloadsGroups, _) => {
+            (remover.rows.is_apart(&victim.rows, |name| remover.group.contains(name)), "delete the rows")
+        }
         (Removal::MarksAbsent, _) => (has_every_key || enriches(victim, remover), "mark or close the rows"),
         (Removal::ReloadsMatches, Removal::MarksAbsent) => {
             (remover.rows.is_apart(&victim.rows, |_| true), "clear the marks")
@@ -175,7 +199,10 @@ fn contested_version(first: &Footprint, second: &Footprint) -> Option<Diagnostic
     let share_keys = history.has_same_keys(other)
         || !other.inserts
         || (history.own_column(other).is_some() && other.own_column(history).is_some());
-    let is_contested = history.keeps_history && other.updates && !first.rows.is_apart(&second.rows, |_| true);
+    // Events take turns by their times or their sequence.
+    let are_events = first.events.is_some() && second.events.is_some();
+    let is_contested =
+        !are_events && history.keeps_history && other.updates && !first.rows.is_apart(&second.rows, |_| true);
     let column = history
         .columns
         .iter()
@@ -194,7 +221,7 @@ fn contested_version(first: &Footprint, second: &Footprint) -> Option<Diagnostic
 /// Whether each takes its keys from data, so that the two may come upon the same one.
 fn have_open_keys(first: &Footprint, second: &Footprint) -> bool {
     let is_key = |name: &Name| first.key().any(|column| column.name == *name);
-    [first, second].iter().all(|load| load.inserts && load.key().any(|column| !column.is_constant))
+    [first, second].iter().all(|load| load.inserts && !load.infers && load.key().any(|column| !column.is_constant))
         && !first.has_same_keys(second)
         && !first.rows.is_apart(&second.rows, is_key)
 }

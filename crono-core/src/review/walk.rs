@@ -6,6 +6,7 @@ mod combinations;
 mod conditions;
 mod definitions;
 mod lists;
+mod memory;
 mod queries;
 mod row_versions;
 mod sources;
@@ -23,7 +24,7 @@ use super::region::Region;
 use super::rows::{Hiding, Match, Rows, Selection, Stored};
 use crate::diagnostic::Span;
 use crate::model::{Name, TableName};
-use crate::strategy::Strategy;
+use crate::strategy::{Reads, Strategy};
 use crate::typed::{Body, CommonTable, Load, Materialized, Outline, Query, Statement, Watermark};
 pub use bounds::Bound;
 use combinations::Frame;
@@ -41,6 +42,8 @@ pub enum Widening {
         columns: Vec<Name>,
         switch: Name,
     },
+    /// It stays as it is written, but the watermarks of these columns are read from the memory of events.
+    Remembered { columns: Vec<Name> },
 }
 
 /// What a walk learns of a load.
@@ -55,6 +58,8 @@ pub struct Findings {
     pub pins: Vec<(Name, Region)>,
     /// The variables that an equality picks those rows by.
     pub pinning: Vec<Origin>,
+    /// The pairs of values that some join or filter requires to be equal.
+    pub equalities: Vec<(Origin, Origin)>,
     /// A limit some way above a watermark.
     pub ceiling: Option<Span>,
     /// A comparison of a watermark with row versions that are not known to come from one database.
@@ -140,7 +145,8 @@ pub fn walk(body: &Body, outline: &Outline, company: Company, outputs: &Rows, wi
             definition if definition.is_definition() => walker.define(definition),
             Statement::Load(load) => {
                 walker.findings.rows = walker.query(&mut load.query);
-                let names = outline.columns.iter().map(|output| output.column.name.clone());
+                let start = (outline.strategy.reads == Reads::DatedEvents).then_some(&outline.validity.from);
+                let names = outline.columns.iter().map(|output| &output.column.name).chain(start).cloned();
                 walker.findings.rows.positions = names.zip(0..).collect();
                 walker.partition(load);
             }

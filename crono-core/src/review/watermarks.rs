@@ -28,7 +28,7 @@ impl Subject<'_> {
         let (findings, updates) = (self.findings, !self.outline.strategy.is_incremental());
         let is_bound = |name: &Name| findings.bounds.iter().any(|bound| bound.mark.column == *name);
         let has = |test: &dyn Fn(&Origin) -> bool| findings.rows.columns.iter().any(test);
-        if !self.has_key() || (updates && has(&accumulates)) {
+        if !self.has_key() && self.outline.group.is_empty() || (updates && has(&accumulates)) {
             Rereading::Repeats
         } else if findings.batch.is_some()
             || findings.partial_choice.is_some()
@@ -113,7 +113,7 @@ fn unsettled_versions(subject: &Subject, objections: &mut Objections) {
 fn hidden_rows(subject: &Subject, objections: &mut Objections) {
     let help = "read every row of each changed group, as in `WHERE Day IN (SELECT Day FROM ... WHERE Seq > @last)`";
     // Rows that are only appended may each hold the total of one run.
-    if !subject.has_watermark() && !subject.has_key() && subject.acts_on_absent().is_none() {
+    if !subject.has_watermark() && !subject.has_key() && !subject.outline.strategy.removes_rows() {
         return;
     }
     for (output, origin) in subject.columns() {

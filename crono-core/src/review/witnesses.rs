@@ -11,11 +11,11 @@ use super::{Company, DEEPEST_VIEW};
 use crate::catalog::Project;
 use crate::check::view_query;
 use crate::model::{Name, TableName, listed};
-use crate::strategy::OnMatch;
+use crate::strategy::{OnAbsent, OnMatch};
 use crate::syntax::SetOperator;
 use crate::typed::{
     Action, Body, BranchAction, Condition, Guarded, JoinKind, Matching, Outline, Query, Select, Source, SourceKind,
-    Statement, Value, Witness,
+    Statement, Value, ValueKind, Witness,
 };
 use reading::{Part, Reading, Role};
 
@@ -54,6 +54,9 @@ fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, comp
         (Statement::Load(load), Some(strategy)) if strategy.on_match != OnMatch::Skip => {
             search.query(&load.query, Guarded::RowsAndValues);
             search.found.retain(|witness| strategy.removes_rows() || witness.guarded == Guarded::RowsAndValues);
+            if strategy.on_deletion != OnAbsent::Keep {
+                load.query.selects().into_iter().for_each(|select| search.deletions(select));
+            }
         }
         (Statement::Standard(standard), _) => match &standard.action {
             Action::Delete(rows) | Action::Update(rows, _) => {
@@ -122,6 +125,15 @@ impl Search<'_> {
             self.require_any(vec![table], guarded);
         });
         self.subtracted_earlier(parts, guarded);
+    }
+
+    /// The last item of a load of events says whether a row deletes its key, perhaps because another table lacks it.
+    fn deletions(&mut self, select: &Select) {
+        let Some(ValueKind::Case { branches, .. }) = select.items.last().map(|item| &item.value.kind) else { return };
+        for (condition, _) in branches {
+            let joins = select.from.as_ref().filter(|_| tests_for_null(condition)).map(Part::From);
+            self.subtracted(&Vec::from_iter(joins.into_iter().chain([Part::Condition(condition)])), Guarded::Rows);
+        }
     }
 
     /// `guarded` is what the query's rows decide: only which rows are kept, or their values too.
@@ -226,5 +238,12 @@ impl Search<'_> {
         if !tables.is_empty() && !self.found.contains(&witness) {
             self.found.push(witness);
         }
+    }
+}
+
+fn tests_for_null(condition: &Condition) -> bool {
+    match condition {
+        Condition::And(parts) | Condition::Or(parts) => parts.iter().any(tests_for_null),
+        _ => matches!(condition, Condition::IsNull { negated: false, .. }),
     }
 }

@@ -1,5 +1,6 @@
 //! A load as written: its verb, its target, its options and its query.
 
+use super::dimension::{EventOptions, PeriodOptions, UnknownMember, unknown_member};
 use super::expression::Expression;
 use super::nodes::{Children, Identifier, Node, TablePath, identifier, name_list, span_of, table_path, unreadable};
 use super::query::{Query, query};
@@ -17,7 +18,11 @@ pub struct Load {
     pub target: TablePath,
     pub surrogate: Option<Identifier>,
     pub key: Option<(Vec<Identifier>, Span)>,
+    pub group: Option<(Vec<Identifier>, Span)>,
     pub partition: Option<Expression>,
+    pub events: EventOptions,
+    pub period: PeriodOptions,
+    pub member: Option<UnknownMember>,
     pub close_absent: Option<Span>,
     /// The body takes these over.
     pub(super) allowed: Vec<(Allowance, Span)>,
@@ -39,6 +44,7 @@ pub enum Verb {
     /// `Incremental` with no key.
     Append,
     History,
+    Inferred,
     Delete,
     /// With a key, this verb reloads only the rows that match it.
     Reload,
@@ -63,6 +69,7 @@ impl Verb {
             Self::SoftDelete => "SOFT DELETE",
             Self::Incremental | Self::Append => "INCREMENTAL",
             Self::History => "HISTORY",
+            Self::Inferred => "INFERRED",
             Self::Delete => "DELETE",
             Self::Reload => "DELETE AND INSERT",
             Self::Truncate => "TRUNCATE AND INSERT",
@@ -81,10 +88,11 @@ pub fn load(node: Node<'_>) -> Parsed<Load> {
         verb_span,
         target: parts.required(Rule::table_name, table_path)?,
         surrogate: parts.optional(Rule::surrogate, |node| Children::of(node).required(Rule::name, identifier))?,
-        key: parts.optional(Rule::key_list, |node| {
-            let mut parts = Children::of(node);
-            Ok((parts.required(Rule::name_list, name_list)?, parts.span))
-        })?,
+        key: parts.optional(Rule::key_list, columns)?,
+        group: parts.optional(Rule::group_list, columns)?,
+        events: EventOptions::of(&mut parts)?,
+        period: PeriodOptions::of(&mut parts)?,
+        member: parts.optional(Rule::unknown_member, unknown_member)?,
         partition: parts.optional(Rule::partition, only_expression)?,
         close_absent,
         allowed: parts.all(Rule::allow, allowance)?,
@@ -97,6 +105,11 @@ pub fn load(node: Node<'_>) -> Parsed<Load> {
         Some(repeated) => Err(repeated_option(repeated)),
         None => Ok(load),
     }
+}
+
+fn columns(option: Node<'_>) -> Parsed<(Vec<Identifier>, Span)> {
+    let mut parts = Children::of(option);
+    Ok((parts.required(Rule::name_list, name_list)?, parts.span))
 }
 
 pub fn repeated_option(span: Span) -> Diagnostic {
@@ -121,6 +134,7 @@ fn verb(load: &Node<'_>) -> Parsed<(Verb, String, Span)> {
         "MERGE INCREMENTAL" | "INSERT" | "INSERT IF NEW" => Verb::Incremental,
         "INSERT ALL" | "INSERT RAW" => Verb::Append,
         "MERGE HISTORY" => Verb::History,
+        "MERGE INFERRED" => Verb::Inferred,
         "DELETE" => Verb::Delete,
         "DELETE AND INSERT" | "INSERT OVERWRITE" => Verb::Reload,
         "TRUNCATE AND INSERT" => Verb::Truncate,

@@ -2,6 +2,7 @@
 
 mod body;
 mod definition;
+mod dimension;
 mod effort;
 mod errors;
 mod expression;
@@ -22,6 +23,7 @@ mod temporary;
 mod uses;
 
 pub use definition::Definition;
+pub use dimension::{EventOptions, UnknownMember};
 pub use expression::*;
 pub use from::{
     From, Hint, Join, JoinCondition, JoinKind, NamedTable, Step, TableAlias, TableSource, Using, ValuesRow, Version,

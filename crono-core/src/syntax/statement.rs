@@ -225,6 +225,8 @@ impl Load {
         let has_mark = |item: &super::SelectItem| matches!(item, super::SelectItem::Value(item) if item.options.key.or(item.options.first).is_some() || item.ty.is_some());
         let is_plain = self.spelling == "INSERT"
             && (self.key.is_none() && self.partition.is_none() && self.no_alter.or(self.no_audit).is_none())
+            && (self.group.is_none() && self.member.is_none())
+            && self.events.written().chain(self.period.written()).next().is_none()
             && self.query.first_select().is_some_and(|select| !select.items.iter().any(has_mark));
         is_plain.then(|| Standard::of(self.target.clone(), Action::InsertQuery(None, self.query.clone())))
     }

@@ -7,6 +7,7 @@ use super::{
     Statement, Value, ValueKind,
 };
 use crate::model::{Lineage, Name, TableName};
+use crate::strategy::Reads;
 use crate::syntax::SetOperator;
 
 /// Returns the origins of each column of a permanent table that the body fills. `outlines` are those of its loads.
@@ -17,7 +18,9 @@ pub fn lineage(body: &Body, outlines: &[Outline]) -> Vec<Lineage> {
         let columns = |table: &TableName| Columns { body, table: table.clone(), lineage: Vec::new() };
         let own = match statement {
             Statement::Load(load) => outlines.next().map_or_else(Vec::new, |outline| {
-                let names: Vec<Name> = outline.columns.iter().map(|output| output.column.name.clone()).collect();
+                let start = (outline.strategy.reads == Reads::DatedEvents).then_some(&outline.validity.from);
+                let names: Vec<Name> =
+                    outline.columns.iter().map(|output| &output.column.name).chain(start).cloned().collect();
                 columns(&outline.target).of_query(&names, &load.query)
             }),
             Statement::Standard(standard) => of_standard(columns(&standard.target.name), standard),

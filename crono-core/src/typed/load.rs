@@ -1,9 +1,9 @@
 //! A typed load.
 
-use super::{Condition, Query, Witness};
+use super::{Condition, Query, Value, Witness};
 use crate::diagnostic::Span;
-use crate::model::{Column, ForeignKey, IndexKind, Name, TableName};
-use crate::strategy::Strategy;
+use crate::model::{Column, Events, ForeignKey, IndexKind, KeyColumn, Name, TableName, Validity};
+use crate::strategy::{Reads, Strategy};
 use crate::syntax::{DeleteLimit, Identifier};
 
 /// What a load says about its target. It exists even where the load has errors, so that later
@@ -18,6 +18,15 @@ pub struct Outline {
     pub target_span: Span,
     pub surrogate: Option<Identifier>,
     pub columns: Vec<OutputColumn>,
+    /// The query of a load of events gives these after `columns`: any time, the sequence, and whether a row deletes.
+    pub event_columns: Vec<Column>,
+    /// `GROUP BY` names these columns.
+    pub group: Vec<KeyColumn>,
+    /// The periods of the target, if it keeps history.
+    pub validity: Validity,
+    /// This is also true for a load that only adds placeholders to such a table.
+    pub keeps_history: bool,
+    pub member: Option<(i64, Span)>,
     /// Whether `columns` has every item of the query.
     pub is_complete: bool,
     pub no_alter: Option<Span>,
@@ -51,6 +60,7 @@ pub struct Load {
     pub partition: Option<Condition>,
     /// The query's items are the outline's columns, in order.
     pub query: Query,
+    pub member: Option<Member>,
     /// The columns of its own target that the load reads.
     pub read_columns: Vec<Name>,
     /// The columns of its own target whose watermarks bound the rows that it reads.
@@ -62,6 +72,14 @@ pub struct Load {
     pub reread: Option<Reread>,
     pub marks: Marks,
     pub witnesses: Vec<Witness>,
+}
+
+/// The values of an unknown member, beside its surrogate and its audit columns.
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub named: Vec<(Column, Value)>,
+    /// These stand in the other columns that cannot be NULL.
+    pub fillers: Vec<(Column, Value)>,
 }
 
 #[derive(Clone, Debug)]
@@ -109,6 +127,16 @@ pub enum Marks {
 impl Outline {
     pub fn key(&self) -> impl Iterator<Item = &Column> {
         self.columns.iter().filter(|output| output.is_key).map(|output| &output.column)
+    }
+
+    /// Whether each source row gives a value for this column of the target.
+    pub fn has_value_for(&self, name: &Name) -> bool {
+        self.columns.iter().any(|output| output.column.name == *name)
+            || self.strategy.reads == Reads::DatedEvents && *name == self.validity.from
+    }
+
+    pub fn sequence(&self) -> impl Iterator<Item = &Column> {
+        self.event_columns.iter().filter(|column| column.name.as_str().starts_with(Events::SEQUENCE_PREFIX))
     }
 
     /// The key that it gives its table. `DELETE`'s only picks rows.

@@ -13,9 +13,10 @@ fn printed(output: &str, first: &str) -> Vec<String> {
 pub fn sample_in_memory() {
     let output = success(&mut demo());
     for (load, days) in [
-        ("dim_territory", ["UPSERT|3|0|0|0|0|3", "UPSERT|0|1|0|2|0|3"]),
+        ("dim_territory", ["UPSERT|3|0|0|0|0|4", "UPSERT|0|1|0|2|0|4"]),
         ("dim_customer", ["ALL|3|0|0|0|0|3", "ALL|1|3|0|0|0|4"]),
         ("dim_product", ["HISTORY|5|0|0|0|0|5", "HISTORY|0|1|0|4|0|6"]),
+        ("dim_price", ["HISTORY|2|1|0|1|0|3", "HISTORY|1|0|0|4|0|4"]),
         ("dim_offer", ["SOFT DELETE|3|0|0|0|0|3", "SOFT DELETE|0|0|1|2|0|3"]),
         ("price_list", ["CLONE|4|0|0|0|0|4", "CLONE|0|1|1|2|0|3"]),
         // The watermark leaves just one of the four old orders to be skipped.
@@ -34,13 +35,13 @@ pub fn sample_read_back() {
     success(demo().args(["--url", &scratch.url()]));
     let orders = "SELECT SalesOrderID, Customer, Territory, Channel, CAST(ShipDate AS date), SubTotal
                   FROM dwh.FactOrders JOIN dwh.DimCustomer USING (CustomerSid)
-                  LEFT JOIN dwh.DimTerritory USING (TerritorySid) ORDER BY 1";
+                  JOIN dwh.DimTerritory USING (TerritorySid) ORDER BY 1";
     let expected = [
         "5001|Sample Buyer|Catalonia|web|2025-01-03|515",
         "5002|NULL|Andalusia|shop|2025-01-04|123.5",
-        "5003|Cliente Número Dos|NULL|web|2025-01-05|33.8",
+        "5003|Cliente Número Dos|Unknown|web|2025-01-05|33.8",
         "5004|Sample Buyer|Atlantic Coast|shop|2025-01-06|480",
-        "5005|NULL|NULL|web|NULL|500",
+        "5005|NULL|Unknown|web|NULL|500",
     ];
     assert_eq!(scratch.rows(orders), expected);
     let bikes = "SELECT SalesOrderID, ListPrice FROM dwh.FactOrderLines JOIN dwh.DimProduct USING (ProductSid)
@@ -83,7 +84,7 @@ pub fn second_run_is_refused() {
     let mut named: Vec<&str> = message.lines().next().unwrap().rsplit(": ").next().unwrap().split(", ").collect();
     named.sort_unstable();
     assert_eq!(named, scratch.rows(TABLES), "the refusal must know every table that the demo creates");
-    assert_eq!(scratch.rows("SELECT count(*) FROM crono.load_log"), ["24"]);
+    assert_eq!(scratch.rows("SELECT count(*) FROM crono.load_log"), ["27"]);
     assert_eq!(scratch.rows("SELECT ListPrice FROM staging.Product WHERE ProductID = 105"), ["500"]);
 }
 
@@ -105,6 +106,7 @@ pub fn adventureworks() {
     let scratch = Scratch::new();
     let output = success(demo().arg("--data").arg(adventureworks_folder()).args(["--url", &scratch.url()]));
     assert_eq!(printed(&output, "dim_product"), ["HISTORY|504|0|0|0|0|504", "HISTORY|0|1|0|503|0|505"]);
+    assert_eq!(printed(&output, "dim_price"), ["HISTORY|293|94|0|8|0|387", "HISTORY|1|0|0|395|0|388"]);
     assert_eq!(printed(&output, "ship_dates"), ["UPDATE|0|0|0|1566|0|1566", "UPDATE|0|1|0|1566|0|1567"]);
 
     // The known answers of the folder's README, which are about the first day's rows.

@@ -83,7 +83,7 @@ pub fn two_nights(site: &Site) {
     assert_eq!(printed("history").lines().count(), 1);
     assert_contains(
         &printed("run --as-of 2025-01-03"),
-        &["ok      dim_product: 2 inserted", "8 ok, 0 failed, 0 skipped"],
+        &["ok      dim_product: 2 inserted", "9 ok, 0 failed, 0 skipped"],
     );
 
     site.execute(&["UPDATE staging.Product SET ListPrice = 6 WHERE ProductID = 101"]);
@@ -109,7 +109,7 @@ pub fn refusals_and_resuming(site: &Site) {
     site.execute(&["UPDATE staging.SalesTerritory SET CountryRegionCode = 'XX'"]);
     assert_contains(&exits(4, &mut nightly(site, "plan dim_territory")).out, &["would fail", "CHECK SNOWFLAKE"]);
     let printed = exits(4, &mut nightly(site, "run"));
-    assert_contains(&printed.out, &["skipped ship_dates: dim_territory failed", "5 ok, 1 failed, 2 skipped"]);
+    assert_contains(&printed.out, &["skipped ship_dates: dim_territory failed", "6 ok, 1 failed, 2 skipped"]);
     assert_contains(&printed.err, &["error: `dim_territory` (src/loads.rs:", "TerritoryID = 1", "help:"]);
     assert_contains(&exits(0, &mut nightly(site, "history dim_territory")).out, &["\tfailed\t", "CHECK SNOWFLAKE"]);
 

@@ -1,6 +1,6 @@
 //! The ways in which a live table was made for another load, or cannot be changed for this one.
 
-use crono_core::model::{Alteration, Column, Family, Index, IndexKind, MaintainedTable, Name, Table, listed};
+use crono_core::model::{Alteration, Column, Design, Family, Index, IndexKind, MaintainedTable, Name, Table, listed};
 
 use super::evolution::{Evolution, is_new_in_each_row, serves_key};
 use crate::driver::Session;
@@ -17,6 +17,10 @@ pub fn starts_history(load: &MaintainedTable, live: &Table) -> Result<bool, Erro
         (false, Some(_), Some(_)) => Err(conflict(
             format!("{name} keeps history, and `{}` would overwrite its versions", load.strategy),
             "load it with `MERGE HISTORY`; to start anew without history, give the load another target, or rename this table by hand",
+        )),
+        (true, None, _) | (true, _, None) if validity.design == Design::Adopted => Err(conflict(
+            format!("{name} does not have both {} and {}, which `PERIOD` names", validity.from, validity.to),
+            "name the table's own period columns; if it keeps no history yet, leave `PERIOD` out",
         )),
         (true, Some(only), None) | (true, None, Some(only)) => {
             let missing = if only.name == validity.from { &validity.to } else { &validity.from };
@@ -36,7 +40,8 @@ pub fn starts_history(load: &MaintainedTable, live: &Table) -> Result<bool, Erro
                     validity.from, validity.to
                 ),
                 format!(
-                    "rename the columns by hand, {from} to {} and {to} to {}, and any other audit column that has a \
+                    "to take the table as it is, write `PERIOD ({from}, {to})` in the load. Otherwise \
+                     rename the columns by hand, {from} to {} and {to} to {}, and any other audit column that has a \
                      new name; or give `[audit]` in crono.toml the table's names. If an index blocks the renaming, \
                      drop that index first: the load builds its own again",
                     validity.from, validity.to
@@ -88,6 +93,16 @@ pub fn refuse_other_key(load: &MaintainedTable, live: &Table) -> Result<(), Erro
     let is_expected = |index: &Index| {
         index.columns.iter().all(|name| is_new_in_each_row(load, live, name))
             || wanted.indexes.iter().any(|known| is_unique(known) && known.is_on(&index.columns))
+            || load.target.history().is_some_and(|validity| {
+                let is_of_version =
+                    |name: &Name| validity.columns().any(|own| own == name) || is_new_in_each_row(load, live, name);
+                index.columns.iter().any(is_of_version)
+                    && Index {
+                        columns: index.columns.iter().filter(|name| !is_of_version(name)).cloned().collect(),
+                        ..index.clone()
+                    }
+                    .is_on(&load.key_names())
+            })
     };
     let key = listed(load.key.iter().map(|column| &column.name));
     match live.indexes.iter().find(|index| is_unique(index) && !is_expected(index)) {

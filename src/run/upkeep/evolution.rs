@@ -2,8 +2,8 @@
 
 use crono_core::dialect::Dialect;
 use crono_core::model::{
-    Alteration, Column, Engine, Fill, Index, IndexKind, Length, MaintainedTable, Maintenance, Name, SqlType, Table,
-    listed,
+    Alteration, Column, Design, Engine, Family, Fill, Index, IndexKind, Length, MaintainedTable, Maintenance, Name,
+    SqlType, Table, listed,
 };
 
 use super::conflicts::{self, conflict};
@@ -27,6 +27,7 @@ pub fn plan(load: &MaintainedTable, live: &Table, session: &dyn Session) -> Resu
     for column in &load.target.table.columns {
         let is_written = load.fills(&column.name);
         match live.column(&column.name) {
+            Some(existing) if is_taken_as_it_is(load, existing) => {}
             Some(existing) if is_written => alterations.extend(widening(load, existing, column.ty, session)?),
             // Rows that are already there have no value for it.
             None if column.fill != Fill::Identity && (is_written || load.read_columns.contains(&column.name)) => {
@@ -42,7 +43,22 @@ pub fn plan(load: &MaintainedTable, live: &Table, session: &dyn Session) -> Resu
     if starts_history {
         alterations.extend(keys_of_all_rows(load, live)?);
     }
+    let (validity, may_alter) = (&load.target.validity, load.maintenance == Maintenance::CreateAndAlter);
+    // A version that a correction has emptied starts with the one that replaces it.
+    let starts = Index { kind: IndexKind::Unique, columns: [load.key_names(), vec![validity.from.clone()]].concat() };
+    if load.is_dated_by_events() && validity.design == Design::Own && may_alter && live.has_index(&starts) {
+        alterations.push(Alteration::DropKey(starts.columns));
+    }
     Ok(Evolution { added_columns, alterations, starts_history })
+}
+
+/// A flag keeps its type, and so do the period columns that `PERIOD` names.
+fn is_taken_as_it_is(load: &MaintainedTable, column: &Column) -> bool {
+    load.target.history().filter(|_| column.is_writable()).is_some_and(|validity| {
+        let is_of_period = [&validity.from, &validity.to].contains(&&column.name) && column.ty.family() == Family::Date;
+        validity.flag.iter().any(|flag| flag.column == column.name)
+            || validity.design == Design::Adopted && is_of_period
+    })
 }
 
 /// For a column of a unique key: whether the table fills it itself, like an identity or `newid()`.

@@ -4,6 +4,7 @@ mod alter;
 mod conflicts;
 mod constraints;
 pub mod evolution;
+mod memory;
 
 use chrono::NaiveDateTime;
 use crono_core::model::{
@@ -19,6 +20,7 @@ pub use conflicts::{conflict, refuse_any_change};
 use constraints::missing_foreign_keys;
 pub use constraints::{add_constraints, refuse_orphans, require_parent};
 use evolution::{can_follow_rows, missing_indexes, serves_key};
+pub use memory::refuse_other_events;
 
 pub struct Upkeep {
     /// The table as it now is.
@@ -156,6 +158,14 @@ async fn evolve(
             upkeep.ddl.run(session, vec![dialect.first_versions(&load.target, audit, now)]).await?;
             upkeep.changes.push("turned the rows into first versions".to_owned());
         }
+        if let Some(validity) =
+            load.target.history().filter(|it| it.flag.iter().any(|it| upkeep.added_columns.contains(&it.column)))
+        {
+            upkeep
+                .ddl
+                .run(session, dialect.set_flags(&dialect.table(&upkeep.table.name), &validity.to, validity))
+                .await?;
+        }
         for key in missing_foreign_keys(load, &upkeep.table) {
             require_parent(session, &load.target.table, key).await?;
         }
@@ -190,7 +200,7 @@ async fn check_existing_keys(
     }
     if lacks_key {
         let help = "mark with `#` the columns that tell those rows apart; if they are versions, use `MERGE HISTORY` \
-            and rename the table's period columns to the names under `[audit]` in crono.toml";
+            and name the table's period columns with `PERIOD (start, end)`";
         let sql = dialect.duplicate_keys(&table, &load.key, load.target.history());
         Offenders::refuse(session, &sql, &key, |found| repeated_key(&description, found).with_help(help)).await?;
     }

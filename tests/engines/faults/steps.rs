@@ -12,6 +12,7 @@ cases![
     every_step_of_every_merge_can_fail,
     every_step_of_every_reload_can_fail,
     every_step_of_every_standard_statement_can_fail,
+    every_step_of_a_load_of_events_can_fail,
     every_step_of_a_native_merge_can_fail,
     every_step_of_creating_and_altering_can_fail,
     the_connection_can_break_after_every_step,
@@ -60,6 +61,18 @@ async fn every_step_of_every_standard_statement_can_fail(db: &mut Database) {
         "DELETE FROM dwh.T WHERE K = 1",
     ] {
         fail_each_step(db, Some(&format!("MERGE CLONE dwh.T(Sid) NO_AUDIT {ROWS}")), text, Verdict::Refuse).await;
+    }
+}
+
+async fn every_step_of_a_load_of_events_can_fail(db: &mut Database) {
+    let dated = "HISTORY dwh.T(Sid) EFFECTIVE (dateadd(day, V, '2025-01-01')) DELETE WHEN (K = 2) UNKNOWN MEMBER -1";
+    let others = [
+        "UPSERT dwh.T(Sid) SEQUENCE BY (V) DELETE WHEN (V = 30)",
+        "SOFT DELETE dwh.T(Sid) SEQUENCE BY (V) DELETE WHEN (V = 30)",
+    ];
+    for head in [dated].into_iter().chain(others.into_iter().filter(|_| setting("CRONO_TEST_FAULTS").is_some())) {
+        let text = format!("MERGE {head} {ROWS}");
+        fail_each_step(db, Some(&text), &text, Verdict::Refuse).await;
     }
 }
 
@@ -162,11 +175,14 @@ async fn fail_until_loaded(db: &mut Database, load: &CompiledLoad, fault: Verdic
     }
 }
 
-/// The target's definition, and its rows but for the surrogate, which a failed run uses up.
+/// Returns the target's definition, and the rows of it and of its memory. A failed run uses up surrogates, so those are left out.
 async fn state(db: &mut Database, load: &CompiledLoad) -> (Option<Table>, Vec<String>) {
     let Some(table) = db.live_table(load).await else { return (None, Vec::new()) };
     let rows = db.rows(&format!("SELECT * FROM {}", load.target().table.name)).await;
     let mut rows: Vec<String> = rows.iter().map(|row| row.split_once('|').unwrap().1.to_owned()).collect();
+    if let Some(memory) = load.outputs.iter().find_map(|output| output.maintained()?.memory()) {
+        rows.extend(db.rows(&format!("SELECT * FROM {}", memory.table)).await);
+    }
     rows.sort();
     (Some(table), rows)
 }

@@ -3,7 +3,6 @@
 //! `CRONO_TEST_PIPELINES` is a number of seeds, or a range such as `500..1000`. Without it, a pipeline runs only
 //! if it has a kind of load that none before it had.
 
-mod dice;
 mod load;
 mod model;
 mod random;
@@ -18,8 +17,8 @@ use std::ops::Range;
 use crono::pipeline::Pipeline;
 use crono_core::model::Engine;
 
+use super::dice::Dice;
 use crate::harness::Database;
-use dice::Dice;
 use trial::Trial;
 
 cases![every_quiet_pipeline_agrees_with_the_model];

@@ -13,6 +13,7 @@ cases![
     filling_a_new_column_leaves_the_other_values_alone,
     each_feed_fills_a_column_that_another_has_added,
     each_value_of_a_parameter_fills_a_new_column_in_its_own_rows,
+    a_run_that_skips_a_load_leaves_its_new_column_to_the_next,
 ];
 
 async fn a_value_from_the_target_is_not_taken_twice(db: &mut Database) {
@@ -100,5 +101,35 @@ async fn each_value_of_a_parameter_fills_a_new_column_in_its_own_rows(db: &mut D
         let report = trials.db.try_run(&trials.loads[0], &[Value::Integer(2)]).await.unwrap();
         assert_eq!(report.source_rows, Some(0));
         trials.expect("SELECT count(Qty) FROM mart.W", &["0"]).await;
+    }
+}
+
+async fn a_run_that_skips_a_load_leaves_its_new_column_to_the_next(db: &mut Database) {
+    let mut trials = Trials::new(db).await;
+    trials.parameters =
+        ["Id", "Skips"].map(|name| Parameter { name: Name::new(name), ty: SqlType::Int, nullable: false }).into();
+    trials.db.fill("src.Sale", super::SALES).await;
+    for (number, (picking, filter)) in [
+        ("SET @own = 0", "1 = 1"),
+        ("SET @own = @Id", "Id = @own"),
+        ("SELECT @own = min(Id) FROM src.Sale WHERE Id = @Id", "Id = @own"),
+        ("IF @Id = 1 SET @own = 1 ELSE SET @own = 2", "Id = @own"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        trials.number = number;
+        for (columns, runs) in [("Seq", &[[1, 0], [2, 0]][..]), ("Seq, Qty", &[[1, 1], [2, 1], [1, 0], [2, 0]])] {
+            trials.edit(&[&format!(
+                "DECLARE @own int, @hi int; PRINT @Id; {picking}; SELECT @hi = max(Seq) FROM mart.W WHERE {filter};
+                 IF @Skips = 0 MERGE mart.W SELECT #Id, {columns} FROM src.Sale WHERE {filter} AND Seq > @hi"
+            )]);
+            for arguments in runs {
+                trials.db.try_run(&trials.loads[0], &arguments.map(Value::Integer)).await.unwrap();
+            }
+            // The source's rows now lie below the watermark, and so do not tie with it.
+            trials.db.execute(&trials.placed("UPDATE mart.W SET Seq = 9")).await;
+        }
+        trials.expect("SELECT count(*), count(Qty) FROM mart.W", &["2|2"]).await;
     }
 }

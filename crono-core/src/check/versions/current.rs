@@ -7,13 +7,11 @@ use crate::check::Checker;
 use crate::check::scope::Relation;
 use crate::diagnostic::Span;
 use crate::functions::Function;
-use crate::model::{Family, Name, SqlType};
+use crate::model::{Family, Name, SqlType, Validity};
 use crate::typed::{Comparison, Condition, Item, Literal, Moment, Select, Sort, Value, ValueKind};
 
 /// In a table with no key, an end this late is taken for open, and not for the planned start of a later version.
 const FAR: NaiveDateTime = NaiveDate::from_ymd_opt(2049, 1, 1).unwrap().and_time(NaiveTime::MIN);
-/// No load closes a version this late, so such an end is open whatever the clock says.
-const NEVER: NaiveDateTime = NaiveDate::from_ymd_opt(2200, 1, 1).unwrap().and_time(NaiveTime::MIN);
 
 pub struct Period {
     pub from: Value,
@@ -26,15 +24,16 @@ impl Checker<'_> {
         table: &Relation,
         select: &mut Select,
         Period { from, to }: Period,
+        validity: &Validity,
         span: Span,
     ) -> Option<()> {
-        let open_end = self.tables.config().audit.validity().open_end;
+        let open_end = self.tables.config().audit.open_end.0;
         let to = Value { span, ..to };
         let is_endless = Condition::IsNull { value: to.clone(), negated: false };
         let target = table.table.as_ref().and_then(|name| self.tables.known_target(name));
         // The clock is left out here, since a replay with an earlier `as_of` must not reopen closed versions.
         if target.is_some_and(|known| known.target.history().is_some()) {
-            let is_open = self.ends(&to, Comparison::GreaterOrEqual, open_end.min(NEVER))?;
+            let is_open = self.ends(&to, Comparison::GreaterOrEqual, validity.horizon())?;
             select.filter.push(Condition::Or(vec![is_open, is_endless]));
             return Some(());
         }

@@ -61,9 +61,8 @@ fn create_index(table: &TableName, index: &Index, validity: Option<&Validity>) -
     let on = format!("ON {} ({})", SQL.table(table), SQL.names(&index.columns));
     match validity.filter(|_| index.kind == IndexKind::UniqueAmongCurrent) {
         Some(validity) => format!(
-            "CREATE UNIQUE INDEX {on} NULLS NOT DISTINCT\nWHERE {} = {};",
-            SQL.quote(&validity.to),
-            SQL.instant(validity.open_end),
+            "CREATE UNIQUE INDEX {on} NULLS NOT DISTINCT\nWHERE {};",
+            SQL.is_open(&SQL.quote(&validity.to), validity),
         ),
         None => format!("CREATE INDEX {on};"),
     }

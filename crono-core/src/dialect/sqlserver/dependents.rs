@@ -79,10 +79,7 @@ pub fn alter_columns(
 
 /// The name and the filter of Crono's own index on current versions, which Babelfish does not tell.
 pub fn current_versions_index(table: &TableName, columns: &[Name], validity: &Validity) -> (Name, String) {
-    (
-        object_name("UX", table, columns, None),
-        format!("{} = {}", SQL.quote(&validity.to), SQL.instant(validity.open_end)),
-    )
+    (object_name("UX", table, columns, None), SQL.is_open(&SQL.quote(&validity.to), validity))
 }
 
 impl Dependent {

@@ -112,10 +112,9 @@ fn create_index(table: &TableName, index: &Index, validity: Option<&Validity>) -
     let on = format!("ON {} ({})", SQL.table(table), SQL.names(&index.columns));
     match validity.filter(|_| index.kind == IndexKind::UniqueAmongCurrent) {
         Some(validity) => format!(
-            "CREATE UNIQUE INDEX {} {on}\nWHERE {} = {};",
+            "CREATE UNIQUE INDEX {} {on}\nWHERE {};",
             SQL.quote(&object_name("UX", table, &index.columns, None)),
-            SQL.quote(&validity.to),
-            SQL.instant(validity.open_end),
+            SQL.is_open(&SQL.quote(&validity.to), validity),
         ),
         None => format!("CREATE INDEX {} {on};", SQL.quote(&object_name("IX", table, &index.columns, None))),
     }

@@ -12,6 +12,12 @@ pub struct Work<'a> {
     pub plan: &'a LoadPlan<'a>,
     pub source: String,
     pub diff: String,
+    /// This gets the query's rows. It is `source` itself unless a key may have several.
+    pub staged: String,
+    /// This gets all the events of the keys that have new ones, where events date the versions.
+    pub timeline: String,
+    /// This gets the versions that those events give.
+    pub versions: String,
     /// The diff's column that says how each row differs.
     pub change: Name,
     /// The load's query as a subquery, which is written once for all that read it in place.
@@ -20,7 +26,9 @@ pub struct Work<'a> {
 
 impl Work<'_> {
     pub fn tables(&self) -> impl Iterator<Item = String> {
-        [self.source.clone()].into_iter().chain(self.plan.diff.as_ref().map(|_| self.diff.clone()))
+        let dated = self.plan.timeline.iter().flat_map(|_| [&self.timeline, &self.versions]);
+        let others = self.plan.diff.iter().map(|_| &self.diff).chain(self.plan.reduction.iter().map(|_| &self.staged));
+        Vec::from_iter([&self.source].into_iter().chain(others).chain(dated).cloned()).into_iter()
     }
 
     pub fn diff_table(&self) -> DiffTable {
@@ -32,10 +40,12 @@ impl Writer {
     /// `position` is the load's among those of its body.
     pub(super) fn work<'a>(&self, position: usize, plan: &'a LoadPlan<'a>) -> Work<'a> {
         let number = if position == 0 { String::new() } else { format!("_{}", position + 1) };
-        let [source, diff] =
-            ["crono_source", "crono_diff"].map(|stem| self.dialect.work_table_name(&format!("{stem}{number}")));
+        let staged = if plan.reduction.is_some() { "crono_events" } else { "crono_source" };
+        let [source, diff, staged, timeline, versions] =
+            ["crono_source", "crono_diff", staged, "crono_timeline", "crono_versions"]
+                .map(|stem| self.dialect.work_table_name(&format!("{stem}{number}")));
         let change = Name::unused("crono_change", |name| plan.columns.iter().any(|column| column.name == *name));
-        Work { plan, source, diff, change, query: OnceCell::new() }
+        Work { plan, source, diff, staged, timeline, versions, change, query: OnceCell::new() }
     }
 
     pub(super) fn fill_diff(&mut self, work: &Work, diff: &Diff) -> Vec<String> {
@@ -141,9 +151,10 @@ impl Writer {
         plan.can_change(name, &self.syntax.engine().capabilities())
     }
 
-    /// The conditions under which `t` is in the partition.
+    /// The conditions under which `t` is in the partition, of which the unknown member is no part.
     pub(super) fn in_partition(&mut self, plan: &LoadPlan) -> Vec<String> {
-        plan.load.partition.iter().flat_map(|predicate| self.conjuncts(predicate)).collect()
+        let is_no_member = self.dialect.is_no_member(plan.table);
+        plan.load.partition.iter().flat_map(|predicate| self.conjuncts(predicate)).chain(is_no_member).collect()
     }
 
     /// The condition under which the source has the key of `t`.
@@ -242,8 +253,8 @@ impl Writer {
     pub(super) fn latest_boundaries(&self, work: &Work, validity: &Validity) -> String {
         let (from, to) = (self.qualified("t", &validity.from), self.qualified("t", &validity.to));
         format!(
-            "SELECT MAX({from}),\n    MAX(CASE WHEN {to} <> {} THEN {to} END)\nFROM {} AS t\nJOIN {} AS s ON {}\nWHERE s.{} <> {};",
-            self.dialect.instant(validity.open_end),
+            "SELECT MAX({from}),\n    MAX(CASE WHEN {} THEN {to} END)\nFROM {} AS t\nJOIN {} AS s ON {}\nWHERE s.{} <> {};",
+            self.dialect.is_closed(&to, validity),
             self.dialect.table(work.plan.target()),
             work.diff,
             all_of(&self.same_key(work.plan)),

@@ -3,9 +3,11 @@
 use super::Writer;
 use super::diff::Work;
 use super::writes::takes_part;
+use crate::dialect::versions::FirstEnd;
 use crate::dialect::{indented, lines, where_clause};
 use crate::model::{Change, Effect, LiveSql, Name, Sql, SqlType, WorkTable};
 use crate::plan::{LoadOperation, Reading};
+use crate::typed::Marks;
 
 impl Writer {
     pub(super) fn load_operation(&mut self, work: &Work, operation: LoadOperation) -> Sql {
@@ -14,6 +16,7 @@ impl Writer {
         // The planner asks only for what a load has, so a part that it lacks gives no SQL.
         let optional = |sql: Option<String>| Sql::Batches(sql.into_iter().collect());
         let (prune, diff) = (plan.prune.as_ref(), plan.diff.as_ref());
+        let first_end = if plan.load.marks == Marks::LeavesAndInsertsAbsent { FirstEnd::Bound } else { FirstEnd::Open };
         match operation {
             LoadOperation::CreateSource => live(LiveSql::CreateWorkTable(WorkTable::Source(work.source.clone()))),
             LoadOperation::CreateDiff => live(LiveSql::CreateWorkTable(WorkTable::Diff(work.diff_table()))),
@@ -21,7 +24,7 @@ impl Writer {
                 Sql::Batches(work.tables().map(|it| format!("DELETE FROM {it};")).collect())
             }
             LoadOperation::Stage => self.stage(work).into(),
-            LoadOperation::CountStaged => dialect.count_rows(&work.source).into(),
+            LoadOperation::CountStaged => dialect.count_rows(&work.staged).into(),
             LoadOperation::DropOutdated => optional(prune.and_then(|prune| self.drop_outdated(work, prune))),
             LoadOperation::DropUnmoved => optional(prune.map(|prune| self.drop_unmoved(work, prune))),
             LoadOperation::DropHeld => optional(prune.map(|prune| self.drop_held(work, prune))),
@@ -55,7 +58,8 @@ impl Writer {
             }
             LoadOperation::CountRemovable => {
                 let mut conditions = self.in_partition(plan);
-                conditions.extend(diff.and_then(|diff| self.is_among(diff.absent.as_ref()?)));
+                let deletable = plan.reduction.as_ref().and_then(|reduction| reduction.deletable.as_ref());
+                conditions.extend(diff.and_then(|diff| self.is_among(diff.absent.as_ref().or(deletable)?)));
                 self.count_where(&target, &conditions).into()
             }
             LoadOperation::LatestBoundaries => self.latest_boundaries(work, &table.target.validity).into(),
@@ -70,26 +74,42 @@ impl Writer {
             LoadOperation::CountTarget => dialect.count_rows(&target).into(),
             LoadOperation::RepeatedKeysOfTarget => dialect.duplicate_keys(&target, key, table.target.history()).into(),
             LoadOperation::InsertNextVersions => live(LiveSql::InsertNextVersions(work.diff_table())),
-            LoadOperation::InsertFirstVersions => dialect.insert_first_versions(table, &work.diff_table()).into(),
-            LoadOperation::CountNewVersions => dialect.count_new_versions(table, &work.diff_table()).into(),
+            LoadOperation::InsertFirstVersions => {
+                dialect.insert_first_versions(table, &work.diff_table(), first_end).into()
+            }
+            LoadOperation::CountNewVersions => dialect.count_new_versions(table, &work.diff_table(), first_end).into(),
             LoadOperation::FirstKeys(effect) => self.first_keys(work, effect).into(),
             LoadOperation::DeleteAbsent => {
                 let conditions = [dialect.same_key(key), vec![takes_part(work, &[Change::Absent])]].concat();
                 dialect.delete_matching(&target, &work.diff, &conditions).into()
+            }
+            LoadOperation::WrongFlags => optional(dialect.wrong_flags(table, &work.staged)),
+            LoadOperation::CountPlaceholders => live(LiveSql::CountPlaceholders(self.filling(work))),
+            LoadOperation::ListPlaceholders => live(LiveSql::ListPlaceholders(self.filling(work), work.diff_table())),
+            LoadOperation::FillPlaceholders => live(LiveSql::FillPlaceholders(self.filling(work))),
+            LoadOperation::SparePlaceholders => live(LiveSql::SparePlaceholders(work.diff_table())),
+            LoadOperation::Member(operation) => optional(self.member_operation(work, operation)),
+            LoadOperation::Events(operation) => self.event_operation(work, operation).unwrap_or_else(|| optional(None)),
+            LoadOperation::Timeline(operation) => {
+                self.timeline_operation(work, operation).unwrap_or_else(|| optional(None))
             }
         }
     }
 
     fn stage(&mut self, work: &Work) -> String {
         let (plan, query) = (work.plan, self.inserted(&work.plan.load.query));
-        let columns = self.dialect.names(plan.columns.iter().map(|column| &column.name));
-        self.finish_query(&format!("INSERT INTO {} ({columns})\n{query}", work.source))
-            + &self.syntax.after_filling(&work.source, &plan.key.iter().map(|column| &column.name).collect::<Vec<_>>())
+        let events = plan.reduction.iter().flat_map(|reduction| &reduction.event_columns);
+        let columns = self.dialect.names(plan.columns.iter().chain(events).map(|column| &column.name));
+        self.finish_query(&format!("INSERT INTO {} ({columns})\n{query}", work.staged))
+            + &self.syntax.after_filling(&work.staged, &plan.key.iter().map(|column| &column.name).collect::<Vec<_>>())
     }
 
     /// Returns what follows `FROM` to read the query's rows, but for an alias.
     fn rows(&mut self, work: &Work, reading: Reading) -> String {
         match reading {
+            Reading::Staged if work.plan.timeline.is_some() => {
+                format!("(SELECT * FROM {} WHERE crono_deletes = 0)", work.source)
+            }
             Reading::Staged => work.source.clone(),
             Reading::InPlace => self.query_in_place(work, ""),
             Reading::Differing => {

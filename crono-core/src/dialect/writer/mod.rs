@@ -3,9 +3,11 @@
 mod budget;
 mod capture;
 mod diff;
+mod events;
 mod fragment;
 mod imports;
 mod load;
+mod member;
 mod merge;
 mod procedure;
 mod program;
@@ -21,6 +23,7 @@ mod syntax {
     pub mod statements;
     pub mod values;
 }
+mod timeline;
 mod value;
 mod variables;
 mod writes;

@@ -3,7 +3,7 @@
 use super::diff::Work;
 use super::{Affected, Rewritten, Writer};
 use crate::dialect::{all_of, indented, wrapped};
-use crate::model::{Change, Name, listed};
+use crate::model::{Change, KeyColumn, Name, listed};
 use crate::plan::{Assignment, Cleared, LoadPlan, NewValue, Write, WriteKind};
 
 /// The condition under which a row of the diff has one of these changes.
@@ -89,6 +89,22 @@ impl Writer {
             Cleared::Partition => self.in_partition(work.plan),
             Cleared::Matches => vec![self.in_source(work)],
             Cleared::MatchesInPartition => [self.in_partition(work.plan), vec![self.in_source(work)]].concat(),
+            Cleared::Groups => {
+                let (plan, in_group) = (work.plan, self.dialect.has_key(&work.source, &work.plan.group));
+                let is_in_key = |column: &KeyColumn| plan.key.iter().any(|key| key.name == column.name);
+                // A row that moves to another group or partition must leave its old place.
+                let may_move =
+                    !plan.key.is_empty() && (plan.load.partition.is_some() || !plan.group.iter().all(is_in_key));
+                let conditions = [self.in_partition(plan), vec![in_group]].concat();
+                match may_move {
+                    true => vec![format!(
+                        "(({})\n{})",
+                        conditions.join(" AND "),
+                        indented(&format!("OR {}", self.in_source(work)))
+                    )],
+                    false => conditions,
+                }
+            }
             Cleared::PartitionAndMatches => {
                 let in_partition = self.in_partition(work.plan).join(" AND ");
                 vec![format!("(({in_partition})\n{})", indented(&format!("OR {}", self.in_source(work))))]
@@ -117,7 +133,9 @@ impl Writer {
         match &assignment.value {
             NewValue::Source => self.qualified("s", &assignment.column),
             NewValue::Stamp => self.stamp(),
-            NewValue::OpenEnd(validity) => self.dialect.instant(validity.open_end),
+            NewValue::OpenEnd(validity) => self.dialect.open_end(validity),
+            NewValue::Instant(instant) => self.dialect.instant(*instant),
+            NewValue::Text(text) => self.dialect.flag(text),
             NewValue::Null => "NULL".to_owned(),
         }
     }

@@ -1,9 +1,9 @@
 //! What refuses a load for its diff, before anything is written.
 
 use super::LoadPlanner;
-use crate::model::{Allowance, Change, Dating, Fact, Fault, Scope, Task, Test};
+use crate::model::{Allowance, Change, Dating, DimensionFault, Fact, Fault, OpenEnd, Scope, Task, Test};
 use crate::plan::builder::{Builder, Steps, choose, count, either, when};
-use crate::plan::{LoadOperation, Reading};
+use crate::plan::{EventOperation, LoadOperation, Reading};
 use crate::syntax::DeleteLimit;
 use crate::typed::Marks;
 
@@ -17,9 +17,10 @@ impl<'a> LoadPlanner<'a, '_> {
         let touched = [removed, self.keys(&[Change::Changed, Change::Rewritten]), lost];
         [
             when(has_new_keys, either(diffs_in_place, differing, staged)),
-            when(self.removes_rows(), self.limit_removals(builder)),
+            self.refuse_wrong_flags(builder),
+            when(self.plan.can_remove(), self.limit_removals(builder)),
             self.output.require_witnesses(builder, &self.plan.load.witnesses, touched),
-            when(self.plan.strategy.keeps_history(), self.date_versions(builder)),
+            when(self.plan.strategy.keeps_history() && self.plan.timeline.is_none(), self.date_versions(builder)),
         ]
         .concat()
     }
@@ -28,16 +29,24 @@ impl<'a> LoadPlanner<'a, '_> {
     fn refuse_known_keys(&mut self, builder: &mut Builder<'a>, reading: Reading) -> Steps {
         let (plan, heading) = (self.plan, "Refuse new keys that the target has in another form");
         // Other tools mark a current version with a NULL end.
+        let has_dated_end = plan.strategy.keeps_history() && plan.table.target.validity.open_end != OpenEnd::Null;
         let endless = Test::Finds(self.statement(builder, heading, LoadOperation::VersionsWithoutEnd(reading)));
         // A `char` that grows is padded further. An engine that stores it as plain text sees another key.
         let padded: Vec<_> =
             plan.padded_key().into_iter().filter(|_| !builder.engine.pads_fixed_text).cloned().collect();
         let repadded = Test::Finds(self.statement(builder, heading, LoadOperation::OtherPadding(reading)));
         [
-            self.output.refuse(Test::all([plan.strategy.keeps_history().into(), endless]), Fault::VersionsWithoutEnd),
+            self.output.refuse(Test::all([has_dated_end.into(), endless]), Fault::VersionsWithoutEnd),
             self.output.refuse(Test::all([(!padded.is_empty()).into(), repadded]), Fault::OtherPadding(padded)),
         ]
         .concat()
+    }
+
+    /// Crono goes by the periods, and the table's readers may go by the flag.
+    fn refuse_wrong_flags(&mut self, builder: &mut Builder<'a>) -> Steps {
+        let has_flag = self.plan.strategy.keeps_history() && self.plan.table.target.validity.flag.is_some();
+        let finds = Test::Finds(self.statement(builder, "Check the flags of the versions", LoadOperation::WrongFlags));
+        self.output.refuse(Test::all([has_flag.into(), finds]), Fault::Dimension(DimensionFault::WrongFlags))
     }
 
     fn limit_removals(&mut self, builder: &mut Builder<'a>) -> Steps {
@@ -46,6 +55,16 @@ impl<'a> LoadPlanner<'a, '_> {
             if plan.load.partition.is_some() && plan.strategy.inserts() { Scope::Partition } else { Scope::Table };
         let may_be_empty = builder.body.allowed.contains(&Allowance::Empty);
         let is_empty = Test::all([(!may_be_empty).into(), !self.source.is_positive(), absent.is_positive()]);
+        let hidden = when(self.removes_rows(), output.refuse_hidden_rows(builder, absent.into()));
+        let empty = when(self.removes_rows(), output.refuse(is_empty, Fault::EmptySource { absent, scope }));
+        // A key that one run both inserts and deletes is no loss to the target.
+        let (absent, counting) = match builder.counters() {
+            [lost] if plan.reduction.is_some() && plan.load.max_delete.is_some() => (
+                lost,
+                count(self.event_statement(builder, "Count for the guards", EventOperation::CountLostKeys), lost),
+            ),
+            _ => (absent, Steps::new()),
+        };
         let limit = match plan.load.max_delete {
             None => Steps::new(),
             Some(DeleteLimit::Rows(limit)) => {
@@ -60,12 +79,7 @@ impl<'a> LoadPlanner<'a, '_> {
                 when(absent.is_positive(), [counting, refusing].concat())
             }
         };
-        [
-            output.refuse_hidden_rows(builder, absent.into()),
-            output.refuse(is_empty, Fault::EmptySource { absent, scope }),
-            limit,
-        ]
-        .concat()
+        [hidden, empty, counting, limit].concat()
     }
 
     fn date_versions(&mut self, builder: &mut Builder<'a>) -> Steps {

@@ -1,9 +1,12 @@
 //! The steps of one of Crono's own loads: its query's rows are read, checked, compared with the target and written.
 
 mod dry_run;
+mod events;
 mod guards;
+mod members;
 mod reading;
 mod routes;
+mod timeline;
 mod watermarks;
 mod writing;
 
@@ -37,11 +40,15 @@ pub struct LoadPlanner<'a, 'p> {
     rereads: Counter,
     /// Is 1 if the reason for that is a new column.
     fills_new_column: Counter,
+    /// The source rows that give values, once each key has only one.
+    picked: Counter,
+    /// The placeholders that have got their values.
+    filled: Counter,
 }
 
 impl<'a, 'p> LoadPlanner<'a, 'p> {
     pub fn new(builder: &mut Builder<'a>, position: usize, plan: &'p LoadPlan<'a>, output: Destination<'a>) -> Self {
-        let [source, rereads, fills_new_column] = builder.counters();
+        let [source, rereads, fills_new_column, picked, filled] = builder.counters();
         Self {
             position,
             plan,
@@ -54,6 +61,8 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
             changes: builder.counters(),
             rereads,
             fills_new_column,
+            picked,
+            filled,
         }
     }
 
@@ -75,12 +84,14 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
             self.output.task(Task::FindTrimmedColumns),
             execute(self.statement(builder, "Prepare", LoadOperation::CreateSource)),
             when(self.plan.diff.is_some(), execute(self.statement(builder, "Prepare", LoadOperation::CreateDiff))),
+            self.create_event_tables(builder),
         ]
         .concat()
     }
 
     /// Everything between the checks that precede the load and its table's new constraints.
     pub fn transfer(&mut self, builder: &mut Builder<'a>) -> Steps {
+        let member = self.keep_member(builder);
         let (reading, rechecks) = self.read(builder);
         let guards = phase(Phase::Guards, self.guards(builder));
         let applying = phase(Phase::Apply, self.apply(builder));
@@ -92,7 +103,15 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
             (Test::any([self.only_appends().into(), builder.only_counts()]), [guards.clone(), previewing].concat()),
             (Test::ALWAYS, [guards, applying].concat()),
         ]);
-        [reading, writing, self.report(builder)].concat()
+        [
+            self.on_part(builder, Task::NotePart),
+            member,
+            reading,
+            writing,
+            self.note_left_empty(builder),
+            self.report(builder),
+        ]
+        .concat()
     }
 
     fn only_appends(&self) -> bool {
@@ -102,9 +121,10 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
     /// The report takes the diff's counts, so each write must do just what they say.
     fn report(&self, builder: &Builder) -> Steps {
         let (strategy, nothing) = (self.plan.strategy, Amount::default);
-        let (new, updated) = (self.keys(&[Change::New]), self.keys(&[Change::Changed, Change::Rewritten]));
-        let matched = self.source.amount() - new.clone() - updated;
-        let skipped = if strategy.inserts() { nothing() } else { new };
+        let (new, [_, updated, _]) = (self.keys(&[Change::New]), self.counts());
+        let picked = if self.plan.reduction.is_some() { self.picked } else { self.source };
+        let matched = picked.amount() - new.clone() - updated;
+        let skipped = if strategy.inserts() { self.source.amount() - picked } else { new };
         let (unchanged, skipped) = match strategy.on_match {
             OnMatch::UpdateIfChanged | OnMatch::Update | OnMatch::VersionIfChanged => (matched, skipped),
             OnMatch::Skip | OnMatch::Replace | OnMatch::Delete => (nothing(), skipped + matched),
@@ -117,7 +137,10 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
     /// Returns how many keys the load has inserted, updated and deleted.
     pub fn counts(&self) -> [Amount; 3] {
         let inserted = if self.plan.strategy.inserts() { self.keys(&[Change::New]) } else { Amount::default() };
-        [inserted, self.keys(&[Change::Changed, Change::Rewritten]), self.keys(&[Change::Absent])]
+        // The diff has the filled placeholders too, if the load updates every matched row or its events date its versions.
+        let is_in_diff = self.plan.strategy.on_match == OnMatch::Update || self.plan.timeline.is_some();
+        let filled = if is_in_diff { Amount::default() } else { self.filled.into() };
+        [inserted, self.keys(&[Change::Changed, Change::Rewritten]) + filled, self.keys(&[Change::Absent])]
     }
 
     fn counter(&self, change: Change) -> Counter {
@@ -137,8 +160,8 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
         let is_possible = |change: &&Change| match change {
             Change::New => true,
             Change::Changed => self.plan.diff.is_some() && self.plan.strategy.on_match != OnMatch::Skip,
-            Change::Absent => self.removes_rows(),
-            Change::Rewritten => rewrites,
+            Change::Absent => self.plan.can_remove(),
+            Change::Rewritten => rewrites || self.plan.timeline.is_some(),
         };
         Amount::sum(changes.iter().filter(is_possible).map(|&change| self.counter(change)))
     }

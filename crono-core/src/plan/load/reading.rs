@@ -83,7 +83,9 @@ impl<'a> LoadPlanner<'a, '_> {
         let (inserts_all, in_place) = (self.routes.inserts_all.holds(), self.routes.in_place.holds());
         let staged = [
             self.read_counted(builder, Phase::Read, stage, &rechecks, uncounted.concat()),
+            self.refuse_key_of_member(builder),
             dropping,
+            self.reduce(builder),
             self.check_source(builder, Reading::Staged),
             when(
                 !inserts_all.clone(),
@@ -161,12 +163,14 @@ impl<'a> LoadPlanner<'a, '_> {
             let finds = Test::Finds(self.statement(builder, heading, operation));
             output.refuse(Test::all([applies.into(), !unless, finds]), fault)
         };
-        let (has_required_key, has_required) =
-            (plan.key.iter().any(|it| !it.nullable), !plan.table.required_columns.is_empty());
+        let (has_required_key, has_required) = (
+            plan.key.iter().any(|it| !it.nullable) && plan.reduction.is_none(),
+            !plan.table.required_columns.is_empty(),
+        );
         let mut steps = [
             refuse(has_required_key, !has_rows.clone(), keys, LoadOperation::NullKeys(reading), Fault::NullKey),
             refuse(
-                plan.table.key_is_unique,
+                plan.table.key_is_unique && plan.reduction.is_none(),
                 is_proven,
                 keys,
                 LoadOperation::RepeatedKeys(all_rows),
@@ -178,7 +182,13 @@ impl<'a> LoadPlanner<'a, '_> {
         .concat();
         for (at, columns) in plan.unique.iter().enumerate() {
             let fault = Fault::RepeatedValues(Side::Source, columns.iter().map(|it| it.name.clone()).collect());
-            steps.extend(refuse(true, Test::NEVER, constraints, LoadOperation::RepeatedValues(at), fault));
+            steps.extend(refuse(
+                plan.timeline.is_none(),
+                Test::NEVER,
+                constraints,
+                LoadOperation::RepeatedValues(at),
+                fault,
+            ));
         }
         let (is_confined, heading) =
             (plan.load.partition.is_some() && plan.strategy.inserts(), "Refuse rows outside the partition");
@@ -188,14 +198,21 @@ impl<'a> LoadPlanner<'a, '_> {
 
     fn count_changes(&mut self, builder: &mut Builder<'a>) -> Steps {
         if self.plan.diff.is_some() {
-            let filling = self.fill_added_columns(builder);
-            let diffing =
-                execute(self.statement(builder, "Diff the source against the target", LoadOperation::FillDiff));
+            let filling = [self.fill_added_columns(builder), self.fill_placeholders(builder)].concat();
+            let diffing = match self.plan.timeline {
+                Some(_) => self.diff_timeline(builder),
+                None => self.fill_diff(builder),
+            };
             return [filling, diffing, self.count_diff(builder)].concat();
         }
         let cleared = self.statement(builder, "Count for the guards", LoadOperation::CountCleared);
         let counting = when(self.plan.cleared.is_some(), count(cleared, self.counter(Change::Absent)));
         [set(self.counter(Change::New), self.source), counting].concat()
+    }
+
+    pub(super) fn fill_diff(&mut self, builder: &mut Builder<'a>) -> Steps {
+        let diffing = self.statement(builder, "Diff the source against the target", LoadOperation::FillDiff);
+        [execute(diffing), self.spare_placeholders(builder)].concat()
     }
 
     fn count_diff(&mut self, builder: &mut Builder<'a>) -> Steps {

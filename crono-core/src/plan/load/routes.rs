@@ -61,7 +61,11 @@ impl<'a> LoadPlanner<'a, '_> {
         // An earlier statement of a procedure may have filled a table that is new.
         let is_new = Test::all([builder.body.procedure.is_none().into(), output.is(Fact::IsNew)]);
         let is_all_new = Test::any([plan.diff.is_none().into(), is_new, !has_rows]);
-        Test::all([(plan.plain_insertion().is_some() && !closes_new_keys).into(), !builder.only_counts(), is_all_new])
+        Test::all([
+            (plan.plain_insertion().is_some() && !closes_new_keys && plan.reduction.is_none()).into(),
+            !builder.only_counts(),
+            is_all_new,
+        ])
     }
 
     pub(super) fn can_diff_in_place(&self) -> bool {
@@ -80,6 +84,9 @@ impl<'a> LoadPlanner<'a, '_> {
             && plan.load.partition.is_none()
             && plan.key.iter().all(|column| !column.nullable)
             && plan.unique.is_empty()
+            && plan.reduction.is_none()
+            && plan.table.target.member.is_none()
+            && plan.table.target.validity.flag.is_none()
             && !uncompared_columns(plan).iter().any(|name| required.contains(name));
         let mut tables = vec![key_of_first_table(select, from, &plan.columns, &plan.key).filter(|_| is_simple)?];
         tables.extend(from.joins.iter().map(key_of_join).collect::<Option<Vec<_>>>()?);
@@ -100,6 +107,7 @@ impl<'a> LoadPlanner<'a, '_> {
             Test::any([inserts_all, self.can_diff_in_place().into()]),
             !output.is(Fact::HasAddedColumns),
             !self.is_rereading(),
+            !self.may_have_placeholders(),
             output.is(Fact::HasColumns(columns.collect())),
             Test::AreOrdinary(stored),
             Test::any([sees_same_rows.into(), is_key_proven.clone()]),

@@ -4,7 +4,7 @@
 use super::LoadPlanner;
 use crate::model::{Allowance, Fact, Family, Fault, InputValue, Notice, Phase, Task, Test};
 use crate::plan::builder::{Builder, Steps, choose, count, execute, phase, set, when};
-use crate::plan::{LoadOperation, TableOperation};
+use crate::plan::{EventOperation, LoadOperation, Operation, TableOperation};
 use crate::typed::Pruning;
 
 const AT_THE_WATERMARK: &str = "Drop the rows at the watermark that the target already holds";
@@ -47,12 +47,19 @@ impl<'a> LoadPlanner<'a, '_> {
                 [set(self.rereads, 1), set(self.fills_new_column, 1)].concat(),
             ),
         ];
-        let has_parts = can_reread && !load.picking_parameters.is_empty();
         [
-            when(has_parts, output.task(Task::NotePart(load.picking_parameters.clone()))),
+            self.on_part(builder, Task::FindPart),
             when(Test::all([(!load.watermark_columns.is_empty()).into(), !output.is(Fact::IsNew)]), steps.concat()),
         ]
         .concat()
+    }
+
+    /// The control table cannot tell which definition has loaded which rows, where parameters pick those or a procedure
+    /// may skip the load.
+    pub(super) fn on_part(&self, builder: &Builder, task: fn(Vec<usize>) -> Task) -> Steps {
+        let parameters = &self.plan.load.picking_parameters;
+        let has_parts = !parameters.is_empty() || builder.body.procedure.is_some();
+        when(self.can_reread() && has_parts, self.output.task(task(parameters.clone())))
     }
 
     fn has_empty_columns(&mut self, builder: &mut Builder<'a>, heading: &str, counting: LoadOperation) -> Test {
@@ -62,11 +69,17 @@ impl<'a> LoadPlanner<'a, '_> {
 
     /// Warns of a watermark in the future, or refuses it if the load cannot read past it.
     fn notice_future(&self, builder: &mut Builder<'a>) -> Steps {
-        let (output, table) = (self.output, &self.plan.table.target.table);
+        let (plan, output, table) = (self.plan, self.output, &self.plan.table.target.table);
         let is_allowed = builder.body.allowed.contains(&Allowance::Gaps);
-        let columns = self.plan.load.watermark_columns.iter().filter_map(|name| table.column(name));
+        let columns = plan.load.watermark_columns.iter().filter_map(|name| table.column(name));
         let routes = columns.filter(|column| column.ty.family() == Family::Date && !is_allowed).map(|column| {
-            let greatest = output.operation(TableOperation::GreatestAfter(column.name.clone()));
+            let greatest =
+                match plan.table.memory().and_then(|memory| memory.cursors.iter().position(|it| *it == column.name)) {
+                    Some(cursor) => {
+                        Operation::Load(self.position, LoadOperation::Events(EventOperation::GreatestAfter(cursor)))
+                    }
+                    None => output.operation(TableOperation::GreatestAfter(column.name.clone())),
+                };
             let greatest = builder.bound_statement(
                 "Look for a watermark in the future",
                 greatest,
@@ -120,7 +133,7 @@ impl<'a> LoadPlanner<'a, '_> {
             when(Test::all([self.fills_new_column.is_positive(), has_empty_columns]), filling),
             when(Test::all([has_cursor.into(), self.source.is_positive()]), dropping),
         ];
-        when(self.is_rereading(), steps.concat())
+        when(Test::all([self.plan.prune.is_some().into(), self.is_rereading()]), steps.concat())
     }
 
     /// A new column of a history table starts no versions, so the current ones get its values first.

@@ -6,7 +6,7 @@ use crate::model::{
     Amount, Answer, Cascades, Change, Counter, Dating, Effect, Fact, Fault, InputValue, Maintenance, Phase, Side,
     StatementId, Step, Task, Test, Uniqueness,
 };
-use crate::plan::builder::{Builder, Steps, count, either, execute, phase, set, when};
+use crate::plan::builder::{Builder, Steps, count, either, phase, set, when};
 use crate::plan::{LoadOperation, NewValue, Reading, TableOperation, Write, WriteKind};
 use crate::strategy::OnMatch;
 use crate::typed::Marks;
@@ -31,12 +31,15 @@ impl<'a> LoadPlanner<'a, '_> {
         let may_reorder = plan.diff.is_some() && !plan.strategy.keeps_history() && parents_first != writes;
         let is_reordered = Test::all([may_reorder.into(), output.is(Fact::ReferencesItself)]);
         let writing = either(is_reordered, in_turn(&parents_first), in_turn(&writes));
-
-        let has_work = Test::any(writes.iter().map(|(changes, _)| self.keys(changes).is_positive()));
+        let dated = plan.timeline.iter().map(|_| &Change::ALL[..]);
+        let has_work = Test::any(
+            writes.iter().map(|(changes, _)| &changes[..]).chain(dated).map(|it| self.keys(it).is_positive()),
+        );
+        let writing = [writing, self.write_timeline(builder)].concat();
         let [note_orphans, refuse_orphans] = output.keep_references(builder);
         [
             when(has_work.clone(), [note_orphans, writing, self.confirm_updates(builder), refuse_orphans].concat()),
-            self.check_written(builder, has_work),
+            self.check_written(builder, Test::any([has_work, self.filled.is_positive()])),
         ]
         .concat()
     }
@@ -47,17 +50,18 @@ impl<'a> LoadPlanner<'a, '_> {
         let ([new, made], updated) =
             (builder.counters(), self.keys(&[Change::Changed, Change::Rewritten, Change::Absent]));
         let heading = "Diff the source against the target";
-        let [fill, counting] =
-            [LoadOperation::FillDiff, LoadOperation::CountDiff].map(|it| self.statement(builder, heading, it));
+        let (filling, counting) = (self.fill_diff(builder), self.statement(builder, heading, LoadOperation::CountDiff));
         // The diff keeps its first rows, so a key that still differs is counted twice.
         let missed = Amount::sum([changed, absent, rewritten]) - updated.clone();
         let steps = [
-            execute(fill),
+            filling,
             vec![Step::Count(counting, vec![new, changed, absent, rewritten])],
             set(made, updated.clone() - missed.clone()),
             self.output.refuse(missed.is_positive(), Fault::Miscount { expected: updated.clone(), changed: made }),
         ];
-        let compares = matches!(strategy.on_match, OnMatch::UpdateIfChanged | OnMatch::VersionIfChanged);
+        let compares = matches!(strategy.on_match, OnMatch::UpdateIfChanged | OnMatch::VersionIfChanged)
+            && self.plan.timeline.is_none()
+            && self.plan.reduction.iter().all(|reduction| !reduction.keeps_last_values);
         let is_needed = [
             (compares && builder.engine.may_misreport_rows).into(),
             updated.is_positive(),
@@ -167,30 +171,25 @@ impl<'a> LoadPlanner<'a, '_> {
     }
 
     fn insert_shared_versions(&mut self, builder: &mut Builder<'a>, inserted: Counter) -> Steps {
-        let (output, open_end) = (self.output, InputValue::Instant(self.plan.table.target.validity.open_end));
+        let output = self.output;
         // The shortest version records the key's values, for when the load that closes keys opens it.
-        let first_end = match self.plan.load.marks {
-            Marks::LeavesAndInsertsAbsent => InputValue::AfterStamp,
-            Marks::Clears | Marks::Leaves => open_end,
-        };
-        let mut statement = |operation, end: Option<InputValue>| {
-            let arguments = [InputValue::Stamp].into_iter().chain(end).collect();
-            self.bound_statement(
-                builder,
-                "Or insert versions that carry the columns of other loads",
-                operation,
-                arguments,
-            )
+        let first_end = (self.plan.load.marks == Marks::LeavesAndInsertsAbsent).then_some(InputValue::AfterStamp);
+        let mut statement = |operation, arguments: &[Option<InputValue>]| {
+            let heading = "Or insert versions that carry the columns of other loads";
+            self.bound_statement(builder, heading, operation, arguments.iter().flatten().copied().collect())
         };
         [
-            output.write(statement(LoadOperation::InsertNextVersions, Some(open_end)), Answer::Ignored),
-            output.write(statement(LoadOperation::InsertFirstVersions, Some(first_end)), Answer::Ignored),
-            count(statement(LoadOperation::CountNewVersions, None), inserted),
+            output.write(statement(LoadOperation::InsertNextVersions, &[Some(InputValue::Stamp)]), Answer::Ignored),
+            output.write(
+                statement(LoadOperation::InsertFirstVersions, &[Some(InputValue::Stamp), first_end]),
+                Answer::Ignored,
+            ),
+            count(statement(LoadOperation::CountNewVersions, &[]), inserted),
         ]
         .concat()
     }
 
-    fn require_count(&mut self, builder: &mut Builder<'a>, expected: Amount, changed: Counter) -> Steps {
+    pub(super) fn require_count(&mut self, builder: &mut Builder<'a>, expected: Amount, changed: Counter) -> Steps {
         // A table that has no unique key yet may repeat one, which is then the clearer cause.
         let heading = "Only if a statement's count is not the diff's, look for a repeated key";
         let repeats = Test::Finds(self.statement(builder, heading, LoadOperation::RepeatedKeysOfTarget));

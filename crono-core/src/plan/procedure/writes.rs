@@ -99,14 +99,17 @@ impl<'a> Planner<'a, '_, '_> {
         let is_open = self.writes.loads[position].is_open;
         let steps = self.writes.loads[position].steps.clone().unwrap_or_else(|| {
             let (load, builder) = (&mut self.body.loads[position], &mut self.body.builder);
-            let upkeep = phase(Phase::Upkeep, load.output.task(Task::BringUpToDate(Indexing::BeforeRows)));
+            let upkeep = [load.output.task(Task::BringUpToDate(Indexing::BeforeRows)), load.prepare_memory()].concat();
             let mut preparing =
                 [load.output.refuse_lost_characters(), load.choose_extent(builder), load.create_work_tables(builder)]
                     .concat();
             if let Some((switch, counter)) = load.switch() {
                 preparing.extend(self.bind("Say whether a load reads every row", switch.clone(), counter));
             }
-            when(!is_open.is_positive(), [set(is_open, 1), upkeep, phase(Phase::Prepare, preparing)].concat())
+            let opening = [set(is_open, 1), phase(Phase::Upkeep, upkeep), phase(Phase::Prepare, preparing)].concat();
+            // The statement before may have emptied the table.
+            [when(!is_open.is_positive(), opening), self.body.loads[position].reset_memory(&mut self.body.builder)]
+                .concat()
         });
         self.writes.loads[position].steps = Some(steps.clone());
         steps

@@ -17,6 +17,8 @@ pub struct Traits {
     pub reads_target: bool,
     /// Whether it is NULL while the target is empty.
     pub is_blank_at_first: bool,
+    /// Whether it can be NULL then, as a watermark can that only some runs replace with a constant.
+    pub may_be_blank_at_first: bool,
     pub has_parameter: bool,
     pub has_clock: bool,
     /// Whether it has a value that is read once from another table, which a later run may find changed.
@@ -83,7 +85,12 @@ impl Traits {
             varies: any(|traits| traits.varies),
             varies_with_target: any(|traits| traits.varies_with_target),
             reads_target: any(|traits| traits.reads_target),
-            is_blank_at_first: is_blank_at_first(form, operands),
+            is_blank_at_first: is_blank(form, operands, |traits| traits.is_blank_at_first),
+            may_be_blank_at_first: match form {
+                Form::Choice { .. } => form.inputs(operands).iter().any(|it| it.traits.may_be_blank_at_first),
+                Form::Target(_) => true,
+                _ => is_blank(form, operands, |traits| traits.may_be_blank_at_first),
+            },
             has_parameter: any(|traits| traits.has_parameter),
             has_clock: any(|traits| traits.has_clock),
             has_lookup: any(|traits| traits.has_lookup),
@@ -137,8 +144,8 @@ fn unites_feeds(form: &Form, operands: &[Origin]) -> bool {
     tables.next().is_some_and(|(first, _)| tables.any(|(other, _)| other != first))
 }
 
-fn is_blank_at_first(form: &Form, operands: &[Origin]) -> bool {
-    let mut blanks = form.inputs(operands).iter().map(|input| input.traits.is_blank_at_first);
+fn is_blank(form: &Form, operands: &[Origin], is_input_blank: fn(&Traits) -> bool) -> bool {
+    let mut blanks = form.inputs(operands).iter().map(|input| is_input_blank(&input.traits));
     let nulls = match form {
         Form::Call(name) => Function::all().find(|function| function.name == *name).map(|function| function.nulls),
         Form::Aggregate("count" | "count_big") | Form::Window(_) => Some(Nulls::Never),

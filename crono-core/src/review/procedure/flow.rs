@@ -16,6 +16,10 @@ pub struct Flow<'a> {
     variables: HashMap<&'a Name, Vec<Assignment>>,
     /// These variables have been given something that comes from a table.
     looked_up: HashSet<&'a Name>,
+    /// Each variable has those that its assignments read, and those that decide whether they are made.
+    influences: HashMap<&'a Name, HashSet<&'a Name>>,
+    /// Each open `IF` reads these variables.
+    deciding: Vec<&'a [Name]>,
     temporaries: HashMap<&'a TableName, Vec<usize>>,
     /// Each open branch has emptied these temporary tables.
     emptyings: Vec<Vec<(&'a TableName, usize)>>,
@@ -62,12 +66,18 @@ impl<'a> Flow<'a> {
                     emptyings.push((&standard.target.name, position));
                 }
             }
-            Statement::Control(Control::If(_)) => self.emptyings.push(Vec::new()),
+            Statement::Control(Control::If(_)) => {
+                self.emptyings.push(Vec::new());
+                self.deciding.push(self.start(position).map_or(&[], |(_, start)| &start.variables));
+            }
             Statement::Control(Control::Else) => {
                 self.end_branch();
                 self.emptyings.push(Vec::new());
             }
-            Statement::Control(Control::EndIf) => self.end_branch(),
+            Statement::Control(Control::EndIf) => {
+                self.end_branch();
+                self.deciding.pop();
+            }
             _ => {}
         }
     }
@@ -77,6 +87,8 @@ impl<'a> Flow<'a> {
             !start.tables.is_empty() || start.variables.iter().any(|read| self.looked_up.contains(read))
         });
         self.looked_up.extend(is_looked_up.then_some(variable));
+        let read = self.start(position).into_iter().flat_map(|(_, start)| &start.variables);
+        self.influences.entry(variable).or_default().extend(read.chain(self.deciding.iter().copied().flatten()));
         let is_plain = !self.looked_up.contains(variable);
         self.variables.entry(variable).or_default().push(Assignment { position, certainty, is_plain });
     }
@@ -117,6 +129,16 @@ impl<'a> Flow<'a> {
 
     pub fn is_looked_up(&self, variable: &Name) -> bool {
         self.looked_up.contains(variable)
+    }
+
+    /// Whether a parameter has a say in any of these variables that comes from a table.
+    pub fn decides_lookup(&self, parameter: &Name, variables: &[Name]) -> bool {
+        let mut open: Vec<&Name> = variables.iter().filter(|variable| self.is_looked_up(variable)).collect();
+        let mut seen = HashSet::new();
+        while let Some(variable) = open.pop() {
+            open.extend(self.influences.get(variable).into_iter().flatten().filter(|&&other| seen.insert(other)));
+        }
+        seen.contains(parameter)
     }
 
     /// Returns the latest of the statements that fill the temporary tables which a standard statement reads.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::diagnostic::Diagnostic;
 use crate::model::{Effect, TableName};
+use crate::strategy::OnAbsent;
 use crate::syntax::Course;
 use crate::typed::{Body, Outline, Start, Statement, with_course};
 
@@ -19,7 +20,7 @@ pub fn review(body: &Body, outlines: &[Outline]) -> Vec<Diagnostic> {
             }
             Statement::Load(_) => {
                 let Some(Outline { target, strategy, .. }) = outlines.next() else { continue };
-                (target, strategy.inserts(), strategy.removes_rows())
+                (target, strategy.inserts(), strategy.removes_rows() || strategy.on_deletion == OnAbsent::Delete)
             }
             Statement::Standard(standard) => {
                 let (target, action) = (&standard.target.name, &standard.action);

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::Filling;
 use super::flow::Flow;
 use crate::model::{Name, TableName};
-use crate::review::clearing::Clearing;
+use crate::review::clearing::{Clearing, only_tidies, reaches_below};
 use crate::review::region::Region;
-use crate::typed::{Body, Certainty, Control, Statement};
+use crate::typed::{Action, Body, Certainty, Condition, Control, Statement};
 
 /// A statement that fills a table is compared with no more than this many of the latest clearings.
 const LATEST: usize = 20;
@@ -22,6 +23,8 @@ pub struct Reloads<'a> {
 struct Made<'a> {
     position: usize,
     region: Region,
+    /// A `DELETE` that may read the watermark too has its filter here. It usually removes just the rows that are read again.
+    by_watermark: Option<&'a [Condition]>,
     /// This is None if every run that gets here has made the clearing. Otherwise these variables have a say in it.
     deciding: Option<Vec<&'a Name>>,
 }
@@ -39,10 +42,12 @@ impl<'a> Reloads<'a> {
     pub fn note(&mut self, position: usize, statement: &'a Statement, flow: &Flow<'a>) {
         let variables = flow.start(position).map_or(&[][..], |(_, start)| &start.variables);
         match statement {
-            // A `DELETE` that reads the watermark too removes just the rows that are read again.
-            Statement::Standard(standard) if !variables.iter().any(|variable| flow.is_looked_up(variable)) => {
-                if let Some(region) = Clearing::of(standard).and_then(|clearing| clearing.region()) {
-                    self.add(&standard.target.name, Made { position, region, deciding: None });
+            Statement::Standard(standard) => {
+                let filter = if let Action::Delete(rows) = &standard.action { &rows.filter[..] } else { &[] };
+                let region = Clearing::of(standard).and_then(|clearing| clearing.region());
+                if let Some(region) = region.filter(|_| !only_tidies(filter)) {
+                    let by_watermark = variables.iter().any(|variable| flow.is_looked_up(variable)).then_some(filter);
+                    self.add(&standard.target.name, Made { position, region, by_watermark, deciding: None });
                 }
             }
             Statement::Control(Control::If(_)) => {
@@ -81,11 +86,11 @@ impl<'a> Reloads<'a> {
         self.made.get(table).is_some_and(|made| !made.is_empty())
     }
 
-    /// Returns the position of the latest clearing whose rows a statement may have to put back. That statement writes
-    /// these `rows`, and `parts` are the positions of it and of its definitions.
+    /// Returns the position of the latest clearing whose rows a statement may have to put back.
+    /// `parts` are the positions of that statement and of its definitions.
     pub fn replaced(
         &self,
-        (table, rows): (&TableName, &Region),
+        Filling { table, query, rows, has_key }: &Filling,
         parts: &BTreeSet<usize>,
         body: &Body,
         flow: &Flow,
@@ -100,8 +105,11 @@ impl<'a> Reloads<'a> {
             })
         };
         let mut latest = self.made.get(table)?.iter().rev().take(LATEST);
-        let replaced =
-            latest.find(|it| !it.region.is_apart(rows, |_| true) && !it.deciding.as_ref().is_some_and(follows));
+        let replaced = latest.find(|it| {
+            !it.region.is_apart(rows, |_| true)
+                && !it.deciding.as_ref().is_some_and(follows)
+                && it.by_watermark.is_none_or(|filter| reaches_below(filter, query, *has_key))
+        });
         replaced.map(|made| made.position)
     }
 }

@@ -5,7 +5,7 @@ use super::{Walker, Widening};
 use crate::diagnostic::Span;
 use crate::limits::PARTS;
 use crate::model::{Comparison, SqlType};
-use crate::review::origin::{Form, Mark, Origin, Shift};
+use crate::review::origin::{Form, Mark, Origin, Shift, Traits};
 use crate::review::rows::is_unique;
 use crate::typed::{Condition, Value, ValueKind, VersionCounter, common_type};
 
@@ -175,9 +175,12 @@ impl Walker<'_> {
     /// The condition under which the operand that reads the target is NULL because the target gave nothing.
     /// An operand with a fallback of its own, such as `isnull(@last, '2020-01-01')`, keeps it.
     fn first_run(&self, condition: &Condition, origins: &[Origin]) -> Option<Condition> {
-        let is_blank = |origin: &Origin| origin.traits.is_blank_at_first && !origin.traits.varies_with_target;
+        let may_be_blank = |Traits { is_blank_at_first, may_be_blank_at_first, mark, .. }: &Traits| {
+            *is_blank_at_first || *may_be_blank_at_first && mark.is_some()
+        };
+        let is_blank = |origin: &Origin| may_be_blank(&origin.traits) && !origin.traits.varies_with_target;
         condition.operands().into_iter().zip(origins).find_map(|(operand, origin)| {
-            let (leaf, _) = self.leaf(operand, is_blank).filter(|_| origin.traits.is_blank_at_first)?;
+            let (leaf, _) = self.leaf(operand, is_blank).filter(|_| may_be_blank(&origin.traits))?;
             let is_bare = *without_conversions(operand) == leaf;
             Some(if is_bare { is_null(&leaf) } else { Condition::And(vec![is_null(&leaf), is_null(operand)]) })
         })

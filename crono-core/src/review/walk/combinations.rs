@@ -161,7 +161,9 @@ impl Walker<'_> {
     }
 
     /// Notes, for each watermark of this `SELECT`, the condition under which it is NULL although it has rows.
-    pub(super) fn require_watermarks(&mut self, select: &Select) {
+    /// Returns their columns.
+    pub(super) fn require_watermarks(&mut self, select: &Select) -> Vec<Name> {
+        let columns = self.frame.watermarks.iter().map(|(column, _)| column.clone()).collect();
         for (column, value) in std::mem::take(&mut self.frame.watermarks) {
             let filter = if self.frame.is_correlated { Vec::new() } else { select.filter.clone() };
             let pin = Region::of_partition(&Condition::And(select.filter.clone()));
@@ -185,6 +187,7 @@ impl Walker<'_> {
             let stands_alone = !self.frame.is_correlated || select.from.as_ref().is_some_and(|it| it.joins.is_empty());
             self.findings.watermarks.extend(stands_alone.then_some(Watermark { column, is_lost }));
         }
+        columns
     }
 }
 

@@ -4,7 +4,7 @@ use super::Walker;
 use super::bounds::without_conversions;
 use super::values::Inner;
 use crate::diagnostic::Span;
-use crate::model::{Comparison, SqlType};
+use crate::model::{Comparison, Name, SqlType, TableName};
 use crate::review::origin::{Form, Origin, Partial};
 use crate::review::rows::{Cause, Hiding, Keeper, Match, Selection};
 use crate::typed::{Condition, Value, ValueKind};
@@ -62,9 +62,11 @@ impl Walker<'_> {
         let Verdict { operands, tested, cursors, matches, excludes_loaded, needs_target, .. } =
             self.conjunct(condition);
         let any = |test: &dyn Fn(&Origin) -> bool| operands.iter().any(test);
-        let audit = &self.company.tables.config().audit;
+        let is_of_period =
+            |table: &TableName, name: &Name| self.company.tables.validity(table).columns().any(|own| own == name);
         let is_audit = |origin: &Origin| match &origin.form {
-            Form::Source(_, name) | Form::Target(name) => [&audit.valid_from.0, &audit.valid_to.0].contains(&name),
+            Form::Source(table, name) => is_of_period(table, name),
+            Form::Target(name) => is_of_period(self.target, name),
             _ => false,
         };
         let is_about_versions = any(&|it| is_audit(it) || it.inputs().iter().any(is_audit)) && cursors.is_empty();

@@ -72,7 +72,9 @@ impl Walker<'_> {
             selection.is_narrowed = true;
             self.limit(select, &order, &mut rows);
         }
-        self.require_watermarks(select);
+        let watermarks = self.require_watermarks(select);
+        self.read_memory(select, &watermarks);
+        self.findings.equalities.append(&mut self.frame.equalities);
         self.scope.truncate(depth);
         self.frame = outer;
         Rows { selection, ..rows }

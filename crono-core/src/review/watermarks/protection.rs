@@ -35,6 +35,8 @@ pub fn protected(
         };
         let compares_values = subject.rereading() == Rereading::Harmless;
         reread = Some(Reread { switch, pruning, compares_values, undated: undated(subject, &body) });
+    } else if subject.outline.strategy.reads_events() && !columns.is_empty() {
+        (body, _) = walk(&Widening::Remembered { columns: columns.clone() });
     }
     if subject.rereading() == Rereading::Repeats && subject.acts_on_absent().is_none() {
         let (at, used) =

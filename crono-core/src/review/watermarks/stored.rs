@@ -33,7 +33,8 @@ fn misstored(subject: &Subject, bound: &Bound) -> Option<Objection> {
     let column = &bound.mark.column;
     let gap = |message: String, help: &str| Some((Allowance::Gaps, message, help.to_owned()));
     let store_it = "store the compared column as it is, and take the watermark from that column";
-    let Some((_, stored)) = subject.columns().find(|(output, _)| output.column.name == *column) else {
+    let rows = &subject.findings.rows;
+    let Some(stored) = rows.positions.get(column).and_then(|&position| rows.columns.get(position)) else {
         return gap(
             format!("the query does not fill `{column}`, so its greatest value is not the last that the load read"),
             store_it,

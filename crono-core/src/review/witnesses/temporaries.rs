@@ -4,6 +4,8 @@ use super::Search;
 use super::reading::{Part, Reading, Role};
 use crate::model::{Name, TableName};
 use crate::review::Company;
+use crate::review::clearing::Extent;
+use crate::review::rows::{Cause, Hiding, Keeper};
 use crate::review::walk::selection_of;
 use crate::syntax::SetOperator;
 use crate::typed::{Action, Condition, Guarded, Query, Select, Value, Witness};
@@ -27,9 +29,12 @@ impl Search<'_> {
         if !self.cleared.iter().any(|clearing| clearing.table == *self.target && clearing.is_replaced_by(&query)) {
             return self.found.iter_mut().skip(known).for_each(|witness| witness.guarded = Guarded::Purge);
         }
-        // A filter that changes from run to run may rightly let no row through.
+        // A filter that changes from run to run may rightly let no row through, but the watermark of an emptied table does not change.
+        let is_emptied = self.cleared.iter().any(|it| it.table == *self.target && matches!(it.extent, Extent::Table));
+        let is_settled =
+            |hiding: &Hiding| is_emptied && hiding.cause == Cause::Watermark && hiding.keeper == Keeper::Target;
         if company.reloaded.contains(self.target)
-            && selection_of(query.clone(), self.body, self.target, company).hidings.is_empty()
+            && selection_of(query.clone(), self.body, self.target, company).hidings.iter().all(is_settled)
         {
             let is_empty = Condition::Not(Box::new(Condition::Exists(Box::new(query.unordered()))));
             self.found.push(Witness { tables: "the source".to_owned(), is_empty, guarded: Guarded::RefillQuery });

@@ -44,7 +44,8 @@ pub async fn remove_own_tables(warehouse: &mut Warehouse) -> Result<()> {
 async fn own_tables(warehouse: &mut Warehouse) -> Result<Vec<String>> {
     let loads = crono::pipeline!().list(&Options::new())?;
     let used = loads.iter().flat_map(|load| load.reads.iter().chain([&load.target])).map(String::as_str);
-    let own: BTreeSet<&str> = used.chain(["crono.load_log", "crono.load_log_runs", "crono.foreign_keys"]).collect();
+    let records = ["crono.load_log", "crono.load_log_runs", "crono.foreign_keys", "crono.dwh_dimprice_events"];
+    let own: BTreeSet<&str> = used.chain(records).collect();
     let mut existing = Vec::new();
     for name in own {
         existing.extend(find_table(warehouse, name).await?.into_iter().filter_map(|table| table.spelling));

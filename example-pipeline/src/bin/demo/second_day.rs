@@ -22,6 +22,12 @@ pub const CHANGES: &[Change] = &[
         sql: "UPDATE staging.Product SET ListPrice = ListPrice + 20
               WHERE ProductID = (SELECT max(ProductID) FROM staging.Product)",
     },
+    Change {
+        story: "a price from before all the others turns up",
+        sql: "INSERT INTO staging.ProductListPriceHistory (ProductID, StartDate, ListPrice)
+              SELECT ProductID, '2001-01-01T00:00:00', min(ListPrice) - 1 FROM staging.ProductListPriceHistory
+              WHERE ProductID = (SELECT min(ProductID) FROM staging.ProductListPriceHistory) GROUP BY ProductID",
+    },
     // This and the next spare the last row, since a load refuses to empty its table.
     Change {
         story: "another product is taken off sale",

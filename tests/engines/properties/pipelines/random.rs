@@ -1,8 +1,8 @@
 //! Makes random pipelines. It does not ask whether they are sound, since that is for Crono to say.
 
-use super::dice::Dice;
 use super::load::{Action, BUFFER, EXTRA, Feed, INBOX, LOG, Load, NORTH, Place, Query, SOUTH, Statement, Verb};
 use super::text::{KEYED_WATERMARKS, KEYLESS_WATERMARKS, PRUNES, TOTAL_WATERMARKS, is_present};
+use crate::properties::dice::Dice;
 
 const PLAIN: &[Verb] =
     &[Verb::Upsert, Verb::Upsert, Verb::InsertNew, Verb::Clone, Verb::SoftDelete, Verb::SoftDelete, Verb::Reload];

@@ -2,9 +2,9 @@
 
 use crono::chrono::{NaiveDate, TimeDelta};
 
-use super::dice::Dice;
 use super::load::{BUFFER, EXTRA, INBOX, LOG, NORTH, SOUTH};
 use super::model::{Row, Values};
+use crate::properties::dice::Dice;
 
 pub fn definitions() -> String {
     let definition = |table| {

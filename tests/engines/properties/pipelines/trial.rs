@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use crono::Error;
 use crono::pipeline::{Options, Pipeline, Status};
 
-use super::dice::Dice;
 use super::load::{Load, Query, Verb};
 use super::model::{Model, Row};
 use super::sources::{self, Source};
 use super::text;
 use crate::harness::Database;
+use crate::properties::dice::Dice;
 
 const DAYS: usize = 3;
 

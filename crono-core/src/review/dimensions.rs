@@ -1,0 +1,76 @@
+//! What can go wrong in a load of events, in one that keeps an unknown member, and in one that replaces groups.
+
+use super::origin::Origin;
+use super::region::Region;
+use super::rows::{Cause, Shared};
+use super::{Objections, Subject};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Allowance, Name, listed};
+
+pub fn review(subject: &Subject, objections: &mut Objections) {
+    if subject.outline.strategy.reads_events() {
+        unrepeatable_events(subject, objections);
+    }
+    member_in_watermark(subject, objections);
+    partial_groups(subject, objections);
+}
+
+/// An event must be the same each time that it is read, since a run may read it again.
+fn unrepeatable_events(subject: &Subject, objections: &mut Objections) {
+    if let Some((output, _)) = subject.columns().find(|(_, origin)| origin.traits.varies_with_target) {
+        let name = &output.column.name;
+        let message =
+            format!("`{name}` comes from the load's own target, so it depends on the order in which events arrive");
+        let error = Diagnostic::error(output.span, message).help("compute it from the source, or in a load of its own");
+        objections.raise(Allowance::Volatile, error);
+    }
+    for (_, span) in
+        subject.findings.rows.columns.iter().skip(subject.outline.columns.len()).filter_map(|it| it.traits.restless)
+    {
+        let error = Diagnostic::error(
+            span,
+            "this differs from run to run, so an event that is read again would count as a new one",
+        );
+        objections.raise(Allowance::Volatile, error.help("take it from the source's own columns"));
+    }
+}
+
+fn member_in_watermark(subject: &Subject, objections: &mut Objections) {
+    let Some(member) = subject.load.member.as_ref().filter(|_| subject.has_watermark()) else { return };
+    let (names, values): (Vec<_>, Vec<_>) =
+        member.named.iter().chain(&member.fillers).map(|(column, value)| (column.name.clone(), Some(value))).unzip();
+    let row = Region::of_rows(&names, std::slice::from_ref(&values));
+    for (name, value) in names.iter().zip(values.into_iter().flatten()) {
+        let is_filler = member.fillers.iter().any(|(column, _)| column.name == *name && !column.ty.is_number());
+        if subject.findings.bounds.iter().any(|bound| bound.mark.column == *name)
+            && !(is_filler || value.is_null() || row.is_low(name))
+        {
+            let message = format!("the member's `{name}` would move the load's watermark past unread rows");
+            let error = Diagnostic::error(value.span, message).help("give it 0, a negative number or a date in 1900");
+            objections.raise(Allowance::Gaps, error);
+        }
+    }
+}
+
+/// A group is replaced by the rows that the query gives, so a filter that changes must pass each group whole.
+fn partial_groups(subject: &Subject, objections: &mut Objections) {
+    let (group, findings) = (&subject.outline.group, subject.findings);
+    let is_of_group = |name: &Name| group.iter().any(|column| column.name == *name);
+    let origins: Vec<Origin> =
+        subject.columns().filter(|(output, _)| is_of_group(&output.column.name)).map(|(_, it)| it.clone()).collect();
+    if origins.is_empty() {
+        return;
+    }
+    let mut shared = Shared::of(&origins, &findings.equalities, subject.tables);
+    for hiding in findings.rows.selection.hidings.iter().filter(|it| !subject.is_mirrored(it) && !shared.decides(it)) {
+        let raise = if matches!(hiding.cause, Cause::Watermark | Cause::Target) {
+            Diagnostic::error
+        } else {
+            Diagnostic::warning
+        };
+        let names = listed(group.iter().map(|column| &column.name));
+        let message = format!("this can hide some rows of a group of ({names}), which would then lose those rows");
+        let help = "read every row of each changed group, as in `WHERE OrderID IN (SELECT OrderID FROM ... WHERE Seq > @last)`";
+        objections.raise(Allowance::Partial, raise(hiding.span, message).help(help));
+    }
+}
