@@ -37,6 +37,19 @@ pub fn refusal(fault: DimensionFault, table: &MaintainedTable, found: &Rows) -> 
                 "if such a date stands for never, filter out those rows",
             )?,
         },
+        DimensionFault::OvertakenEvents => Error::Clock {
+            details: about_keys(
+                &|keys| {
+                    format!(
+                        "the latest events of {keys} are dated before the runs that gave {target} their current versions, and differ from those"
+                    )
+                },
+                &format!(
+                    "set the {} of those versions by hand to the times at which they really began, or load a new table",
+                    validity.from
+                ),
+            )?,
+        },
         DimensionFault::RivalEvents => Error::DuplicateKey {
             details: about_keys(
                 &|keys| {

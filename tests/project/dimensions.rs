@@ -52,6 +52,9 @@ fn events_need_values_that_order_them() {
         ("MERGE HISTORY d.T EFFECTIVE (Dy) ...", "`Dy`"),
         ("MERGE HISTORY d.T EFFECTIVE (getdate()) ...", "from run to run"),
         ("MERGE d.T SEQUENCE BY (V) ...", "do not sort"),
+        ("MERGE d.T SEQUENCE BY (N) SELECT #K, sum(G) G FROM s.F", "`N` is neither grouped"),
+        ("MERGE d.T SEQUENCE BY (N) ... EXCEPT SELECT K, V FROM s.F", "also compare"),
+        ("MERGE HISTORY d.Old PERIOD (Since, Until) EFFECTIVE (cast(Z AS datetime2)) ...", "can start together"),
         ("MERGE d.T SEQUENCE BY (N) SELECT #K, V crono_time FROM s.F", "Crono's own"),
         ("MERGE d.T SEQUENCE BY (N) ... // MERGE d.T SEQUENCE BY (G) ...", "another sequence"),
         (
@@ -82,6 +85,7 @@ fn a_member_is_a_constant_row_with_a_surrogate() {
 fn a_placeholder_needs_a_table_that_keeps_it() {
     assert_errors(&[
         ("MERGE INFERRED d.T SELECT #K FROM s.F", "no earlier load"),
+        ("MERGE d.T ... ANTI JOIN d.T USING K // MERGE INFERRED d.T SELECT G #K FROM s.F", "would not fill"),
         ("TRUNCATE AND INSERT d.T ... // MERGE INFERRED d.T SELECT G #K FROM s.F", "replace the placeholders"),
         ("MERGE d.T SELECT #K, V UNIQUE FROM s.F // MERGE INFERRED d.T SELECT #K FROM s.F", "is unique"),
     ]);
@@ -105,6 +109,7 @@ fn a_group_is_replaced_whole() {
     assert_errors(&[
         ("MERGE d.T GROUP BY (K) ...", "`DELETE AND INSERT`"),
         ("DELETE AND INSERT d.T GROUP BY (G) ...", "no column `G`"),
+        ("DELETE AND INSERT d.T GROUP BY (G) SELECT G, N FROM s.F ANTI JOIN d.T USING (G, N)", "some rows of a group"),
         (
             "DECLARE @n int = (SELECT max(N) FROM d.T) DELETE AND INSERT d.T GROUP BY (G) SELECT G, N FROM s.F WHERE N > @n",
             "every row of each changed group",

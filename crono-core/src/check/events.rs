@@ -1,12 +1,15 @@
 //! `EFFECTIVE`, `SEQUENCE BY` and `DELETE WHEN`. Their values become items at the end of the load's select list, so they
 //! see all that such an item sees.
 
+use sha2::{Digest, Sha256};
+
 use super::Checker;
 use super::query::{CheckedQuery, Output};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Column, Events, Family, Name, SqlType, shortened};
 use crate::strategy::{Reads, Strategy};
 use crate::syntax::{self, ColumnOptions, EventOptions, Expression, ExpressionKind, Identifier, SelectItem, ValueItem};
+use crate::typed::Item;
 
 /// Returns the items of an event's time, of its sequence, and of whether it deletes its key.
 pub fn event_items(
@@ -18,11 +21,11 @@ pub fn event_items(
     }
     let time = effective.iter().filter(|_| strategy.reads == Reads::DatedEvents);
     let mut items: Vec<(Name, Expression)> = time.map(|(time, _)| (Events::time(), time.clone())).collect();
-    for (position, value) in (1..).zip(sequence.iter().flat_map(|(values, _)| values)) {
-        // The name lets a run see that the remembered sequence was made of other columns.
+    for (position, (value, text)) in (1..).zip(sequence.iter().flat_map(|(values, _)| values)) {
+        // The name lets a run see that the remembered sequence was made of other values.
         let column = match &value.kind {
             ExpressionKind::Column { name, .. } => format!("_{}", shortened(name.name.as_str()).to_lowercase()),
-            _ => String::new(),
+            _ => format!("_{:.8x}", Sha256::digest(text.to_lowercase().split_whitespace().collect::<String>())),
         };
         items.push((Name::new(format!("{}{position}{column}", Events::SEQUENCE_PREFIX)), value.clone()));
     }
@@ -46,6 +49,10 @@ pub fn event_items(
 }
 
 impl Checker<'_> {
+    pub(super) fn is_event_item(&self, item: &Item) -> bool {
+        !self.event_items.is_empty() && item.name.as_ref().is_some_and(|name| name.as_str().starts_with(Events::PREFIX))
+    }
+
     /// Takes the items that the options have added out of the query's outputs, and returns them as columns.
     pub(super) fn event_columns(&mut self, load: &syntax::Load, query: &mut CheckedQuery) -> Option<Vec<Column>> {
         let count = std::mem::take(&mut self.event_items).len();

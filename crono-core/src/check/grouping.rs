@@ -69,8 +69,11 @@ impl Checker<'_> {
         let is_plain = |value: &&Value| {
             value.find(&|part| part.is_aggregate() || part.is_window()).is_none() && !value.has_subquery()
         };
-        let inferred =
-            items.filter(|value| !matches!(grouping, Grouping::By(_)) && is_plain(value) && uses_any(value, &own));
+        // An item that an option has added must not split the groups that the query's own items make.
+        let written = select.items.iter().filter(|item| !self.is_event_item(item)).map(|item| &item.value);
+        let inferred: Vec<&Value> = written
+            .filter(|value| !matches!(grouping, Grouping::By(_)) && is_plain(value) && uses_any(value, &own))
+            .collect();
         for value in select.groups.iter().chain(inferred) {
             self.search(groups.len())?;
             if !groups.contains(value) {

@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Design, KeyColumn, Name, Table, TableName, Validity, listed};
 use crate::strategy::{Reads, Strategy};
 use crate::syntax::{self, Expression, Identifier, TableSource};
-use crate::typed::{Condition, Item, Load, Marks, Outline, Query, Select, Shape};
+use crate::typed::{Condition, Item, Load, Marks, Outline, Placeholders, Query, Select, Shape};
 
 impl Checker<'_> {
     pub(super) fn load(&mut self, written: &syntax::Load) -> (Option<Outline>, Option<Load>) {
@@ -62,6 +62,8 @@ impl Checker<'_> {
             partition,
             query: query.unordered(),
             member,
+            stored_sequence: Vec::new(),
+            placeholders: Placeholders::Fills,
             read_columns: self.read_columns.clone(),
             watermark_columns: Vec::new(),
             has_pinned_watermark: false,

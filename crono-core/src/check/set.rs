@@ -21,6 +21,14 @@ impl Checker<'_> {
         written: &[syntax::Query],
         role: Role,
     ) -> CheckedQuery {
+        let compares_rows = matches!(operator, SetOperator::Except | SetOperator::Intersect);
+        if let Some(operand) =
+            written.last().filter(|_| compares_rows && role != Role::Inner && !self.event_items.is_empty())
+        {
+            let error =
+                Diagnostic::error(operand.span, "this would also compare the times and the sequences of the events");
+            self.report(error.help("filter the first query with `EXISTS` or `NOT EXISTS`"));
+        }
         let later_role = if role == Role::Target { Role::Follower } else { role };
         let roles = std::iter::once(role).chain(std::iter::repeat(later_role));
         let operands =

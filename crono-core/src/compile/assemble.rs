@@ -95,8 +95,12 @@ impl Compiler<'_> {
         let (sequence, is_dated) =
             (Vec::from_iter(outline.sequence().cloned()), outline.strategy.reads == Reads::DatedEvents);
         // A watermark may be taken over the rows that have some value, such as a feed's name.
-        let is_kept =
-            |output: &&OutputColumn| is_dated || output.is_key || load.read_columns.contains(&output.column.name);
+        let is_kept = |OutputColumn { column, is_key, .. }: &&OutputColumn| {
+            is_dated
+                || *is_key
+                || load.read_columns.contains(&column.name)
+                || load.stored_sequence.contains(&column.name)
+        };
         let memory = (is_dated || !sequence.is_empty() || !load.watermark_columns.is_empty()).then(|| Memory {
             table: Memory::name(&outline.target, &self.project.config.audit.log.0),
             columns: outline.columns.iter().filter(is_kept).map(|output| output.column.name.clone()).collect(),

@@ -37,7 +37,9 @@ impl dyn Dialect + '_ {
             LiveSql::FillPlaceholders(filling) => self.fill_placeholders(output.maintained()?, live.table, filling),
             LiveSql::SparePlaceholders(diff) => self.spare_placeholders(output.maintained()?, live.table, diff),
             LiveSql::IsEmpty => Some(self.is_empty(output.maintained()?, live.table)),
-            LiveSql::ForgetRemoved(events) => self.forget_removed(output.maintained()?, live.table, events),
+            LiveSql::ForgetRemoved { keys, compared } => {
+                self.forget_removed(output.maintained()?, live.table, keys, compared)
+            }
             LiveSql::RememberVersions(events) => self.remember_versions(output.maintained()?, live.table, events),
             LiveSql::RepeatedValues(index) => self.unenforced_repeats(index, output.target(), live.table),
         }

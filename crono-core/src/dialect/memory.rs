@@ -22,15 +22,22 @@ impl dyn Dialect + '_ {
     }
 
     /// Forgets the events that gave a key its row, or one of its versions, where the target no longer has that.
-    pub(super) fn forget_removed(&self, table: &MaintainedTable, live: &Table, events: &str) -> Option<String> {
+    pub(super) fn forget_removed(
+        &self,
+        table: &MaintainedTable,
+        live: &Table,
+        events: &str,
+        compared: &[Name],
+    ) -> Option<String> {
         let (memory, target) = (self.table(&table.memory()?.table), self.table(&table.target.table.name));
         let (is_staged, names) = (self.has_key(events, &table.key), self.names(&table.key_names()));
         if !table.is_dated_by_events() {
             let mut row = self.same_key_of(["r", "t"], &table.key);
             row.extend(table.mark_of_placeholders(live).map(|mark| format!("r.{} IS NULL", self.quote(mark))));
+            row.extend(compared.iter().map(|name| format!("(r.{0} = t.{0} OR t.{0} IS NULL)", self.quote(name))));
             let is_lost =
                 format!("t.crono_deletes = 0 AND NOT EXISTS (SELECT 1 FROM {target} AS r WHERE {})", row.join(" AND "));
-            let keys = format!("(SELECT DISTINCT {names} FROM {events})");
+            let keys = format!("(SELECT DISTINCT {names} FROM {events} AS e)");
             return Some(self.delete_matching(&memory, &keys, &[self.same_key(&table.key), vec![is_lost]].concat()));
         }
         // A running sum over the starts and ends tells whether a version holds, without pairing each event with each version.
@@ -78,7 +85,7 @@ impl dyn Dialect + '_ {
             own(&key)
         );
         Some(format!(
-            "INSERT INTO {memory} ({}, crono_time, crono_deletes)\nSELECT {}, {from}, 0\n{versions}\n    AND {};\n\
+            "INSERT INTO {memory} ({}, crono_time, crono_deletes, crono_is_assumed)\nSELECT {}, {from}, 0, 1\n{versions}\n    AND {};\n\
              INSERT INTO {memory} ({}, crono_time, crono_deletes)\nSELECT {}, {to}, 1\nFROM (\n{}\n) AS t\nWHERE {};",
             self.names(columns),
             own(columns),

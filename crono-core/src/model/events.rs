@@ -52,6 +52,11 @@ impl Memory {
         Name::new("crono_left_empty")
     }
 
+    /// The column is 1 in the events that stand for the start of a version which the target had before.
+    fn is_assumed() -> Name {
+        Name::new("crono_is_assumed")
+    }
+
     pub fn greatest(cursor: &Name) -> Name {
         Name::new(format!("crono_greatest_{}", shortened(cursor.as_str())))
     }
@@ -120,7 +125,8 @@ impl MaintainedTable {
         let mut columns: Vec<Column> = memory.columns.iter().filter_map(|name| like(name, name.clone())).collect();
         columns.extend(self.event_columns(live));
         columns.extend(memory.cursors.iter().filter_map(|name| like(name, Memory::greatest(name))));
-        columns.push(Column::new(Memory::left_empty(), SqlType::Int, true));
+        let marks = [Memory::left_empty()].into_iter().chain(self.is_dated_by_events().then(Memory::is_assumed));
+        columns.extend(marks.map(|name| Column::new(name, SqlType::Int, true)));
         // DuckDB drops a column only if it stands after those of the table's key.
         columns.sort_by_key(|column| slot.iter().position(|it| it.name == column.name).unwrap_or(slot.len()));
         columns.iter_mut().zip(&slot).for_each(|(column, key)| column.nullable = key.nullable);

@@ -90,6 +90,8 @@ pub enum DimensionFault {
     UnorderedEvents,
     /// Events are dated too late for a version to start.
     EndlessEvents,
+    /// The latest events of keys are dated before the runs that have started their current versions, and differ from those.
+    OvertakenEvents,
     /// Nothing says which of two different events of a key counts.
     RivalEvents,
     /// The source has the key of the unknown member.

@@ -87,9 +87,14 @@ pub enum LiveSql {
     SparePlaceholders(DiffTable),
     /// Returns a row if the target has none but its unknown member and placeholders.
     IsEmpty,
-    /// Forgets the events of this work table's keys whose rows have been removed from the target by other means.
-    ForgetRemoved(String),
-    /// Remembers the starts and ends of those keys' versions as events, where the memory lacks them.
+    /// Forgets the events whose rows have been removed from the target by other means.
+    ForgetRemoved {
+        /// This follows `FROM`, and has the keys to look at.
+        keys: String,
+        /// A row that differs from its event in one of these counts as removed, unless events date the versions.
+        compared: Vec<Name>,
+    },
+    /// Remembers the starts and ends of the versions of this work table's keys as events, where the memory lacks them.
     RememberVersions(String),
 }
 

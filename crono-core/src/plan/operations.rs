@@ -215,6 +215,12 @@ pub enum EventOperation {
     /// Returns samples of the keys whose events have NULL in their time or their sequence.
     Unordered,
     ForgetRemoved,
+    /// Returns how many remembered events may keep a watermark above the target's own.
+    CountAhead,
+    /// Forgets those of them whose rows have been removed.
+    ForgetAhead,
+    /// Lets none of them count for a watermark.
+    Rewind,
     /// Drops the events that a watermark has read again, where a later one replaces them.
     DropOutdated,
     /// Copies the greatest event of each key, or of each key and time.
@@ -242,6 +248,8 @@ pub enum TimelineOperation {
     /// Returns samples of the keys whose versions cannot be read as events.
     UnfitPeriods,
     RememberVersions,
+    /// Returns samples of the keys whose current version a run has dated after their latest event, which differs from it.
+    Overtaken,
     /// Drops the picked events that the memory has already.
     DropKnown,
     /// Lists the events of the keys in order, and finds the versions that they give.

@@ -5,11 +5,13 @@ use super::region::Region;
 use super::rows::{Cause, Shared};
 use super::{Objections, Subject};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Allowance, Name, listed};
+use crate::model::{Allowance, Design, Name, SqlType, listed};
+use crate::strategy::Reads;
 
 pub fn review(subject: &Subject, objections: &mut Objections) {
     if subject.outline.strategy.reads_events() {
         unrepeatable_events(subject, objections);
+        objections.diagnostics.extend(lost_time_of_day(subject));
     }
     member_in_watermark(subject, objections);
     partial_groups(subject, objections);
@@ -33,6 +35,33 @@ fn unrepeatable_events(subject: &Subject, objections: &mut Objections) {
         );
         objections.raise(Allowance::Volatile, error.help("take it from the source's own columns"));
     }
+}
+
+/// Events of one day fall on one start in a period of days, so only a sequence can tell which is the last.
+fn lost_time_of_day(Subject { outline, findings, tables, .. }: &Subject) -> Option<Diagnostic> {
+    let is_unordered = outline.strategy.reads == Reads::DatedEvents && outline.sequence().next().is_none();
+    let time = findings.rows.columns.get(outline.columns.len()).filter(|_| is_unordered)?;
+    let start = tables.get(&outline.target)?.column(&outline.validity.from)?;
+    let is_coarse =
+        matches!(start.ty, SqlType::Date | SqlType::SmallDateTime) && outline.validity.design == Design::Adopted;
+    (is_coarse && !start.ty.holds(time.ty) && time.ty != SqlType::Date).then(|| {
+        let message = format!("`{}` is `{}`, so events at different times can start together", start.name, start.ty);
+        Diagnostic::error(outline.target_span, message).help("also write the events' time after `SEQUENCE BY`")
+    })
+}
+
+/// Returns the columns that hold the first values of `SEQUENCE BY`, where a key has just one row that counts.
+pub fn stored_sequence(subject: &Subject) -> Vec<Name> {
+    let values = subject
+        .findings
+        .rows
+        .columns
+        .iter()
+        .skip(subject.outline.columns.len())
+        .take(subject.outline.sequence().count());
+    let column =
+        |value: &Origin| subject.columns().find(|(_, origin)| *origin == value).map(|(it, _)| it.column.name.clone());
+    values.filter(|_| subject.outline.strategy.reads == Reads::Events).map_while(column).collect()
 }
 
 fn member_in_watermark(subject: &Subject, objections: &mut Objections) {
@@ -61,7 +90,10 @@ fn partial_groups(subject: &Subject, objections: &mut Objections) {
     if origins.is_empty() {
         return;
     }
-    let mut shared = Shared::of(&origins, &findings.equalities, subject.tables);
+    // A value that must equal a parameter, or a column of the target, may still differ among the source's rows of a group.
+    let mut equalities = findings.equalities.clone();
+    equalities.retain(|(left, right)| left.traits.varies && right.traits.varies);
+    let mut shared = Shared::of(&origins, &equalities, subject.tables);
     for hiding in findings.rows.selection.hidings.iter().filter(|it| !subject.is_mirrored(it) && !shared.decides(it)) {
         let raise = if matches!(hiding.cause, Cause::Watermark | Cause::Target) {
             Diagnostic::error

@@ -32,6 +32,8 @@ pub struct Footprint {
     pub(super) pins: Vec<(Name, Region)>,
     pub(super) keeps_history: bool,
     pub(super) infers: bool,
+    /// Its query leaves out rows by what its target has, other than by a watermark.
+    pub(super) skips_known_rows: bool,
     /// A load that remembers its events has the names of their time, of their sequence and of their values.
     pub(super) events: Option<Vec<Name>>,
     /// Only a load that leaves in its target just the rows that have changed has this.
@@ -191,6 +193,7 @@ impl Footprint {
             pins: findings.pins.iter().filter(|(_, pin)| pin.columns().next().is_some()).cloned().collect(),
             keeps_history: strategy.keeps_history(),
             infers: strategy.reads == Reads::Mentions,
+            skips_known_rows: findings.rows.selection.hidden_by(Cause::Target).is_some(),
             events: (outline.event_columns.len() > 1 || strategy.reads_events() && subject.has_watermark()).then(
                 || {
                     let columns = outline.columns.iter().map(|output| &output.column).chain(&outline.event_columns);
@@ -265,6 +268,8 @@ impl Footprint {
             pins: Vec::new(),
             keeps_history: false,
             infers: false,
+            // Only a load fills placeholders, but a row of constants is not meant to.
+            skips_known_rows: !matches!(statement.action, Action::InsertRows(_)),
             group: Vec::new(),
             events: None,
             changes: None,

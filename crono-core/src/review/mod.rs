@@ -177,6 +177,8 @@ fn review_load(
     let footprint = Footprint::of_load(name, &subject, &written.allowed);
     for load in body.loads_mut() {
         load.marks = sharing::marks(&footprint, company);
+        load.placeholders = sharing::placeholders(&footprint, load.marks, company);
+        load.stored_sequence = dimensions::stored_sequence(&subject);
         load.picking_parameters = watermarks::picking_parameters(&findings, parameters);
     }
     (body, footprint)

@@ -5,7 +5,7 @@ use super::{Company, Objections};
 use crate::check::Tables;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Allowance, Fill, Name};
-use crate::typed::Marks;
+use crate::typed::{Marks, Placeholders};
 
 /// When a load runs, compared with another of its table.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,7 +29,9 @@ pub fn review(own: &Footprint, earlier: &[Footprint], tables: Tables, objections
             objections.raise(Allowance::Shared, diagnostic);
         }
         let gap = |(reader, other, _): &(&Footprint, &Footprint, Turn)| {
-            moved_watermark(reader, other).or_else(|| returning_key(reader, other))
+            moved_watermark(reader, other)
+                .or_else(|| unfilled_placeholders(reader, other))
+                .or_else(|| returning_key(reader, other))
         };
         if let Some(diagnostic) = pairs.iter().find_map(gap) {
             objections.raise(Allowance::Gaps, diagnostic);
@@ -45,6 +47,7 @@ fn can_clash(load: &Footprint) -> bool {
     load.removal != Removal::Nothing
         || load.keeps_history
         || load.events.is_some()
+        || load.infers
         || load.partition.is_some()
         || !load.watermarks.is_empty()
         || !load.pins.is_empty()
@@ -73,6 +76,28 @@ pub fn marks(own: &Footprint, company: Company) -> Marks {
     } else {
         Marks::Leaves
     }
+}
+
+/// A load that has none of the columns of an earlier one does not bring a key's real row.
+pub fn placeholders(own: &Footprint, marks: Marks, company: Company) -> Placeholders {
+    let is_owner = |other: &Footprint| {
+        let has_own_columns = other.columns.iter().all(|it| it.is_key || own.column(&it.name).is_none());
+        other.table == own.table && other.inserts && !other.infers && other.own_column(own).is_some() && has_own_columns
+    };
+    let enriches = marks != Marks::Clears || own.removal == Removal::Nothing && company.earlier.iter().any(is_owner);
+    if enriches { Placeholders::Enriches } else { Placeholders::Fills }
+}
+
+/// A load that passes over the keys which its target has would never bring a placeholder its row.
+fn unfilled_placeholders(filler: &Footprint, other: &Footprint) -> Option<Diagnostic> {
+    (filler.skips_known_rows && filler.inserts && !filler.infers && other.infers).then(|| {
+        let message = format!(
+            "`{}` reads only what `{}` lacks, so it would not fill the placeholders of `{}`",
+            filler.load, filler.table, other.load
+        );
+        Diagnostic::error(Span::default(), message)
+            .help("write it as a `MERGE` with a `#` key, and remove its test of the target")
+    })
 }
 
 /// Whether a load adds columns to rows of which `marker` decides that they are present or absent.

@@ -105,6 +105,8 @@ struct Walker<'a> {
     company: Company<'a>,
     target: &'a TableName,
     strategy: Strategy,
+    /// The target's surrogate, and its value in the load's unknown member.
+    member: Option<(&'a Name, i64)>,
     /// The load's columns, as an earlier walk found them.
     outputs: &'a Rows,
     /// How many views enclose the query being walked.
@@ -135,6 +137,8 @@ struct Walker<'a> {
 pub fn walk(body: &Body, outline: &Outline, company: Company, outputs: &Rows, widening: &Widening) -> (Body, Findings) {
     let mut body = body.clone();
     let mut walker = Walker::new(company, (&outline.target, outline.strategy), outputs, widening);
+    walker.member =
+        outline.surrogate.as_ref().zip(outline.member).map(|(surrogate, (number, _))| (&surrogate.name, number));
     for statement in &body.statements {
         if let Statement::CheckJoins(snowflake) = statement {
             walker.checked.push(snowflake.from.first.alias.clone());
@@ -200,6 +204,7 @@ impl<'a> Walker<'a> {
             company,
             target,
             strategy,
+            member: None,
             outputs,
             view_depth: 0,
             stored: HashMap::new(),

@@ -2,7 +2,7 @@
 
 use super::expression::{Expression, expression};
 use super::nodes::{Children, Identifier, Node, identifier, span_of, unquoted};
-use super::select::{expressions, only_expression};
+use super::select::only_expression;
 use super::{Parsed, Rule};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::OpenEnd;
@@ -11,7 +11,8 @@ use crate::model::OpenEnd;
 #[derive(Clone, Debug)]
 pub struct EventOptions {
     pub effective: Option<(Expression, Span)>,
-    pub sequence: Option<(Vec<Expression>, Span)>,
+    /// Each value comes with its text.
+    pub sequence: Option<(Vec<(Expression, String)>, Span)>,
     pub delete_when: Option<(Expression, Span)>,
 }
 
@@ -46,7 +47,7 @@ impl EventOptions {
     pub(super) fn of(parts: &mut Children<'_>) -> Parsed<Self> {
         Ok(Self {
             effective: placed(parts, Rule::effective, only_expression)?,
-            sequence: placed(parts, Rule::sequence_by, expressions)?,
+            sequence: placed(parts, Rule::sequence_by, values_with_texts)?,
             delete_when: placed(parts, Rule::delete_when, only_expression)?,
         })
     }
@@ -78,6 +79,13 @@ impl PeriodOptions {
         let open_end = self.open_end.as_ref().map(|(_, span)| ("OPEN END", *span));
         [columns, open_end, self.flag.as_ref().map(|(_, span)| ("CURRENT FLAG", *span))].into_iter().flatten()
     }
+}
+
+fn values_with_texts(node: Node<'_>) -> Parsed<Vec<(Expression, String)>> {
+    Children::of(node).all(Rule::expression, |node| {
+        let text = node.as_str().to_owned();
+        Ok((expression(node)?, text))
+    })
 }
 
 fn open_end(node: Node<'_>) -> Parsed<OpenEnd> {

@@ -61,6 +61,9 @@ pub struct Load {
     /// The query's items are the outline's columns, in order.
     pub query: Query,
     pub member: Option<Member>,
+    /// These columns hold the first values of `SEQUENCE BY`, and so order a row that is older than the memory.
+    pub stored_sequence: Vec<Name>,
+    pub placeholders: Placeholders,
     /// The columns of its own target that the load reads.
     pub read_columns: Vec<Name>,
     /// The columns of its own target whose watermarks bound the rows that it reads.
@@ -72,6 +75,14 @@ pub struct Load {
     pub reread: Option<Reread>,
     pub marks: Marks,
     pub witnesses: Vec<Witness>,
+}
+
+/// What a load does to a placeholder whose key its source has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Placeholders {
+    Fills,
+    /// It only adds its columns, since the real row comes from another load.
+    Enriches,
 }
 
 /// The values of an unknown member, beside its surrogate and its audit columns.

@@ -13,6 +13,9 @@ cases![
     a_positive_member_takes_no_surrogate_of_a_real_row,
     a_placeholder_is_never_absent_and_is_filled_in_place,
     a_placeholder_gets_fillers_and_what_the_fact_knows,
+    a_load_that_only_adds_columns_leaves_a_placeholder_waiting,
+    the_member_is_no_part_of_a_watermark,
+    a_member_that_is_older_than_its_history_has_always_held,
 ];
 
 const SALE: &str = "CREATE TABLE src.Sale (Id int, K int)";
@@ -122,4 +125,43 @@ async fn a_placeholder_gets_fillers_and_what_the_fact_knows(db: &mut Database) {
     // The real row may have the very values of its placeholder.
     assert_eq!(db.feed(&load, "(7, NULL, 2, '', 0)").await, [0, 1, 0, 0, 0]);
     db.has("SELECT count(InferredAt) FROM dwh.T", "0").await;
+}
+
+async fn a_load_that_only_adds_columns_leaves_a_placeholder_waiting(db: &mut Database) {
+    db.create_tables(&format!("{FEED}; {SALE}")).await;
+    db.fill("src.Sale", "(5, 7)").await;
+    for (owning, enriching) in [("HISTORY", "HISTORY"), ("INCREMENTAL", "UPSERT")] {
+        let owner = format!("MERGE {owning} dwh.T(Sid) SELECT #K, V FROM src.Feed");
+        let enricher = format!("MERGE {enriching} dwh.T(Sid) SELECT #K, Id FROM src.Sale");
+        let [owner, enricher, inferring] = db.compile_all([&owner, &enricher, INFERRED], &[]);
+        db.feed(&owner, "").await;
+        db.run(&inferring).await;
+        db.run(&enricher).await;
+        db.feed(&owner, "(7, NULL, NULL, 'real', 0)").await;
+        db.has("SELECT K, V, Id, InferredAt FROM dwh.T", "7|real|5|NULL").await;
+        db.execute("DROP TABLE dwh.T").await;
+    }
+}
+
+async fn the_member_is_no_part_of_a_watermark(db: &mut Database) {
+    db.create_tables(FEED).await;
+    for items in ["#K, Day NOT NULL", "K, Day"] {
+        let load = db.compile(&format!(
+            "DECLARE @last date = (SELECT isnull(max(Day), '2025-01-03') FROM dwh.T)
+             MERGE INCREMENTAL dwh.T(Sid) UNKNOWN MEMBER -1 ALLOW GAPS SELECT {items} FROM src.Feed WHERE Day > @last"
+        ));
+        db.feed(&load, "").await;
+        db.feed(&load, "(1, '2025-01-01', NULL, 'a', 0), (2, '2025-01-05', NULL, 'b', 0)").await;
+        db.has("SELECT K FROM dwh.T WHERE Sid > 0", "2").await;
+        db.execute("DROP TABLE dwh.T").await;
+    }
+}
+
+async fn a_member_that_is_older_than_its_history_has_always_held(db: &mut Database) {
+    db.create_tables(FEED).await;
+    for verb in ["UPSERT", "HISTORY"] {
+        db.feed(&db.compile(&format!("MERGE {verb} dwh.T(Sid) UNKNOWN MEMBER -1 SELECT #K, V FROM src.Feed")), "")
+            .await;
+    }
+    db.has(VERSIONS, "-1|NULL|0001-01-01|open").await;
 }

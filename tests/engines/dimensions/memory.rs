@@ -12,6 +12,9 @@ cases![
     another_sequence_is_refused,
     the_memory_widens_with_its_target,
     a_procedure_that_empties_the_target_loads_it_whole,
+    a_sequence_that_the_target_stores_orders_its_older_rows,
+    repairing_the_target_takes_its_watermark_back,
+    another_formula_for_the_sequence_is_refused,
 ];
 
 const UPSERT: &str = "DECLARE @last int = (SELECT max(Seq) FROM dwh.T)
@@ -85,4 +88,50 @@ async fn a_procedure_that_empties_the_target_loads_it_whole(db: &mut Database) {
     db.fill("src.Feed", "(1, NULL, 1, 'a', 0)").await;
     db.run(&reload).await;
     db.has(ROWS, "1|a").await;
+}
+
+async fn a_sequence_that_the_target_stores_orders_its_older_rows(db: &mut Database) {
+    db.create_tables(FEED).await;
+    db.feed(
+        &db.compile("MERGE dwh.T(Sid) SELECT #K, V, Seq Place FROM src.Feed"),
+        "(1, NULL, 5, 'new', 0), (2, NULL, 5, 'old', 0)",
+    )
+    .await;
+    let load =
+        db.compile("MERGE dwh.T(Sid) SEQUENCE BY (Seq, Op) DELETE WHEN (Op = 1) SELECT #K, V, Seq Place FROM src.Feed");
+    db.feed(&load, "(1, NULL, 3, 'stale', 0), (2, NULL, 9999, 'typo', 0)").await;
+    db.feed(&load, "(1, NULL, 4, NULL, 1)").await;
+    db.has(ROWS, "1|new; 2|typo").await;
+    db.execute("UPDATE dwh.T SET Place = 6 WHERE K = 2").await;
+    db.feed(&load, "(2, NULL, 7, 'next', 0)").await;
+    db.has(ROWS, "1|new; 2|next").await;
+}
+
+async fn repairing_the_target_takes_its_watermark_back(db: &mut Database) {
+    db.create_tables(FEED).await;
+    let dated =
+        format!("DECLARE @last date = (SELECT max(FechaInicioVigencia) FROM dwh.T) {HISTORY} WHERE Day > @last");
+    for (text, repairs) in [
+        (UPSERT, &["DELETE FROM dwh.T WHERE K > 1", "UPDATE dwh.T SET V = 'old', Seq = 0"][..]),
+        (&dated, &["DELETE FROM dwh.T WHERE K > 1"]),
+    ] {
+        let load = db.compile(text);
+        db.feed(&load, "(1, '2025-01-01', 1, 'a', 0), (2, '2025-01-02', 2, 'b', 0), (3, '2025-01-03', 3, 'c', 0), (4, '2025-01-04', 4, NULL, 1)").await;
+        for repair in repairs {
+            db.execute(repair).await;
+            db.run(&load).await;
+            db.has(ROWS, "1|a; 2|b; 3|c").await;
+            assert_eq!(db.run(&load).await.source_rows, Some(1), "{repair}");
+        }
+        db.execute("DROP TABLE dwh.T").await;
+    }
+}
+
+async fn another_formula_for_the_sequence_is_refused(db: &mut Database) {
+    db.create_tables(FEED).await;
+    let load = |sequence| format!("MERGE dwh.T(Sid) SEQUENCE BY ({sequence}) SELECT #K, V FROM src.Feed");
+    for spelling in ["Seq * 100", "seq*100"] {
+        db.feed(&db.compile(&load(spelling)), "(1, '2025-01-01', 1, 'a', 0)").await;
+    }
+    db.refuses(&db.compile(&load("Seq + 1")), "(1, '2025-01-01', 2, 'b', 0)", "in the order of").await;
 }

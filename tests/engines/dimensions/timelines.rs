@@ -14,6 +14,7 @@ cases![
     a_table_that_runs_have_dated_goes_on_with_events,
     a_new_column_starts_no_version,
     a_unique_column_holds_among_current_versions,
+    a_change_that_is_dated_before_the_last_run_is_refused,
 ];
 
 const LOAD: &str = "MERGE HISTORY dwh.T(Sid) EFFECTIVE (Day) DELETE WHEN (Op = 1) SELECT #K, V FROM src.Feed";
@@ -120,4 +121,24 @@ async fn a_unique_column_holds_among_current_versions(db: &mut Database) {
     db.refuses(&load, "(3, '2025-01-04', NULL, 'b', 0)", "").await;
     db.feed(&load, "(3, '2025-01-04', NULL, 'b', 0), (1, '2025-01-04', NULL, 'c', 0)").await;
     db.has(VERSIONS, "1|a|01|02; 1|b|02|04; 1|c|04|open; 2|a|03|open; 3|b|04|open").await;
+}
+
+async fn a_change_that_is_dated_before_the_last_run_is_refused(db: &mut Database) {
+    db.create_tables(FEED).await;
+    db.day(1);
+    db.feed(
+        &db.compile("MERGE HISTORY dwh.T(Sid) SELECT #K, V FROM src.Feed"),
+        "(1, NULL, NULL, 'a', 0), (2, NULL, NULL, 'x', 0)",
+    )
+    .await;
+    let load = db.compile(LOAD);
+    for rows in [
+        "(1, '2025-01-09', NULL, NULL, 1)",
+        "(1, '2025-01-09', NULL, 'b', 0), (2, '2025-01-02', NULL, 'w', 0), (2, '2025-01-03', NULL, 'x', 0)",
+    ] {
+        assert!(matches!(db.refuses(&load, rows, "of 1 key are|by hand").await, Error::Clock { .. }));
+    }
+    db.execute("UPDATE dwh.T SET FechaInicioVigencia = '2025-01-05' WHERE K = 1").await;
+    db.run(&load).await;
+    db.has(VERSIONS, "1|a|05|09; 1|b|09|open; 2|w|02|03; 2|x|03|open").await;
 }

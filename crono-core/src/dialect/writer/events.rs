@@ -2,12 +2,13 @@
 //!
 //! A *slot* is a key, together with a time where events date the versions. Only one event of each slot counts.
 
+mod remembered;
+
 use super::Writer;
 use super::diff::Work;
 use crate::dialect::{all_of, indented, where_clause, wrapped};
 use crate::model::{Change, Column, Events, KeyColumn, LiveSql, Memory, Name, Sql, WorkTable};
 use crate::plan::{EventOperation, LoadPlan, Reduction};
-use crate::typed::Undated;
 
 impl Writer {
     /// Returns None where the load leaves the statement nothing to do.
@@ -38,7 +39,17 @@ impl Writer {
                     ordering.map(|it| format!("{} IS NULL", self.qualified("t", &it.name))).collect();
                 staged_keys(tests.join(" OR ")).into()
             }
-            EventOperation::ForgetRemoved => live(LiveSql::ForgetRemoved(work.staged.clone())),
+            EventOperation::ForgetRemoved => live(forgetting(plan, work.staged.clone())),
+            EventOperation::CountAhead => self.count_where(&memory?, &[self.is_ahead(plan)?]).into(),
+            EventOperation::ForgetAhead => {
+                live(forgetting(plan, format!("(SELECT * FROM {} AS t WHERE {})", memory?, self.is_ahead(plan)?)))
+            }
+            EventOperation::Rewind => {
+                let settings = wrapped(
+                    table.memory()?.cursors.iter().map(|it| format!("{} = NULL", dialect.quote(&Memory::greatest(it)))),
+                );
+                format!("UPDATE {} SET {settings}\nWHERE {};", memory?, self.is_ahead(plan)?).into()
+            }
             EventOperation::DropOutdated => self.drop_outdated_events(work)?.into(),
             EventOperation::Pick => self.pick_events(work, reduction).into(),
             EventOperation::Rivals => {
@@ -52,20 +63,7 @@ impl Writer {
                 );
                 staged_keys(dialect.has_key(&format!("(\n{}\n)", indented(&rivals)), &table.key)).into()
             }
-            EventOperation::DropStale => {
-                let mut sequence =
-                    sequence(plan).iter().rev().map(|it| ["s", "t"].map(|alias| self.qualified(alias, &it.name)));
-                let last = sequence.next().map(|[kept, new]| format!("{kept} > {new}"))?;
-                let is_later =
-                    sequence.fold(last, |rest, [kept, new]| format!("({kept} > {new} OR {kept} = {new} AND {rest})"));
-                dialect
-                    .delete_matching(
-                        &work.source,
-                        &memory?,
-                        &[dialect.same_key(&table.slot()), vec![is_later]].concat(),
-                    )
-                    .into()
-            }
+            EventOperation::DropStale => Sql::Batches(self.drop_stale_events(work)?),
             EventOperation::CountPicked => {
                 let gives_values = Vec::from_iter(table.events.iter().map(|_| "t.crono_deletes = 0".to_owned()));
                 self.count_where(&work.source, &gives_values).into()
@@ -134,79 +132,6 @@ impl Writer {
         ) + &self.syntax.after_filling(&work.source, &Vec::from_iter(&slot_names(plan)))
     }
 
-    /// With no sequence, only the cursor tells an event that was read again from the one that has replaced it.
-    fn drop_outdated_events(&self, work: &Work) -> Option<String> {
-        let (plan, Memory { table, cursors, .. }) = (work.plan, work.plan.table.memory()?);
-        let [cursor] = &cursors[..] else { return None };
-        let (column, slot) = (plan.table.column_of_event(cursor), self.dialect.same_key(&plan.table.slot()));
-        let ([staged, other], seen) =
-            (["t", "s"].map(|alias| self.qualified(alias, &column)), self.qualified("s", &Memory::greatest(cursor)));
-        let has_later = format!(
-            "EXISTS (SELECT 1 FROM {} AS s WHERE {} AND ({other} > {staged} OR {staged} IS NULL AND {other} IS NOT NULL))",
-            work.staged,
-            slot.join(" AND ")
-        );
-        let is_of_log = plan.load.reread.as_ref().is_some_and(|reread| !matches!(reread.undated, Undated::Newer));
-        let is_undated =
-            if is_of_log { format!("\n    OR {staged} IS NULL AND {seen} IS NOT NULL") } else { String::new() };
-        let is_outdated = format!("(({staged} <= {seen} OR {staged} IS NULL) AND {has_later}{is_undated})");
-        Some(self.dialect.delete_matching(
-            &work.staged,
-            &self.dialect.table(table),
-            &[slot, vec![is_outdated]].concat(),
-        ))
-    }
-
-    fn remember(&self, work: &Work, reduction: &Reduction) -> Option<Vec<String>> {
-        let (dialect, plan, Memory { table, columns, cursors }) = (self.dialect, work.plan, work.plan.table.memory()?);
-        let (memory, slot) = (dialect.table(table), plan.table.slot());
-        let kept: Vec<&Column> =
-            plan.columns.iter().filter(|it| columns.contains(&it.name)).chain(&reduction.event_columns).collect();
-        let greatest = match reduction.keeps_last_values {
-            true => format!(
-                "(SELECT * FROM {} AS t WHERE t.crono_deletes = 1 OR NOT {})",
-                work.source,
-                dialect.has_key(&deletions(work), &slot)
-            ),
-            false => work.source.clone(),
-        };
-        let others: Vec<&Column> =
-            kept.iter().copied().filter(|column| slot.iter().all(|it| it.name != column.name)).collect();
-        let is_replaced = [dialect.same_key(&slot), vec![format!("({})", self.syntax.differs(&others))]].concat();
-        let mut names: Vec<Name> = kept.iter().map(|column| column.name.clone()).collect();
-        let values = self.of_alias(
-            "t",
-            &Vec::from_iter(names.iter().cloned().chain(cursors.iter().map(|it| plan.table.column_of_event(it)))),
-        );
-        names.extend(cursors.iter().map(Memory::greatest));
-        let mut batches = vec![
-            dialect.delete_matching(&memory, &greatest, &is_replaced),
-            format!(
-                "INSERT INTO {memory} ({})\nSELECT {values}\nFROM {greatest} AS t\nWHERE NOT {};",
-                dialect.names(&names),
-                dialect.has_key(&memory, &slot)
-            ),
-        ];
-        // An event that was not picked moves the watermark too.
-        for cursor in cursors {
-            let (read, seen) =
-                (self.qualified("s", &plan.table.column_of_event(cursor)), dialect.quote(&Memory::greatest(cursor)));
-            let place = format!(
-                "ROW_NUMBER() OVER (PARTITION BY {} ORDER BY {read} DESC)",
-                self.of_alias("s", &slot_names(plan))
-            );
-            let numbered =
-                format!("(SELECT s.*, {place} AS crono_place FROM {} AS s WHERE {read} IS NOT NULL)", work.staged);
-            let is_greater = [
-                dialect.same_key(&slot),
-                vec![format!("s.crono_place = 1 AND (t.{seen} < {read} OR t.{seen} IS NULL)")],
-            ]
-            .concat();
-            batches.push(dialect.update_from(&memory, vec![format!("{seen} = {read}")], &numbered, &is_greater));
-        }
-        Some(batches)
-    }
-
     fn diff_deletions(&self, work: &Work, reduction: &Reduction) -> Option<Vec<String>> {
         let (dialect, plan) = (self.dialect, work.plan);
         let exists = |table: &str, condition: Option<String>| {
@@ -233,6 +158,12 @@ impl Writer {
             format!("DELETE FROM {} WHERE crono_deletes = 1;", work.source),
         ])
     }
+}
+
+fn forgetting(plan: &LoadPlan, keys: String) -> LiveSql {
+    let compared = plan.reduction.iter().flat_map(|reduction| &reduction.compared).map(|column| column.name.clone());
+    let is_kept = |name: &Name| plan.table.memory().is_some_and(|memory| memory.columns.contains(name));
+    LiveSql::ForgetRemoved { keys, compared: compared.filter(is_kept).collect() }
 }
 
 fn deletions(work: &Work) -> String {

@@ -3,9 +3,9 @@
 use super::Writer;
 use super::diff::Work;
 use crate::dialect::{indented, wrapped};
-use crate::model::{Afterwards, Column, Filling, Name};
+use crate::model::{Afterwards, Column, Design, Filling, Name};
 use crate::plan::MemberOperation;
-use crate::typed::{Marks, Member, Value};
+use crate::typed::{Member, Placeholders, Value};
 
 impl Writer {
     /// Returns None where the member leaves the statement nothing to do.
@@ -46,7 +46,8 @@ impl Writer {
         let items = values
             .into_iter()
             .map(|(column, value)| format!("{} AS {}", self.value(value), self.dialect.quote(&column.name)));
-        format!("(SELECT {})", wrapped(items))
+        let items: Vec<String> = items.collect();
+        if items.is_empty() { "(SELECT 1 AS crono_one)".to_owned() } else { format!("(SELECT {})", wrapped(items)) }
     }
 
     fn insert_member(&mut self, work: &Work, member: &Member, (surrogate, number): (&Name, i64)) -> String {
@@ -93,6 +94,12 @@ impl Writer {
             settings.push(format!("{name} = COALESCE(t.{name}, s.{name})"));
             reasons.push(format!("t.{name} IS NULL"));
         }
+        // The member may be older than its table's history.
+        if let Some(validity) = table.target.history().filter(|validity| validity.design == Design::Own) {
+            let (start, earliest) = (dialect.quote(&validity.from), dialect.instant(validity.earliest()));
+            settings.push(format!("{start} = {earliest}"));
+            reasons.push(format!("t.{start} <> {earliest}"));
+        }
         if settings.is_empty() {
             return None;
         }
@@ -118,9 +125,9 @@ impl Writer {
                 )
             }
         };
-        let afterwards = match plan.load.marks {
-            Marks::Clears => Afterwards::Real,
-            Marks::Leaves | Marks::LeavesAndInsertsAbsent => {
+        let afterwards = match plan.load.placeholders {
+            Placeholders::Fills => Afterwards::Real,
+            Placeholders::Enriches => {
                 let values: Vec<Column> =
                     plan.columns.iter().filter(|column| !plan.key.contains(column)).cloned().collect();
                 Afterwards::StillInferred(self.differs(plan, &values).unwrap_or_else(|| "1 = 0".to_owned()))

@@ -37,10 +37,23 @@ impl<'a> LoadPlanner<'a, '_> {
         let [is_empty, expects_rows, forgetting] =
             [EventOperation::IsTargetEmpty, EventOperation::ExpectsRows, EventOperation::ForgetAll]
                 .map(|it| self.event_statement(builder, RESET, it));
-        when(
-            Test::all([self.has_memory().into(), Test::Finds(is_empty), Test::Finds(expects_rows)]),
+        let is_emptied = Test::all([self.has_memory().into(), Test::Finds(is_empty), Test::Finds(expects_rows)]);
+        [when(is_emptied, execute(forgetting)), self.rewind_memory(builder)].concat()
+    }
+
+    /// Removing the latest rows of a target takes its watermark back, just as it does where there is no memory.
+    fn rewind_memory(&mut self, builder: &mut Builder<'a>) -> Steps {
+        let [counting, forgetting, rewinding] =
+            [EventOperation::CountAhead, EventOperation::ForgetAhead, EventOperation::Rewind]
+                .map(|it| self.event_statement(builder, "Take the watermark back if its rows have been removed", it));
+        let [before, after] = builder.counters();
+        let checking = [
             execute(forgetting),
-        )
+            count(counting, after),
+            when((before.amount() - after).is_positive(), execute(rewinding)),
+        ];
+        let has_cursors = self.plan.table.memory().is_some_and(|memory| !memory.cursors.is_empty());
+        when(has_cursors, [count(counting, before), when(before.is_positive(), checking.concat())].concat())
     }
 
     /// The events may themselves have deleted every key, and must then stay remembered.

@@ -5,7 +5,7 @@ use crate::model::{Answer, DimensionFault, Fact, Fault, InputValue, Task, Test};
 use crate::plan::builder::{Builder, Steps, count, either, execute, when};
 use crate::plan::{LoadOperation, MemberOperation};
 use crate::strategy::Reads;
-use crate::typed::Marks;
+use crate::typed::Placeholders;
 
 const PLACEHOLDERS: &str = "Fill the placeholders whose rows have arrived";
 
@@ -44,8 +44,10 @@ impl<'a> LoadPlanner<'a, '_> {
 
     pub(super) fn refuse_key_of_member(&mut self, builder: &mut Builder<'a>) -> Steps {
         let plan = self.plan;
-        let applies =
-            plan.table.target.member.is_some() && !plan.key.is_empty() && plan.strategy.reads != Reads::Mentions;
+        let applies = plan.table.target.member.is_some()
+            && !plan.key.is_empty()
+            && plan.strategy.reads != Reads::Mentions
+            && !plan.strategy.only_deletes();
         let operation = LoadOperation::Member(MemberOperation::KeysInSource);
         let finds = Test::Finds(self.statement(builder, "Refuse the key of the unknown member", operation));
         self.output.refuse(Test::all([applies.into(), finds]), Fault::Dimension(DimensionFault::KeyOfMember))
@@ -59,7 +61,8 @@ impl<'a> LoadPlanner<'a, '_> {
     /// A placeholder gets its values before the diff, which then finds nothing to change and starts no version.
     pub(super) fn fill_placeholders(&mut self, builder: &mut Builder<'a>) -> Steps {
         let plan = self.plan;
-        let applies = plan.strategy.inserts() && (plan.load.marks == Marks::Clears || plan.strategy.keeps_history());
+        let applies =
+            plan.strategy.inserts() && (plan.load.placeholders == Placeholders::Fills || plan.strategy.keeps_history());
         let stamp = plan.table.audit.iter().map(|_| InputValue::Stamp).collect();
         let counting = count(self.statement(builder, PLACEHOLDERS, LoadOperation::CountPlaceholders), self.filled);
         let filling = self.bound_statement(builder, PLACEHOLDERS, LoadOperation::FillPlaceholders, stamp);

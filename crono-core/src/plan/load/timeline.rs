@@ -45,7 +45,16 @@ impl<'a> LoadPlanner<'a, '_> {
     }
 
     pub(super) fn drop_known_events(&mut self, builder: &mut Builder<'a>) -> Steps {
-        self.on_timeline(builder, "Drop the events that are known", &[TimelineOperation::DropKnown])
+        let dropping = self.on_timeline(builder, "Drop the events that are known", &[TimelineOperation::DropKnown]);
+        let is_overtaken =
+            Test::Finds(self.timeline_statement(builder, "Check the events", TimelineOperation::Overtaken));
+        let applies = self.plan.timeline.is_some() && self.plan.table.audit.is_some();
+        [
+            dropping,
+            self.output
+                .refuse(Test::all([applies.into(), is_overtaken]), Fault::Dimension(DimensionFault::OvertakenEvents)),
+        ]
+        .concat()
     }
 
     pub(super) fn diff_timeline(&mut self, builder: &mut Builder<'a>) -> Steps {

@@ -161,11 +161,12 @@ impl Walker<'_> {
     }
 
     /// Notes, for each watermark of this `SELECT`, the condition under which it is NULL although it has rows.
-    /// Returns their columns.
-    pub(super) fn require_watermarks(&mut self, select: &Select) -> Vec<Name> {
+    /// Returns their columns. The unknown member, which fails `is_real`, does not count as a row.
+    pub(super) fn require_watermarks(&mut self, select: &Select, is_real: Option<&Condition>) -> Vec<Name> {
         let columns = self.frame.watermarks.iter().map(|(column, _)| column.clone()).collect();
         for (column, value) in std::mem::take(&mut self.frame.watermarks) {
-            let filter = if self.frame.is_correlated { Vec::new() } else { select.filter.clone() };
+            let mut filter = if self.frame.is_correlated { Vec::new() } else { select.filter.clone() };
+            filter.extend(is_real.cloned());
             let pin = Region::of_partition(&Condition::And(select.filter.clone()));
             self.findings.pins.push((column.clone(), pin));
             for mut variable in select.filter.iter().flat_map(equated_variables).cloned() {

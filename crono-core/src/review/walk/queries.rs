@@ -72,8 +72,10 @@ impl Walker<'_> {
             selection.is_narrowed = true;
             self.limit(select, &order, &mut rows);
         }
-        let watermarks = self.require_watermarks(select);
+        let is_real = self.is_no_member(select);
+        let watermarks = self.require_watermarks(select, is_real.as_ref());
         self.read_memory(select, &watermarks);
+        select.filter.extend(self.is_no_member(select).filter(|_| !watermarks.is_empty()));
         self.findings.equalities.append(&mut self.frame.equalities);
         self.scope.truncate(depth);
         self.frame = outer;
