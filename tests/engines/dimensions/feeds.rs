@@ -1,6 +1,7 @@
 //! `SEQUENCE BY` and `DELETE WHEN`.
 
 use crono::Error;
+use crono_core::model::listed;
 
 use super::{FEED, VERSIONS};
 use crate::harness::Database;
@@ -61,6 +62,9 @@ async fn a_deletion_marks_or_ends_what_its_verb_keeps(db: &mut Database) {
     assert_eq!(db.run(&marking).await.deleted, 0);
     assert_eq!(db.feed(&marking, "(1, NULL, 8, 'last', 0)").await, [0, 1, 0, 0, 0]);
     db.has("SELECT Sid FROM dwh.T WHERE FechaBaja IS NULL ORDER BY K", "1; 2").await;
+
+    let repeated = (0..60).map(|at| format!("({}, NULL, {}, 'again', {})", 10 + at % 2, at % 5, u8::from(at % 5 == 2)));
+    assert_eq!(db.feed(&marking, &listed(repeated)).await, [2, 0, 0, 0, 58]);
 
     db.execute("DROP TABLE dwh.T").await;
     let history = db.compile(&load("HISTORY", ""));

@@ -15,6 +15,11 @@ impl StatementSyntax for Postgres {
         format!("\nANALYZE {work_table}{columns};")
     }
 
+    /// Where the planner expects few rows it loops over a table once for each, and builds no index for that by itself.
+    fn index_work_table(&self, work_table: &str, columns: &[Name]) -> String {
+        format!("\nCREATE INDEX ON {work_table} ({});", SQL.names(columns))
+    }
+
     /// The next statement may see other rows, so each draws a number as it passes.
     fn row_counter(&self) -> Option<RowCounter> {
         Some(RowCounter {

@@ -78,6 +78,11 @@ impl Writer {
         })
     }
 
+    /// Returns what follows the filling of a work table that has a row for each event, or for each slot.
+    pub(super) fn after_filling_events(&self, plan: &LoadPlan, work_table: &str) -> String {
+        self.syntax.index_work_table(work_table, &slot_names(plan)) + &self.syntax.after_filling(work_table, &[])
+    }
+
     pub(super) fn of_alias(&self, alias: &str, names: &[Name]) -> String {
         wrapped(names.iter().map(|name| self.qualified(alias, name)))
     }
@@ -115,21 +120,27 @@ impl Writer {
             );
         }
         let order = wrapped(order);
-        let (mut numbers, mut is_picked) =
-            (format!("ROW_NUMBER() OVER (PARTITION BY {slot} ORDER BY {order}) AS crono_place"), "s.crono_place = 1");
-        if reduction.keeps_last_values {
-            numbers += &format!(
-                ",\n    ROW_NUMBER() OVER (PARTITION BY {slot}, s.crono_deletes ORDER BY {order}) AS crono_rank"
-            );
-            is_picked = "s.crono_place = 1 OR s.crono_rank = 1 AND s.crono_deletes = 0";
-        }
+        let (numbers, is_picked) = match reduction.keeps_last_values {
+            // Two numberings may break a tie in different ways, so only one of these tells repeated events apart.
+            true => (
+                format!(
+                    "RANK() OVER (PARTITION BY {slot} ORDER BY {order}) AS crono_rank,\n    \
+                     ROW_NUMBER() OVER (PARTITION BY {slot}, s.crono_deletes ORDER BY {order}) AS crono_place"
+                ),
+                "s.crono_place = 1 AND (s.crono_rank = 1 OR s.crono_deletes = 0)",
+            ),
+            false => (
+                format!("ROW_NUMBER() OVER (PARTITION BY {slot} ORDER BY {order}) AS crono_place"),
+                "s.crono_place = 1",
+            ),
+        };
         let columns =
             self.dialect.names(plan.columns.iter().chain(&reduction.event_columns).map(|column| &column.name));
         let numbered = indented(&format!("SELECT s.*, {numbers}\nFROM {} AS s{}", work.staged, where_clause(&filter)));
         format!(
             "INSERT INTO {} ({columns})\nSELECT {columns}\nFROM (\n{numbered}\n) AS s\nWHERE {is_picked};",
             work.source
-        ) + &self.syntax.after_filling(&work.source, &Vec::from_iter(&slot_names(plan)))
+        ) + &self.after_filling_events(plan, &work.source)
     }
 
     fn diff_deletions(&self, work: &Work, reduction: &Reduction) -> Option<Vec<String>> {

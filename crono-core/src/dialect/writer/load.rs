@@ -100,8 +100,13 @@ impl Writer {
         let (plan, query) = (work.plan, self.inserted(&work.plan.load.query));
         let events = plan.reduction.iter().flat_map(|reduction| &reduction.event_columns);
         let columns = self.dialect.names(plan.columns.iter().chain(events).map(|column| &column.name));
-        self.finish_query(&format!("INSERT INTO {} ({columns})\n{query}", work.staged))
-            + &self.syntax.after_filling(&work.staged, &plan.key.iter().map(|column| &column.name).collect::<Vec<_>>())
+        let after = match plan.table.events {
+            Some(_) => self.after_filling_events(plan, &work.staged),
+            None => {
+                self.syntax.after_filling(&work.staged, &Vec::from_iter(plan.key.iter().map(|column| &column.name)))
+            }
+        };
+        self.finish_query(&format!("INSERT INTO {} ({columns})\n{query}", work.staged)) + &after
     }
 
     /// Returns what follows `FROM` to read the query's rows, but for an alias.

@@ -4,7 +4,7 @@ use super::Search;
 use super::reading::{Part, Reading, Role};
 use crate::model::{Name, TableName};
 use crate::review::Company;
-use crate::review::clearing::Extent;
+use crate::review::clearing::{Clearing, Extent};
 use crate::review::rows::{Cause, Hiding, Keeper};
 use crate::review::walk::selection_of;
 use crate::syntax::SetOperator;
@@ -26,7 +26,11 @@ impl Search<'_> {
     pub(super) fn require_refill(&mut self, query: Query, company: Company) {
         let known = self.found.len();
         self.require_stored(&query);
-        if !self.cleared.iter().any(|clearing| clearing.table == *self.target && clearing.is_replaced_by(&query)) {
+        // The rows may have got their bound on their way into a temporary table.
+        let staged = self.needed(&[Part::Query(&query)]).into_iter().filter_map(|table| self.filling(&table));
+        let queries: Vec<Query> = staged.chain([query.clone()]).collect();
+        let is_replaced = |clearing: &Clearing| queries.iter().any(|query| clearing.is_replaced_by(query));
+        if !self.cleared.iter().filter(|clearing| clearing.table == *self.target).any(is_replaced) {
             return self.found.iter_mut().skip(known).for_each(|witness| witness.guarded = Guarded::Purge);
         }
         // A filter that changes from run to run may rightly let no row through, but the watermark of an emptied table does not change.

@@ -20,6 +20,11 @@ pub trait StatementSyntax {
     /// They join and filter on `columns`, or on any if that is empty.
     fn after_filling(&self, work_table: &str, columns: &[&Name]) -> String;
 
+    /// What follows the filling of a work table in which later statements look rows up by these columns.
+    fn index_work_table(&self, _work_table: &str, _columns: &[Name]) -> String {
+        String::new()
+    }
+
     /// Returns None for an engine that never reads a query in place.
     fn row_counter(&self) -> Option<RowCounter>;
 

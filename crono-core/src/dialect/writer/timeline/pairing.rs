@@ -4,7 +4,7 @@ use super::{EMPTIED, INSERTED, MOVED, Parts, enclosed, fails};
 use crate::dialect::all_of;
 use crate::dialect::writer::Writer;
 use crate::dialect::writer::diff::Work;
-use crate::model::Change;
+use crate::model::{Change, Name};
 
 impl Writer {
     /// An old version goes on as the first new one that has its values and shares an event with it. If several would go on as
@@ -36,6 +36,10 @@ impl Writer {
         );
         let settings = ["crono_old_start = s.crono_old_start", "crono_edit = NULL"].map(str::to_owned);
         self.dialect.update_from(&work.versions, settings.into(), &enclosed(&pairs), &same_slot)
+            + &self
+                .syntax
+                .index_work_table(&work.versions, &[parts.key.clone(), vec![Name::new("crono_old_start")]].concat())
+            + &self.syntax.after_filling(&work.versions, &[])
     }
 
     /// Here `t` is the new version, and `s` the old one that it continues.
@@ -97,7 +101,7 @@ impl Writer {
                 work.timeline,
                 work.versions,
                 all_of(&dialect.same_key_of(["v", "s"], &slot)),
-            ),
+            ) + &self.syntax.index_work_table(&work.diff, &parts.key),
             format!(
                 "{insert}\nSELECT DISTINCT {changed}, {key}\nFROM {} AS s\nWHERE s.crono_edit IS NOT NULL AND NOT {is_listed};",
                 work.versions

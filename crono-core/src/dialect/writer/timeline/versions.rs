@@ -4,13 +4,9 @@ use super::{INSERTED, Parts, enclosed, fails};
 use crate::dialect::writer::Writer;
 use crate::dialect::writer::diff::Work;
 use crate::dialect::{all_of, lines, where_clause, wrapped};
-use crate::model::{Change, Column, Events};
+use crate::model::{Change, Column, Name};
 
 impl Writer {
-    fn analyzed(&self, parts: &Parts, table: &str) -> String {
-        self.syntax.after_filling(table, &Vec::from_iter(parts.key.iter().chain([&Events::time()])))
-    }
-
     /// The start of a version that a run has dated says when it was loaded, so a later change may well be dated before it.
     pub(super) fn overtaken_keys(&self, parts: &Parts, memory: &str) -> Option<String> {
         let (dialect, Parts { work, from, same_key, .. }, table) = (self.dialect, parts, parts.work.plan.table);
@@ -55,7 +51,10 @@ impl Writer {
             self.dialect.has_key(&work.source, &work.plan.table.key),
             parts.target,
             all_of(&parts.starts_at("s.crono_time")),
-        ) + &self.analyzed(parts, &work.timeline)
+        ) + &self.after_filling_events(work.plan, &work.timeline)
+            + &self
+                .syntax
+                .index_work_table(&work.timeline, &[parts.key.clone(), vec![Name::new("crono_place")]].concat())
     }
 
     /// Two versions may differ only in a column that the load does not track, or no longer has. They stay two.
@@ -108,6 +107,6 @@ impl Writer {
             if parts.timeline.overwritten.is_empty() { "" } else { &latest },
             parts.same_key,
             self.is_changed(parts),
-        ) + &self.analyzed(parts, &work.versions)
+        ) + &self.after_filling_events(plan, &work.versions)
     }
 }
