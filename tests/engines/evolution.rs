@@ -289,7 +289,9 @@ async fn a_target_that_repeats_its_key_is_not_told_to_lose_rows(db: &mut Databas
     db.forget_tables();
     db.replace_source("K int NOT NULL, V int", "(1, 2)").await;
     let error = db.refusal(&db.compile("MERGE HISTORY dwh.T SELECT #K, V FROM src.T")).await;
-    assert!(error.details().help().contains("rename the table's period columns"), "{error}");
+    assert!(error.details().help().contains("`PERIOD (start, end)`"), "{error}");
+    let adopting = db.compile("MERGE HISTORY dwh.T PERIOD (Since, Till) SELECT #K, V FROM src.T");
+    assert_eq!(counts(&db.run(&adopting).await), [0, 0, 0, 1, 0]);
 
     db.config = "[audit]\nvalid_from = 'Since'\nvalid_to = 'Till'".to_owned();
     assert_eq!(counts(&db.run(&db.compile("MERGE HISTORY dwh.T SELECT #K, V FROM src.T")).await), [0, 0, 0, 1, 0]);
