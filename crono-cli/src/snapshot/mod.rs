@@ -17,7 +17,7 @@ use clap::Args;
 use crono::__private::{Exit, Missing, Output, connect, warn};
 use crono_core::config::Config;
 use crono_core::diagnostic::SourceFile;
-use crono_core::model::{TableName, counted, listed, run_table};
+use crono_core::model::{Memory, TableName, counted, listed, part_table, run_table};
 use crono_core::pipeline::defined_tables;
 use crono_core::project::{Project, config_path, read_config, read_sql_file};
 
@@ -68,8 +68,10 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
             .await
     })?;
     let log = &config.audit.log.0;
-    let own = [log.clone(), run_table(log).name, TableName::new("crono", "foreign_keys")];
+    let own = [log.clone(), run_table(log).name, part_table(log).name, TableName::new("crono", "foreign_keys")];
     objects.retain(|object| !own.contains(&object.name) && config.provider(&object.name).is_none());
+    // The name of a memory of events depends on its target, so it is known by a column that only Crono may name.
+    objects.retain(|it| it.name.schema != log.schema || it.columns.iter().all(|it| it.name != Memory::left_empty()));
     types::resolve(&mut objects, old.as_ref());
     // A function is of no use unless all its types are known.
     objects
