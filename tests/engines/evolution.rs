@@ -237,7 +237,7 @@ async fn a_table_with_another_surrogate_or_key_is_not_adopted(db: &mut Database)
         let error = db.refusal(&db.compile(text)).await;
         assert!(matches!(error, Error::SchemaConflict { .. }) && error.details().cause().ends_with(cause), "{error}");
     }
-    // Its unique index is the load's key, and stays the only one.
+    // The table's unique index is the load's key, and stays the only one.
     let load = db.compile("MERGE src.Theirs NO_AUDIT SELECT #K, V AS Id bigint FROM src.T");
     assert_eq!(changes(&db.run(&load).await), ["widened column Id from int to bigint"]);
     assert_eq!(db.live_table(&load).await.unwrap().indexes.len(), 2);

@@ -81,7 +81,7 @@ async fn follow(db: &mut Database, number: u64, sequence: &Sequence) -> Vec<Opti
         db.day(day);
         db.fill("src.T", &run.rows.iter().map(|row| sequence.values(row)).collect::<Vec<_>>().join(", ")).await;
         let load = match run.verb {
-            // Its partition names a column that only another load describes.
+            // The partition of a `DELETE` names a column that only another load describes.
             Verb::Delete => db.compile_all([&sequence.load(&sequence.runs[0]), &text], &[])[1].clone(),
             _ => db.compile(&text),
         };

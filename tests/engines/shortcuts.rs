@@ -167,7 +167,7 @@ async fn a_row_that_is_skipped_still_needs_its_required_values(db: &mut Database
     assert!(errors.iter().all(|error| matches!(error, Error::NullValue { .. })), "{errors:?}");
 }
 
-/// Its indexes are built after its rows are in.
+/// A first load builds its table's indexes after the rows are in.
 async fn a_first_load_ends_with_its_keys_enforced(db: &mut Database) {
     db.create_tables(KEYED).await;
     db.fill("src.Sale", "(1, 1, 10), (2, 1, 20)").await;

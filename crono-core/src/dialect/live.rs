@@ -77,7 +77,7 @@ impl dyn Dialect + '_ {
     /// Gives the rows that are there, or their current versions, their values for columns that are new. Where events
     /// date the versions, each gets those of its first event.
     fn fill_columns(&self, table: &MaintainedTable, source: &str, columns: &[Name]) -> Option<String> {
-        let settings = columns.iter().map(|name| format!("{0} = s.{0}", self.quote(name))).collect();
+        let settings = self.copies(columns);
         let mut conditions = self.same_key(&table.key);
         conditions.extend(table.target.history().map(|validity| match table.is_dated_by_events() {
             true => format!("t.{} = s.crono_time AND s.crono_deletes = 0", self.quote(&validity.from)),

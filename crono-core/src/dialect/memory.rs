@@ -17,7 +17,7 @@ impl dyn Dialect + '_ {
         let [from, to] = [&table.target.validity.from, &table.target.validity.to].map(|name| self.quote(name));
         let mut conditions = self.same_key(&table.key);
         conditions.push(format!("s.{from} <= t.crono_time AND (t.crono_time < s.{to} OR s.{to} IS NULL)"));
-        let settings = columns.iter().map(|name| format!("{0} = s.{0}", self.quote(name))).collect();
+        let settings = self.copies(columns);
         self.update_from(&self.table(memory), settings, &self.table(&table.target.table.name), &conditions)
     }
 

@@ -74,6 +74,11 @@ impl dyn Dialect + '_ {
         key.iter().map(same).collect()
     }
 
+    /// Returns the settings that give these columns the values which they have in `s`.
+    pub(super) fn copies<'n>(&self, names: impl IntoIterator<Item = &'n Name>) -> Vec<String> {
+        names.into_iter().map(|name| format!("{0} = s.{0}", self.quote(name))).collect()
+    }
+
     /// The condition under which these rows have the key of `t`.
     pub(super) fn has_key(&self, rows: &str, key: &[KeyColumn]) -> String {
         format!("EXISTS (SELECT 1 FROM {rows} AS s WHERE {})", self.same_key(key).join(" AND "))

@@ -32,7 +32,7 @@ pub struct Footprint {
     pub(super) pins: Vec<(Name, Region)>,
     pub(super) keeps_history: bool,
     pub(super) infers: bool,
-    /// Its query leaves out rows by what its target has, other than by a watermark.
+    /// The load's query leaves out rows by what the target has, other than by a watermark.
     pub(super) skips_known_rows: bool,
     /// A load that remembers its events has the names of their time, of their sequence and of their values.
     pub(super) events: Option<Vec<Name>>,

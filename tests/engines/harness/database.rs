@@ -17,7 +17,7 @@ pub struct Database {
     /// The name of the case that runs here.
     pub case: &'static str,
     pub engine: Engine,
-    /// Those that loads are compiled for.
+    /// Loads are compiled for these engines.
     pub engines: Vec<Engine>,
     pub url: String,
     /// `crono.toml`, but for its `engines`.

@@ -37,7 +37,7 @@ async fn settings_change_no_result(db: &mut Database) {
         items.iter().enumerate().map(|(at, (item, _))| format!("{item} C{at} varchar(30)")).collect();
     let parameter = Parameter { name: Name::new("day"), ty: SqlType::Date, nullable: false };
     let text = format!("MERGE dwh.T NO_AUDIT SELECT #K, @day D, {} FROM src.T", list.join(", "));
-    // Its native SQL is no T-SQL.
+    // The load's native SQL is no T-SQL, so it is compiled for this engine alone.
     db.engines = vec![db.engine];
     let [load] = db.compile_all([&text], &[parameter]);
     db.try_run(&load, &[Value::Date("2026-01-02".parse().unwrap())]).await.unwrap();

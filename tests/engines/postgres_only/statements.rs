@@ -28,7 +28,7 @@ async fn rows_of_different_partitions_are_told_apart(db: &mut Database) {
     .await;
     let update = db.compile("UPDATE t SET V = 1 FROM src.T t JOIN src.S s ON s.K = t.K");
     assert_eq!(db.run(&update).await.updated, 1);
-    // Its condition cannot be hashed, and its source is a recursion.
+    // The condition of this `MERGE` cannot be hashed, and its source is a recursion.
     let merge = db.compile(
         "WITH r AS (SELECT K FROM src.S UNION ALL SELECT K + 1 FROM r WHERE K < 2)
          MERGE INTO src.T t USING r ON t.K BETWEEN r.K AND r.K OR t.K = r.K + 100

@@ -24,7 +24,7 @@ pub struct Sequence {
     pub runs: Vec<Run>,
 }
 
-fn when(is_so: bool, words: &str) -> &str {
+pub fn when(is_so: bool, words: &str) -> &str {
     if is_so { words } else { "" }
 }
 

@@ -85,8 +85,7 @@ impl Writer {
     fn update_member(&mut self, work: &Work, Member { named, fillers }: &Member, is_member: String) -> Option<String> {
         let (dialect, table) = (self.dialect, work.plan.table);
         let fillers: Vec<_> = fillers.iter().filter(|(column, _)| !table.key_names().contains(&column.name)).collect();
-        let mut settings: Vec<String> =
-            named.iter().map(|(column, _)| format!("{0} = s.{0}", dialect.quote(&column.name))).collect();
+        let mut settings: Vec<String> = dialect.copies(named.iter().map(|(column, _)| &column.name));
         let mut reasons = Vec::from_iter(
             (!named.is_empty()).then(|| self.syntax.differs(&Vec::from_iter(named.iter().map(|(it, _)| it)))),
         );

@@ -134,13 +134,13 @@ impl Writer {
                 let mut settings =
                     vec![format!("{} = s.crono_time", parts.from), format!("{} = s.crono_end", parts.to)];
                 let flag = validity.flag.iter().map(|flag| &flag.column);
-                settings.extend(self.copies(parts.timeline.untracked.iter().map(|column| &column.name).chain(flag)));
+                settings.extend(dialect.copies(parts.timeline.untracked.iter().map(|column| &column.name).chain(flag)));
                 self.update_versions(&parts, settings, &work.versions, &parts.is_edited(MOVED))
             }
             TimelineOperation::Overwrite => {
                 let conditions =
                     [parts.same_key.clone(), format!("({})", self.differs(plan, &parts.timeline.overwritten)?)];
-                let settings = self.copies(parts.timeline.overwritten.iter().map(|column| &column.name));
+                let settings = dialect.copies(parts.timeline.overwritten.iter().map(|column| &column.name));
                 self.update_versions(&parts, settings, &parts.latest_events(), &conditions)
             }
             TimelineOperation::InsertNext => live(LiveSql::InsertNextVersions(edits)),
@@ -156,10 +156,6 @@ impl Writer {
                 .into()
             }
         })
-    }
-
-    fn copies<'n>(&self, names: impl Iterator<Item = &'n Name>) -> Vec<String> {
-        names.map(|name| format!("{0} = s.{0}", self.dialect.quote(name))).collect()
     }
 
     fn update_versions(

@@ -1,6 +1,8 @@
 //! A random load of events, and the runs in which they reach it.
 
 use crate::properties::dice::Dice;
+use crate::properties::model::Extra;
+use crate::properties::sequence::when;
 
 pub const SOURCES: &str = "
     CREATE TABLE src.Feed (K int, Day date, Seq int, V int, X int, Op int, Arrival int NOT NULL);
@@ -16,13 +18,6 @@ pub enum Verb {
     History,
     /// The events date the versions, and the column `X` has this job.
     Effective(Extra),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Extra {
-    Tracked,
-    Untracked,
-    Overwrite,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,10 +50,6 @@ pub struct Run {
 
 pub fn printed(value: Option<usize>) -> String {
     value.map_or("NULL".to_owned(), |value| value.to_string())
-}
-
-fn when(is_so: bool, words: &str) -> &str {
-    if is_so { words } else { "" }
 }
 
 impl Event {

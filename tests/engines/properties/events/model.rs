@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::feed::{Event, Extra, Feed, Verb, printed};
+use super::feed::{Event, Feed, Verb, printed};
+use crate::properties::model::Extra;
 
 /// The event that counts for each key, and for each day where events date the versions.
 #[derive(Clone, Default)]
