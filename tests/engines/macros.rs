@@ -7,7 +7,12 @@ use crono::{Error, crono_merge};
 
 use crate::harness::Database;
 
-cases![both_forms_run_and_build_on_each_other, every_parameter_type_arrives, a_value_that_does_not_fit_is_refused];
+cases![
+    both_forms_run_and_build_on_each_other,
+    every_parameter_type_arrives,
+    a_value_that_does_not_fit_is_refused,
+    the_options_of_dimensions_are_tokens_too
+];
 
 crono_merge! {
     /// Attributes and comments carry over.
@@ -94,4 +99,27 @@ async fn a_value_that_does_not_fit_is_refused(db: &mut Database) {
     let (file, line) = errors[0].details().location().unwrap();
     let written = include_str!("macros.rs").lines().nth(line as usize - 1).unwrap();
     assert!(file == file!() && written.contains("async fn numbers("), "{file}:{line}");
+}
+
+crono_merge! {
+    async fn item(id: i32, step: i32, name: Option<&str>) {
+        MERGE HISTORY dwh.Item(Sid) SEQUENCE BY (@step) DELETE WHEN (@name IS NULL) UNKNOWN MEMBER -1 (Name = "?")
+            PERIOD (Since, Until) OPEN END "2999-12-31" CURRENT FLAG Live ('Y', "No")
+        SELECT @id #Id, @name Name
+    }
+
+    async fn late_item() { MERGE INFERRED dwh.Item SELECT 7 #Id }
+
+    async fn lines(id: i32) { DELETE AND INSERT dwh.Line GROUP BY (Id) SELECT @id Id }
+}
+
+async fn the_options_of_dimensions_are_tokens_too(db: &mut Database) {
+    for (id, step, name) in [(1, 2, Some("a")), (1, 1, Some("stale")), (2, 3, Some("b")), (2, 4, None)] {
+        item(&mut db.warehouse, id, step, name).await.unwrap();
+        lines(&mut db.warehouse, id).await.unwrap();
+    }
+    late_item(&mut db.warehouse).await.unwrap();
+    let rows = db.rows("SELECT Id, Name, Live FROM dwh.Item ORDER BY Id").await;
+    assert_eq!(rows, ["-1|?|Y", "1|a|Y", "2|b|No", "7|NULL|Y"]);
+    assert_eq!(db.rows("SELECT Id FROM dwh.Line ORDER BY Id").await, ["1", "2"]);
 }

@@ -131,3 +131,13 @@ fn the_words_of_the_options_are_still_names() {
         assert_eq!(diagnostics(text), [""; 0], "{text}");
     }
 }
+
+#[test]
+fn two_feeds_of_one_history_need_a_sequence() {
+    let feeds = |options: &str| {
+        let load = |table: &str| format!("MERGE HISTORY d.T {options} SELECT #K, V FROM {table}");
+        diagnostics(&format!("{} // {}", load("s.F"), load("(SELECT K, V, Since D, K N FROM d.Old) o")))
+    };
+    assert_mentions(&feeds("EFFECTIVE (D)").concat(), &["each run starts new versions"]);
+    assert_eq!(feeds("EFFECTIVE (D) SEQUENCE BY (N)"), [""; 0]);
+}

@@ -4,7 +4,7 @@ use super::footprint::{Footprint, Reach, Removal};
 use super::{Company, Objections};
 use crate::check::Tables;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Allowance, Fill, Name};
+use crate::model::{Allowance, Events, Fill, Name};
 use crate::typed::{Marks, Placeholders};
 
 /// When a load runs, compared with another of its table.
@@ -224,10 +224,11 @@ fn contested_version(first: &Footprint, second: &Footprint) -> Option<Diagnostic
     let share_keys = history.has_same_keys(other)
         || !other.inserts
         || (history.own_column(other).is_some() && other.own_column(history).is_some());
-    // Events take turns by their times or their sequence.
-    let are_events = first.events.is_some() && second.events.is_some();
+    // Only a sequence settles which of two loads' events counts. With none, each would correct the other's on every run.
+    let is_sequence = |name: &Name| name.as_str().starts_with(Events::SEQUENCE_PREFIX);
+    let are_ordered = [first, second].iter().all(|load| load.events.iter().flatten().any(is_sequence));
     let is_contested =
-        !are_events && history.keeps_history && other.updates && !first.rows.is_apart(&second.rows, |_| true);
+        !are_ordered && history.keeps_history && other.updates && !first.rows.is_apart(&second.rows, |_| true);
     let column = history
         .columns
         .iter()
