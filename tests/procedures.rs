@@ -2,6 +2,8 @@
 
 #[path = "procedures/mistakes.rs"]
 mod mistakes;
+#[path = "procedures/reloads.rs"]
+mod reloads;
 #[path = "procedures/review.rs"]
 mod review;
 #[path = "procedures/syntax.rs"]
@@ -17,6 +19,7 @@ const SNAPSHOT: &str = "
     CREATE TABLE s.Refund (Id int PRIMARY KEY, Amount int NOT NULL);
     CREATE TABLE s.Code (Code int PRIMARY KEY, Label nvarchar(9), Take# int);
     CREATE TABLE d.Plain (Id int, Amount int);
+    CREATE TABLE d.Line (Code int, Id int, Seen datetime2, PRIMARY KEY (Code, Id));
     CREATE TABLE d.Mark (Seen datetime2);
     CREATE TABLE d.Dim (Sid int IDENTITY, Code int);";
 
@@ -67,4 +70,11 @@ fn assert_messages(cases: &[(&str, &str)], is_expected: fn(&Outcome) -> bool) {
         }
     }
     assert!(faults.is_empty(), "\n{}", faults.join("\n\n"));
+}
+
+#[track_caller]
+fn assert_refused(loads: &[&str], words: &str) {
+    let outcome = compile(loads);
+    let is_told = outcome.diagnostics.iter().any(|found| found.is_error() && found.message.contains(words));
+    assert!(is_told && outcome.load.is_none(), "{loads:?}\n{:?}", outcome.diagnostics);
 }

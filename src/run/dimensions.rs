@@ -73,6 +73,25 @@ pub fn refusal(fault: DimensionFault, table: &MaintainedTable, found: &Rows) -> 
                 "write the table's own open end after `OPEN END`, and give each version a start by hand",
             )?,
         },
+        DimensionFault::OverlappingPeriods => Error::SchemaConflict {
+            details: about_keys(
+                &|keys| format!("{target} has versions of {keys} whose periods overlap"),
+                &format!("set the {} of each by hand to the start of the version that follows it", validity.to),
+            )?,
+        },
+        DimensionFault::UnorderedRows => Error::SchemaConflict {
+            details: Details::new(
+                format!("{target} has rows that no remembered event gave, so nothing tells which events are stale"),
+                "add the values of `SEQUENCE BY` to the select list as `UNTRACKED` columns; a row that has NULL in them \
+                 counts as older than every event, so fill them by hand where it is not",
+            ),
+        },
+        DimensionFault::FormerMember => Error::SchemaConflict {
+            details: Details::new(
+                format!("{target} seems to have an unknown member with another surrogate, to which facts may point"),
+                "write that row's number after `UNKNOWN MEMBER`, or delete that row by hand and load its facts again",
+            ),
+        },
         DimensionFault::WrongFlags => {
             let flag = &validity.flag.as_ref().ok_or_else(unexpected_answer)?.column;
             Error::SchemaConflict {

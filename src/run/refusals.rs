@@ -162,6 +162,13 @@ impl Interpreter<'_> {
                     "check the extract that fills it; if it may be empty, begin the load with `ALLOW EMPTY`",
                 )
             }
+            Fault::NotRefilled(lost) => guard(
+                format!(
+                    "the load would remove {} of {target}, and skip the statement that puts them back",
+                    counted(self.rows(lost), "row")
+                ),
+                "make that test before the rows are removed; if the table may be left so, begin the load with `ALLOW EMPTY`",
+            ),
             Fault::TooManyRows { absent, limit } => too_many(absent, limit.to_string()),
             Fault::TooLargeShare { absent, percent, of } => {
                 too_many(absent, format!("{percent} percent of {}", rows(of)))

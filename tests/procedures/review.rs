@@ -1,6 +1,6 @@
 //! The rules against wrong tables follow values through a body's variables and temporary tables.
 
-use crate::{assert_quiet, assert_warnings, compile};
+use crate::{assert_quiet, assert_refused, assert_warnings, compile};
 
 /// Each of these leaves the watermark of `d.T` in `@last`.
 const KEEPINGS: [&str; 5] = [
@@ -20,13 +20,6 @@ const APPEND: &str = "MERGE INCREMENTAL d.T SELECT Id, Seen FROM";
 const ABSENT: &str = "for absent";
 const PARTIAL: &str = "is computed from several rows, and the watermark hides some of them";
 const REPEATED: &str = "so it would append them again";
-
-#[track_caller]
-fn assert_refused(loads: &[&str], words: &str) {
-    let outcome = compile(loads);
-    let is_told = outcome.diagnostics.iter().any(|found| found.is_error() && found.message.contains(words));
-    assert!(is_told && outcome.load.is_none(), "{loads:?}\n{:?}", outcome.diagnostics);
-}
 
 #[test]
 fn a_watermark_is_known_however_it_is_kept() {
@@ -176,92 +169,6 @@ fn a_kept_fact_needs_a_dimension_that_keeps_its_surrogates() {
 fn a_load_that_logs_a_failure_needs_no_key() {
     assert_quiet(&["BEGIN TRY DELETE d.Plain END TRY \
         BEGIN CATCH MERGE INCREMENTAL d.Failure SELECT ERROR_MESSAGE() Message, sysutcdatetime() Seen END CATCH"]);
-}
-
-#[test]
-fn a_standard_statement_must_not_replace_a_table_with_what_is_past_its_watermark() {
-    let (last, emptying) = ("DECLARE @last int; SELECT @last = max(Id) FROM d.Plain;", "TRUNCATE TABLE d.Plain;");
-    let rows = "SELECT Id, Amount FROM s.Sale WHERE Id > isnull(@last, 0)";
-    let merge = |source: &str| {
-        format!(
-            "MERGE d.Plain t USING {source} s ON s.Id = t.Id WHEN NOT MATCHED THEN INSERT VALUES (s.Id, s.Amount) \
-             WHEN NOT MATCHED BY SOURCE THEN DELETE;"
-        )
-    };
-    for body in [
-        format!("{last} {emptying} INSERT d.Plain {rows}"),
-        format!("{last} SELECT Id, Amount INTO #s FROM s.Sale WHERE Id > @last; {}", merge("#s")),
-        format!("DECLARE @last int = (SELECT max(Id) FROM d.Plain); {}", merge(&format!("({rows})"))),
-    ] {
-        assert_refused(&[&body], ABSENT);
-        assert_quiet(&[&format!("ALLOW FILTERED {body}")]);
-    }
-    assert_quiet(&[&format!("{emptying} {last} INSERT d.Plain {rows}")]);
-    assert_quiet(&[&format!("{last} IF day(getdate()) = 1 BEGIN {emptying} SET @last = 0; END INSERT d.Plain {rows}")]);
-    let kept = "SELECT Id, Amount INTO #old FROM d.Plain;";
-    assert_quiet(&[&format!("{last} {kept} {emptying} INSERT d.Plain {rows} UNION ALL SELECT * FROM #old")]);
-}
-
-#[test]
-fn every_way_of_clearing_a_table_counts_against_its_old_watermark() {
-    let last = "DECLARE @last int, @full bit = day(getdate()) / 28; SELECT @last = max(Id) FROM d.Plain;";
-    let rows = "SELECT Id, Amount FROM s.Sale WHERE Id > isnull(@last, 0)";
-    for filling in [format!("INSERT d.Plain {rows}"), format!("MERGE d.Plain KEY (Id) {rows}")] {
-        for body in [
-            "DELETE d.Plain WHERE Id > 0; {};",
-            "DELETE d.Plain WHERE Id > isnull(@last, 0) - 15; {};",
-            "DELETE p FROM d.Plain p WHERE 0 < p.Id; {};",
-            "IF @full = 1 BEGIN TRUNCATE TABLE d.Plain; {}; END",
-            "IF @full = 1 TRUNCATE TABLE d.Plain; {};",
-            "IF @full = 0 PRINT 1 ELSE IF @full = 1 DELETE d.Plain; {};",
-        ] {
-            assert_refused(&[&format!("{last} {}", body.replace("{}", &filling))], ABSENT);
-        }
-        for body in [
-            "DELETE d.Plain WHERE Id < 5; {};",
-            "DELETE d.Plain WHERE Amount = -1; {};",
-            "DELETE d.Plain WHERE Amount IS NULL; {};",
-            "DELETE d.Plain WHERE Id > @last; {};",
-            "DELETE d.Plain WHERE Id > 5; SELECT @last = max(Id) FROM d.Plain; {};",
-            "DELETE d.Plain WHERE Amount = 0; {} AND Amount <> 0;",
-            "IF @full = 1 TRUNCATE TABLE d.Plain ELSE {};",
-            "IF @full = 1 BEGIN TRUNCATE TABLE d.Plain; RETURN; END {};",
-            "SET @last = iif(@full = 1, 0, @last); IF @full = 1 TRUNCATE TABLE d.Plain; {};",
-        ] {
-            assert_quiet(&[&format!("ALLOW GAPS {last} {}", body.replace("{}", &filling))]);
-        }
-    }
-}
-
-#[test]
-fn the_rows_at_a_watermark_must_be_read_again_if_they_are_deleted() {
-    let body = |operator: &str| {
-        format!(
-            "DECLARE @last int; SELECT @last = isnull(max(Id), 0) FROM d.Plain; DELETE d.Plain WHERE Id >= @last; \
-             INSERT d.Plain SELECT Id, Amount FROM s.Sale WHERE Id {operator} @last"
-        )
-    };
-    assert_refused(&[&body(">")], ABSENT);
-    assert_quiet(&[&body(">=")]);
-}
-
-#[test]
-fn two_procedures_must_not_each_reload_one_part_of_a_table() {
-    let reload = |filter: &str, source: &str| {
-        format!(
-            "DECLARE @feed int = 1; DELETE d.Plain WHERE {filter}; INSERT d.Plain SELECT Id, Amount FROM s.{source}"
-        )
-    };
-    for filter in ["Id IS NOT NULL", "Id > 0", "Amount = 1", "Id BETWEEN @feed AND 9"] {
-        assert_refused(&[&reload(filter, "Sale"), &reload(filter, "Refund")], "would delete the rows");
-        assert_quiet(&[&reload(filter, "Sale"), &format!("ALLOW SHARED {}", reload(filter, "Refund"))]);
-    }
-    assert_quiet(&[&reload("Amount = 1", "Sale"), &reload("Amount = 2", "Refund")]);
-    for filter in ["Amount = @feed", "Id < 5", "Amount = 1 AND 5 > Id", "datediff(day, Id, getdate()) > 90"] {
-        assert_quiet(&[&reload(filter, "Sale"), &reload(filter, "Refund")]);
-    }
-    let note = "DELETE d.Plain WHERE Id > 0; INSERT d.Plain VALUES (1, 2)";
-    assert_quiet(&[note, note]);
 }
 
 #[test]

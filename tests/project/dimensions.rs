@@ -109,6 +109,7 @@ fn a_group_is_replaced_whole() {
     assert_errors(&[
         ("MERGE d.T GROUP BY (K) ...", "`DELETE AND INSERT`"),
         ("DELETE AND INSERT d.T GROUP BY (G) ...", "no column `G`"),
+        ("DELETE AND INSERT d.T GROUP BY (G) SELECT G, N FROM s.F WHERE D > getdate() - 1", "some rows of a group"),
         ("DELETE AND INSERT d.T GROUP BY (G) SELECT G, N FROM s.F ANTI JOIN d.T USING (G, N)", "some rows of a group"),
         (
             "DECLARE @n int = (SELECT max(N) FROM d.T) DELETE AND INSERT d.T GROUP BY (G) SELECT G, N FROM s.F WHERE N > @n",
@@ -138,6 +139,17 @@ fn two_feeds_of_one_history_need_a_sequence() {
         let load = |table: &str| format!("MERGE HISTORY d.T {options} SELECT #K, V FROM {table}");
         diagnostics(&format!("{} // {}", load("s.F"), load("(SELECT K, V, Since D, K N FROM d.Old) o")))
     };
-    assert_mentions(&feeds("EFFECTIVE (D)").concat(), &["each run starts new versions"]);
+    assert_mentions(&feeds("EFFECTIVE (D)").concat(), &["error", "each run starts new versions"]);
     assert_eq!(feeds("EFFECTIVE (D) SEQUENCE BY (N)"), [""; 0]);
+}
+
+#[test]
+fn a_load_that_adds_columns_must_not_bring_back_deleted_keys() {
+    let loads = |verb: &str| {
+        format!(
+            "MERGE d.T SEQUENCE BY (N) DELETE WHEN (G = 1) SELECT #K, V FROM s.F // MERGE {verb} d.T SELECT #K, Live FROM d.Old"
+        )
+    };
+    assert_errors(&[(&loads("UPSERT"), "bring back the keys")]);
+    assert_eq!(diagnostics(&loads("UPDATE")), [""; 0]);
 }

@@ -21,7 +21,7 @@ pub fn check(project: &Project, expected: Vec<TableName>, placed: &[Placed]) -> 
     for (position, place @ Placed { number, written, usage, .. }) in placed.iter().enumerate() {
         let later = Later {
             written: usage.sources.iter().filter(|table| last_writer.get(table) > Some(&position)).cloned().collect(),
-            reads_target: usage.written().any(|table| last_reader.get(table) > Some(&position)),
+            read: usage.written().filter(|table| last_reader.get(table) > Some(&position)).cloned().collect(),
         };
         let analysis = handover.add(project, written, usage, later);
         described.extend(analysis.load.clone().map(|load| place.described(load, analysis.lineage.clone())));

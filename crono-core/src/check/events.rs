@@ -20,14 +20,9 @@ pub fn event_items(
         return Vec::new();
     }
     let time = effective.iter().filter(|_| strategy.reads == Reads::DatedEvents);
-    let mut items: Vec<(Name, Expression)> = time.map(|(time, _)| (Events::time(), time.clone())).collect();
-    for (position, (value, text)) in (1..).zip(sequence.iter().flat_map(|(values, _)| values)) {
-        // The name lets a run see that the remembered sequence was made of other values.
-        let column = match &value.kind {
-            ExpressionKind::Column { name, .. } => format!("_{}", shortened(name.name.as_str()).to_lowercase()),
-            _ => format!("_{:.8x}", Sha256::digest(text.to_lowercase().split_whitespace().collect::<String>())),
-        };
-        items.push((Name::new(format!("{}{position}{column}", Events::SEQUENCE_PREFIX)), value.clone()));
+    let mut items: Vec<(Name, Expression)> = time.map(|((time, _), _)| (Events::time(), time.clone())).collect();
+    for (position, written) in (1..).zip(sequence.iter().flat_map(|(values, _)| values)) {
+        items.push((Name::new(format!("{}{position}_{}", Events::SEQUENCE_PREFIX, label(written))), written.0.clone()));
     }
     let span = delete_when.as_ref().map(|(condition, _)| condition.span).unwrap_or_default();
     let number = |digit: &str| Expression { kind: ExpressionKind::Number(digit.to_owned()), span };
@@ -46,6 +41,19 @@ pub fn event_items(
         }))
     };
     items.into_iter().chain([(Events::deletes(), deletes)]).map(item).collect()
+}
+
+/// Returns the name of the memory's column that tells which value has dated its events.
+pub fn time_label(options: &EventOptions) -> Option<Name> {
+    options.effective.as_ref().map(|(time, _)| Name::new(format!("{}{}", Events::TIME_PREFIX, label(time))))
+}
+
+/// This goes in the name of a memory's column, so that a run can see that the remembered events had other values.
+fn label((value, text): &(Expression, String)) -> String {
+    match &value.kind {
+        ExpressionKind::Column { name, .. } => shortened(name.name.as_str()).to_lowercase(),
+        _ => format!("{:.8x}", Sha256::digest(text.to_lowercase().split_whitespace().collect::<String>())),
+    }
 }
 
 impl Checker<'_> {

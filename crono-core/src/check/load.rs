@@ -1,7 +1,7 @@
 //! A load: its target, its key, its partition and its query.
 
 use super::Checker;
-use super::events::event_items;
+use super::events::{event_items, time_label};
 use super::query::{CheckedQuery, Output, Role};
 use super::scope::{Relation, Scope};
 use crate::diagnostic::Diagnostic;
@@ -40,6 +40,7 @@ impl Checker<'_> {
             is_complete: checked.is_complete && columns.len() == checked.outputs.len(),
             columns,
             event_columns: event_columns.unwrap_or_default(),
+            time_label: time_label(&written.events),
             group: group.unwrap_or_default(),
             keeps_history: match strategy.reads {
                 Reads::Mentions => self.tables.get(&target).is_some_and(|table| table.column(&validity.to).is_some()),
@@ -71,6 +72,7 @@ impl Checker<'_> {
             reread: None,
             marks: Marks::Clears,
             witnesses: Vec::new(),
+            reloading: None,
         });
         (outline, load)
     }

@@ -106,7 +106,7 @@ impl Compiler<'_> {
             columns: outline.columns.iter().filter(is_kept).map(|output| output.column.name.clone()).collect(),
             cursors: load.watermark_columns.iter().filter(|name| outline.has_value_for(name)).cloned().collect(),
         });
-        Events { sequence, memory }
+        Events { time_label: outline.time_label.clone(), sequence, memory }
     }
 
     /// Returns the output of the standard statements that write one table. There is at least one.

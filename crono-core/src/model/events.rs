@@ -10,6 +10,8 @@ use super::{
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Events {
+    /// Under `EFFECTIVE`, the memory has an empty column of this name, which tells what has dated its events.
+    pub time_label: Option<Name>,
     /// These columns hold the values of `SEQUENCE BY`.
     pub sequence: Vec<Column>,
     /// This is None for a load whose runs need to know nothing of earlier events.
@@ -29,6 +31,7 @@ pub struct Memory {
 impl Events {
     /// No column of a load of events may begin with this.
     pub const PREFIX: &str = "crono_";
+    pub const TIME_PREFIX: &str = "crono_at_";
     pub const SEQUENCE_PREFIX: &str = "crono_by_";
 
     pub fn time() -> Name {
@@ -126,6 +129,7 @@ impl MaintainedTable {
         columns.extend(self.event_columns(live));
         columns.extend(memory.cursors.iter().filter_map(|name| like(name, Memory::greatest(name))));
         let marks = [Memory::left_empty()].into_iter().chain(self.is_dated_by_events().then(Memory::is_assumed));
+        let marks = marks.chain(self.events.iter().flat_map(|events| events.time_label.clone()));
         columns.extend(marks.map(|name| Column::new(name, SqlType::Int, true)));
         // DuckDB drops a column only if it stands after those of the table's key.
         columns.sort_by_key(|column| slot.iter().position(|it| it.name == column.name).unwrap_or(slot.len()));

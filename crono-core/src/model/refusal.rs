@@ -63,6 +63,8 @@ pub enum Fault {
         tables: String,
         touched: Amount,
     },
+    /// A procedure has removed these rows, and has then skipped every statement that would put them back.
+    NotRefilled(Amount),
     TooManyRows {
         absent: Counter,
         limit: u64,
@@ -84,6 +86,8 @@ pub enum Fault {
 pub enum DimensionFault {
     /// Versions have no start, or seem to be current under another open end.
     UnfitPeriods,
+    /// Two versions of a key hold at the same time.
+    OverlappingPeriods,
     /// The flag of versions disagrees with their periods.
     WrongFlags,
     /// Events have NULL in their time or their sequence.
@@ -94,6 +98,10 @@ pub enum DimensionFault {
     OvertakenEvents,
     /// Nothing says which of two different events of a key counts.
     RivalEvents,
+    /// The table has rows from before its load had a sequence, and stores none that could order them.
+    UnorderedRows,
+    /// A row seems to be the unknown member that the table had under another number.
+    FormerMember,
     /// The source has the key of the unknown member.
     KeyOfMember,
     /// A row with another key has the surrogate of the unknown member.

@@ -88,6 +88,8 @@ pub enum JoinsOperation {
 #[derive(Clone)]
 pub enum TableOperation {
     AnyRow,
+    /// Returns a row if the column has a value above 0.
+    AnyPositive(Name),
     CountRows,
     /// Returns the column's greatest value if that is later than the bound instant.
     GreatestAfter(Name),
@@ -192,6 +194,8 @@ pub enum MemberOperation {
     Find,
     /// Returns a row if the row with that surrogate has another key than the member's.
     FindOtherKey,
+    /// Returns a row if just one row of the target has a surrogate below 1.
+    FindFormer,
     Insert,
     AdvanceIdentity,
     Update,
@@ -207,6 +211,8 @@ pub enum EventOperation {
     IsTargetEmpty,
     /// Returns a row if some event was remembered by a run that left the target with rows.
     ExpectsRows,
+    /// Returns a row if any event is remembered.
+    AnyRemembered,
     ForgetAll,
     NoteLeftEmpty,
     /// Returns the greatest value that was read in the memory's cursor at this position, if it is past the bound instant.
@@ -247,6 +253,8 @@ pub enum TimelineOperation {
     Endless,
     /// Returns samples of the keys whose versions cannot be read as events.
     UnfitPeriods,
+    /// Returns samples of the keys whose versions overlap.
+    Overlaps,
     RememberVersions,
     /// Returns samples of the keys whose current version a run has dated after their latest event, which differs from it.
     Overtaken,

@@ -24,7 +24,7 @@ impl Subject<'_> {
     pub(super) fn stages_changes(&self) -> bool {
         let is_foreign = |hiding: &Hiding| hiding.keeper != Keeper::Target;
         self.outline.strategy.on_absent == OnAbsent::Delete
-            && self.later.reads_target
+            && self.later.read.contains(&self.outline.target)
             && self.load.partition.is_none()
             && self.findings.rows.selection.watermarks().any(is_foreign)
     }

@@ -2,7 +2,7 @@
 
 use super::region::Region;
 use crate::model::{Comparison, TableName};
-use crate::typed::{Action, Condition, Query, Standard, Value, ValueKind};
+use crate::typed::{Action, Condition, Query, Select, Standard, Value, ValueKind};
 
 #[derive(Clone)]
 pub struct Clearing {
@@ -17,32 +17,55 @@ pub enum Extent {
     Part(Region),
     /// The rows also have the value of a variable, such as a feed's name, so they may be the procedure's alone.
     OwnPart(Region),
-    /// The rows are below these bounds and above none, so they are old ones that are not meant to return.
-    Purge(Vec<Value>),
+    /// The rows are below a bound and above none, so they are old ones that are not meant to return.
+    Purge,
+}
+
+/// An upper bound on the rows with which a statement of the same body fills a table.
+pub struct Ceiling {
+    table: TableName,
+    limit: Value,
+    /// Whether nothing else picks the rows that could differ from run to run.
+    is_alone: bool,
 }
 
 /// The side on which a comparison limits a row's value.
 enum Bound<'a> {
     Upper(&'a Value),
-    Lower(Comparison, &'a Value),
+    Lower(&'a Value),
     Exact(&'a Value),
 }
 
+impl Ceiling {
+    pub fn all_of(table: &TableName, query: &Query) -> Vec<Self> {
+        let is_fixed = |limit: &Value| limit.is_constant() && limit.find(&is_variable).is_none();
+        let of_select = |select: &Select| -> Vec<Self> {
+            let bounds = bounds(&select.filter);
+            let is_alone = select.filter.iter().all(|condition| condition.subqueries().is_empty())
+                && bounds.iter().all(|bound| !matches!(bound, Bound::Lower(it) | Bound::Exact(it) if !is_fixed(it)));
+            let limits =
+                bounds.into_iter().filter_map(|bound| if let Bound::Upper(it) = bound { Some(it) } else { None });
+            limits.map(|limit| Self { table: table.clone(), limit: limit.clone(), is_alone }).collect()
+        };
+        query.selects().into_iter().flat_map(of_select).collect()
+    }
+}
+
 impl Clearing {
-    pub fn of(statement: &Standard) -> Option<Self> {
+    pub fn of(statement: &Standard, ceilings: &[Ceiling]) -> Option<Self> {
+        let table = &statement.target.name;
         let extent = match &statement.action {
             _ if statement.empties() => Extent::Table,
-            Action::Delete(rows) if !rows.from.is_joined() && statement.limit.is_none() => Extent::of(&rows.filter)?,
+            Action::Delete(rows) if !rows.from.is_joined() && statement.limit.is_none() => {
+                Extent::of(&rows.filter, ceilings.iter().filter(|ceiling| ceiling.table == *table))?
+            }
             _ => return None,
         };
-        Some(Self { table: statement.target.name.clone(), extent })
+        Some(Self { table: table.clone(), extent })
     }
 
-    /// Whether the rows of this query are meant to take the place of the removed ones.
-    pub fn is_replaced_by(&self, query: &Query) -> bool {
-        let Extent::Purge(limits) = &self.extent else { return true };
-        let mut bounds = query.selects().into_iter().flat_map(|select| bounds(&select.filter));
-        bounds.any(|bound| matches!(bound, Bound::Upper(limit) if limits.contains(limit)))
+    pub fn empties(&self) -> bool {
+        matches!(self.extent, Extent::Table)
     }
 
     /// Returns where the removed rows lie, or None for a purge.
@@ -50,36 +73,9 @@ impl Clearing {
         match &self.extent {
             Extent::Table => Some(Region::default()),
             Extent::Part(region) | Extent::OwnPart(region) => Some(region.clone()),
-            Extent::Purge(_) => None,
+            Extent::Purge => None,
         }
     }
-}
-
-/// Whether a `DELETE` with this filter reaches further back than the query that is to put its rows back.
-/// `reads_ties` is true for a query that also gives the rows at its bound, however that is written.
-pub fn reaches_below(filter: &[Condition], query: &Query, reads_ties: bool) -> bool {
-    let floors = |filter| {
-        bounds(filter)
-            .into_iter()
-            .filter_map(|it| if let Bound::Lower(operator, limit) = it { Some((operator, limit)) } else { None })
-    };
-    let steps_back = |value: &Value| match &value.kind {
-        ValueKind::Arithmetic { operator, .. } => operator.symbol() == "-",
-        ValueKind::Call { function, arguments } => {
-            function.name == "dateadd" && arguments.get(1).and_then(Value::whole_number).is_some_and(|it| it < 0)
-        }
-        _ => false,
-    };
-    let variable =
-        |value: &Value| value.find(&|part| matches!(part.kind, ValueKind::Variable(_))).map(|it| it.kind.clone());
-    floors(filter).any(|(removal, removed)| {
-        query.selects().into_iter().flat_map(|select| floors(&select.filter)).any(|(reading, read)| {
-            let skips_ties = removal == Comparison::GreaterOrEqual && reading == Comparison::Greater && !reads_ties;
-            let is_lower = removed.find(&steps_back).is_some() && read.find(&steps_back).is_none();
-            variable(removed).is_some_and(|it| Some(it) == variable(read))
-                && (is_lower || skips_ties && removed == read)
-        })
-    })
 }
 
 /// Whether a `DELETE` with this filter only removes rows that no source gave, or that lack a value.
@@ -91,18 +87,16 @@ pub fn only_tidies(filter: &[Condition]) -> bool {
 }
 
 impl Extent {
-    fn of(filter: &[Condition]) -> Option<Self> {
+    fn of<'c>(filter: &[Condition], mut ceilings: impl Iterator<Item = &'c Ceiling>) -> Option<Self> {
         if filter.iter().any(|condition| !condition.subqueries().is_empty()) {
             return None;
         }
         let (bounds, region) = (bounds(filter), Region::of_partition(&Condition::And(filter.to_vec())));
-        let limits: Vec<Value> = bounds
-            .iter()
-            .filter_map(|it| if let Bound::Upper(limit) = it { Some((*limit).clone()) } else { None })
-            .collect();
-        let is_variable = |value: &Value| matches!(value.kind, ValueKind::Variable(_));
-        Some(if !limits.is_empty() && !bounds.iter().any(|bound| matches!(bound, Bound::Lower(..))) {
-            Self::Purge(limits)
+        let limits: Vec<&Value> =
+            bounds.iter().filter_map(|it| if let Bound::Upper(limit) = it { Some(*limit) } else { None }).collect();
+        let is_old = !limits.is_empty() && !bounds.iter().any(|bound| matches!(bound, Bound::Lower(_)));
+        Some(if is_old && !ceilings.any(|ceiling| ceiling.is_alone || limits.contains(&&ceiling.limit)) {
+            Self::Purge
         } else if bounds.iter().any(|bound| matches!(bound, Bound::Exact(value) if value.find(&is_variable).is_some()))
         {
             Self::OwnPart(region)
@@ -110,6 +104,10 @@ impl Extent {
             Self::Part(region)
         })
     }
+}
+
+fn is_variable(value: &Value) -> bool {
+    matches!(value.kind, ValueKind::Variable(_))
 }
 
 fn bounds(conditions: &[Condition]) -> Vec<Bound<'_>> {
@@ -126,7 +124,10 @@ fn bounds(conditions: &[Condition]) -> Vec<Bound<'_>> {
                 found.extend(bounds(parts));
                 continue;
             }
-            Condition::Between { value, low, negated: false, .. } => (value, Comparison::GreaterOrEqual, low),
+            Condition::Between { low, high, negated: false, .. } => {
+                found.extend([Bound::Lower(low), Bound::Upper(high)]);
+                continue;
+            }
             Condition::Compare { left, operator, right } if !of_row(right) => (left, *operator, right),
             Condition::Compare { left, operator, right } if !of_row(left) => (right, operator.mirrored(), left),
             _ => continue,
@@ -134,7 +135,7 @@ fn bounds(conditions: &[Condition]) -> Vec<Bound<'_>> {
         let operator = if is_age(value) { operator.mirrored() } else { operator };
         found.extend(match operator {
             Comparison::Less | Comparison::LessOrEqual => Some(Bound::Upper(limit)),
-            Comparison::Greater | Comparison::GreaterOrEqual => Some(Bound::Lower(operator, limit)),
+            Comparison::Greater | Comparison::GreaterOrEqual => Some(Bound::Lower(limit)),
             Comparison::Equal => Some(Bound::Exact(limit)),
             Comparison::NotEqual => None,
         });

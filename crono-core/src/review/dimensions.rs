@@ -2,11 +2,12 @@
 
 use super::origin::Origin;
 use super::region::Region;
-use super::rows::{Cause, Shared};
+use super::rows::Shared;
 use super::{Objections, Subject};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Allowance, Design, Name, SqlType, listed};
 use crate::strategy::Reads;
+use crate::typed::{Comparison, Condition, Literal, Value, ValueKind};
 
 pub fn review(subject: &Subject, objections: &mut Objections) {
     if subject.outline.strategy.reads_events() {
@@ -90,19 +91,20 @@ fn partial_groups(subject: &Subject, objections: &mut Objections) {
     if origins.is_empty() {
         return;
     }
-    // A value that must equal a parameter, or a column of the target, may still differ among the source's rows of a group.
-    let mut equalities = findings.equalities.clone();
-    equalities.retain(|(left, right)| left.traits.varies && right.traits.varies);
-    let mut shared = Shared::of(&origins, &equalities, subject.tables);
+    let mut shared = Shared::of_groups(&origins, &findings.equalities, subject.tables);
     for hiding in findings.rows.selection.hidings.iter().filter(|it| !subject.is_mirrored(it) && !shared.decides(it)) {
-        let raise = if matches!(hiding.cause, Cause::Watermark | Cause::Target) {
-            Diagnostic::error
-        } else {
-            Diagnostic::warning
-        };
         let names = listed(group.iter().map(|column| &column.name));
         let message = format!("this can hide some rows of a group of ({names}), which would then lose those rows");
         let help = "read every row of each changed group, as in `WHERE OrderID IN (SELECT OrderID FROM ... WHERE Seq > @last)`";
-        objections.raise(Allowance::Partial, raise(hiding.span, message).help(help));
+        objections.raise(Allowance::Partial, Diagnostic::error(hiding.span, message).help(help));
     }
+}
+
+/// Returns the condition under which the row called `alias` is not the unknown member with this number.
+pub fn is_no_member(alias: &Name, surrogate: &Name, number: i64) -> Condition {
+    let kind = ValueKind::Literal(Literal::Number(number.unsigned_abs().to_string()));
+    let size = Value { kind, ty: SqlType::BigInt, ..Value::integer(0) };
+    let right = if number < 0 { Value { kind: ValueKind::Negate(Box::new(size.clone())), ..size } } else { size };
+    let left = Value { nullable: false, ..Value::column(alias, surrogate, SqlType::BigInt) };
+    Condition::Compare { left, operator: Comparison::NotEqual, right }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::clearing::{Clearing, Extent};
 use super::origin::{Numbering, Origin, Renumbering, Restless};
 use super::region::Region;
-use super::rows::Cause;
+use super::rows::{Cause, Keeper, Rows};
 use super::{Company, Subject};
 use crate::model::{Allowance, Effect, Name, TableName};
 use crate::strategy::{OnAbsent, OnMatch, Reads};
@@ -123,9 +123,17 @@ impl Subject<'_> {
     }
 
     fn changes(&self) -> Option<Changes> {
-        let hiding = self.findings.rows.selection.watermarks().next().filter(|_| self.stages_changes())?;
+        let names = Vec::from_iter(self.outline.columns.iter().map(|output| output.column.name.clone()));
+        Changes::of_stage(&names, &self.findings.rows).filter(|_| self.stages_changes())
+    }
+}
+
+impl Changes {
+    /// Returns None unless the rows, which fill the columns with these names, are past another table's watermark.
+    pub fn of_stage(names: &[Name], rows: &Rows) -> Option<Self> {
+        let hiding = rows.selection.watermarks().find(|hiding| hiding.keeper != Keeper::Target)?;
         let named = |test: &dyn Fn(&Origin) -> bool| -> Vec<Name> {
-            self.columns().filter(|(_, origin)| test(origin)).map(|(output, _)| output.column.name.clone()).collect()
+            names.iter().zip(&rows.columns).filter(|(_, origin)| test(origin)).map(|(name, _)| name.clone()).collect()
         };
         let (cursors, mut tested) =
             (named(&|it| hiding.is_cursor(it)), named(&|it| it.traits.varies && hiding.tested.contains(it)));
@@ -133,7 +141,7 @@ impl Subject<'_> {
             // What decides is then no column of the table, so no grouping of its rows has it.
             tested = if cursors.is_empty() { vec![Name::new("")] } else { cursors.clone() };
         }
-        Some(Changes { tested, cursors })
+        Some(Self { tested, cursors })
     }
 }
 
@@ -197,7 +205,7 @@ impl Footprint {
             events: (outline.event_columns.len() > 1 || strategy.reads_events() && subject.has_watermark()).then(
                 || {
                     let columns = outline.columns.iter().map(|output| &output.column).chain(&outline.event_columns);
-                    columns.map(|column| column.name.clone()).collect()
+                    columns.map(|column| column.name.clone()).chain(outline.time_label.clone()).collect()
                 },
             ),
             changes: subject.changes(),
@@ -237,12 +245,13 @@ impl Footprint {
                 (names.clone(), Region::of_rows(&names, &[values]))
             }
             Action::Delete(_) | Action::Truncate => {
-                (removal, partition) = match (Clearing::of(statement)?.extent, company.reloaded.contains(table)) {
-                    (Extent::Table, false) => (Removal::Empties, None),
-                    (Extent::Table, true) => (Removal::ReloadsAll, None),
-                    (Extent::Part(region), true) => (Removal::ReloadsAll, Some(region)),
-                    (Extent::Part(_) | Extent::OwnPart(_) | Extent::Purge(_), _) => return None,
-                };
+                (removal, partition) =
+                    match (Clearing::of(statement, company.ceilings)?.extent, company.reloaded.contains(table)) {
+                        (Extent::Table, false) => (Removal::Empties, None),
+                        (Extent::Table, true) => (Removal::ReloadsAll, None),
+                        (Extent::Part(region), true) => (Removal::ReloadsAll, Some(region)),
+                        (Extent::Part(_) | Extent::OwnPart(_) | Extent::Purge, _) => return None,
+                    };
                 Default::default()
             }
         };
@@ -275,6 +284,11 @@ impl Footprint {
             changes: None,
             allowed: allowed.to_vec(),
         })
+    }
+
+    /// Returns a footprint that tells a reader which rows the table lacks, and that clashes with no other writer's.
+    pub(super) fn of_changes_alone(&self) -> Self {
+        Self { inserts: false, updates: false, columns: Vec::new(), ..self.clone() }
     }
 
     pub fn table(&self) -> &TableName {

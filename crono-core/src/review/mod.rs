@@ -3,6 +3,7 @@
 //! reports the rest.
 
 mod absence;
+mod assumptions;
 mod clearing;
 mod dimensions;
 mod footprint;
@@ -27,7 +28,8 @@ use crate::limits::PARTS;
 use crate::model::{Allowance, Name, TableName};
 use crate::syntax::Definition;
 use crate::typed::{Body, Load, Outline, OutputColumn};
-use clearing::Clearing;
+use assumptions::Assumptions;
+use clearing::{Ceiling, Clearing};
 use origin::Origin;
 use rows::Rows;
 use walk::{Findings, Widening, walk};
@@ -46,6 +48,14 @@ pub struct Company<'a> {
     pub later: &'a Later,
     /// Earlier statements of the same body have removed these rows.
     cleared: &'a [Clearing],
+    /// This statement is meant to make these of them good.
+    replaced: &'a [Clearing],
+    /// This many of the rows that it inserts come from no stored table.
+    listed_rows: u64,
+    /// The same body fills tables with the rows below these bounds.
+    ceilings: &'a [Ceiling],
+    /// A walk follows only the runs that meet these.
+    assumptions: &'a Assumptions,
     /// The same body clears these tables, or a part of each, and fills them anew.
     reloaded: &'a [TableName],
     /// Other statements of the same body also read these temporary tables.
@@ -55,7 +65,9 @@ pub struct Company<'a> {
 impl<'a> Company<'a> {
     /// `tables` ends with the targets of the body's own loads.
     pub fn new(tables: Tables<'a>, earlier: &'a [Footprint], marked: &'a [TableName], later: &'a Later) -> Self {
-        Self { tables, earlier, marked, later, cleared: &[], reloaded: &[], shared: &[] }
+        let (cleared, replaced, listed_rows, ceilings, reloaded, shared) = Default::default();
+        let assumptions = Assumptions::NONE;
+        Self { tables, earlier, marked, later, cleared, replaced, listed_rows, ceilings, assumptions, reloaded, shared }
     }
 
     /// Returns the company of a statement that comes before this many of the body's loads.
@@ -70,7 +82,8 @@ impl<'a> Company<'a> {
 pub struct Later {
     /// The tables that this load reads and they write.
     pub written: Vec<TableName>,
-    pub reads_target: bool,
+    /// The tables that this load writes and they read.
+    pub read: Vec<TableName>,
 }
 
 pub struct Reviewed {

@@ -1,27 +1,33 @@
 //! The statements of a procedure. Each that writes a permanent table is reviewed as a body of its own, together with
 //! the earlier statements that give it its variables and its temporary tables.
 
+mod branches;
+mod filling;
 mod flow;
+mod groups;
 mod recovery;
+mod refills;
 mod reloads;
 mod usage;
 
-use std::collections::BTreeSet;
-
 use super::clearing::Clearing;
-use super::footprint::Footprint;
+use super::footprint::{Changes, Footprint};
 use super::region::Region;
-use super::{Company, Objections, Reviewed, review_action, standard};
-use crate::model::{Effect, Name, TableName};
+use super::walk::refill_of;
+use super::{Company, Objections, Reviewed, review_action};
 use crate::syntax::Definition;
-use crate::typed::{Action, Body, Control, Outline, Procedure, Query, Statement};
+use crate::typed::{Action, Body, Control, Outline, Procedure, Statement};
+use branches::Branches;
+use filling::Filling;
 use flow::Flow;
-use reloads::Reloads;
+use refills::Refilling;
+use reloads::{Reloads, Removal, Removed};
 use usage::Usage;
 
 pub fn review(definition: Definition, written: &Body, outlines: &[Outline], company: Company) -> Reviewed {
     let (mut flow, mut statements) = (Flow::of(written), written.statements.clone());
-    let usage = Usage::of(written, outlines);
+    let (branches, ceilings) = (Branches::of(written), usage::ceilings(written, outlines));
+    let usage = Usage::of(written, outlines, &ceilings);
     let (mut footprints, mut diagnostics, mut insertions) =
         (Vec::new(), recovery::review(written, outlines), Vec::new());
     // Two standard statements of one body mean what they mean in T-SQL, so only a load is compared with those.
@@ -30,8 +36,8 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
     let mut reloads = Reloads::default();
     for (position, statement) in written.statements.iter().enumerate() {
         flow.note(position, statement);
-        reloads.note(position, statement, &flow);
         if let Statement::Control(control) = statement {
+            reloads.follow(control);
             before_loads.follow(control);
             before_others.follow(control);
         }
@@ -40,11 +46,12 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
             continue;
         };
         let outline = rest.first().filter(|_| matches!(statement, Statement::Load(_)));
+        let filling = Filling::of(statement, outline);
+        let removals = filling.as_ref().map(|it| reloads.before(position, it.table, &it.rows, &branches));
+        let removals = removals.unwrap_or_default();
         let (own, definitions) = match statement {
             // A standard statement that replaces its table's rows is followed as a load is.
-            Statement::Standard(it)
-                if it.acts_on_absent() || it.action.can(Effect::Insert) && reloads.has_cleared(&it.target.name) =>
-            {
+            Statement::Standard(it) if it.acts_on_absent() || !removals.is_empty() => {
                 (position..position + 1, flow.definitions_of_load(first))
             }
             Statement::Standard(_) => (position..position + 1, flow.fillings_of_standard(position)),
@@ -59,11 +66,22 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
             let read = flow.start(at).into_iter().flat_map(|(_, start)| &start.tables);
             later.written.extend(read.filter(|table| usage.is_written_after(table, at)).cloned());
         }
-        later.reads_target |= outline.is_some_and(|outline| usage.is_passed_on_after(&outline.target, position));
+        let targets = start.tables.iter().chain(outline.map(|outline| &outline.target));
+        later.read.extend(targets.filter(|table| usage.is_passed_on_after(table, position)).cloned());
+        let listed_rows = filling.as_ref().map_or(0, |filling| filling.listed_rows(&body));
+        let replaced = if filling.as_ref().is_some_and(Filling::has_only_listed_rows) {
+            reloads.restore_listed(position, &removals, listed_rows);
+            Vec::new()
+        } else {
+            reloads.refill(position, &removals, listed_rows)
+        };
         let company = Company {
             earlier: if outline.is_some() { &before_loads.footprints } else { &before_others.footprints },
             later: &later,
             cleared: &cleared,
+            replaced: &replaced,
+            listed_rows,
+            ceilings: &ceilings,
             reloaded: &reloaded,
             shared: &shared,
             ..company.before(rest.len())
@@ -71,21 +89,18 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         let name = format!("{}, line {}", definition.name, start.line);
         let mut reviewed = review_action(Definition { name: &name, ..definition }, &body, outline, company, start.span);
 
-        if let Some(filling) = Filling::of(statement, outline) {
-            let mut parts: BTreeSet<usize> = definitions.iter().copied().chain([position]).collect();
-            if let Some(clearing) = reloads.replaced(&filling, &parts, written, &flow) {
-                parts.insert(clearing);
-                let statements = parts.range(..position).map(|&at| written.statements[at].clone()).collect();
-                let (allowed, diagnostics) = (&written.allowed, std::mem::take(&mut reviewed.diagnostics));
-                let mut objections = Objections { allowed, fallback: start.span, diagnostics };
-                standard::hidden_rows(
-                    filling.query,
-                    &Body { statements, ..body },
-                    filling.table,
-                    company,
-                    &mut objections,
-                );
-                reviewed.diagnostics = objections.diagnostics;
+        let mut changes = None;
+        if let Some(filling) = &filling {
+            let mut objections =
+                Objections { allowed: &written.allowed, fallback: start.span, diagnostics: reviewed.diagnostics };
+            let (flow, branches, definitions) = (&flow, &branches, &definitions);
+            let refilling = Refilling { written, flow, branches, company, filling, position, definitions };
+            let checks = refilling.review(&removals, &mut objections);
+            insertions.extend(checks.into_iter().map(|(at, check)| (at, vec![Statement::Assert(check)])));
+            reviewed.diagnostics = objections.diagnostics;
+            if replaced.iter().any(Clearing::empties) && later.read.contains(filling.table) {
+                let rows = refill_of(filling.query.clone(), body.definitions().cloned(), filling.table, company).rows;
+                changes = Changes::of_stage(&filling.names, &rows);
             }
         }
 
@@ -102,6 +117,10 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         own.clone().rev().for_each(|at| statements[at] = parts.pop().unwrap_or_else(|| statements[at].clone()));
         insertions.push((own.start, parts));
         diagnostics.append(&mut reviewed.diagnostics);
+        if let Some(footprint) = reviewed.footprints.first_mut().filter(|_| changes.is_some()) {
+            footprint.changes = changes;
+            before_others.footprints.extend(outline.is_none().then(|| footprint.of_changes_alone()));
+        }
         if outline.is_some() {
             rest = &rest[1..];
             before_others.footprints.extend_from_slice(&reviewed.footprints);
@@ -109,40 +128,23 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         before_loads.footprints.extend_from_slice(&reviewed.footprints);
         footprints.append(&mut reviewed.footprints);
         if let Statement::Standard(standard) = statement {
-            cleared.extend(Clearing::of(standard));
+            let (table, clearing) = (&standard.target.name, Clearing::of(standard, &ceilings));
+            cleared.extend(clearing.clone());
+            let removed =
+                clearing.map(Removed::Cleared).or_else(|| groups::matched_columns(standard).map(Removed::Matches));
+            removed.into_iter().for_each(|removed| reloads.add(table, Removal { position, removed }));
+            if let Action::InsertRows(insertion) = &standard.action {
+                let removals = reloads.before(position, table, &Region::default(), &branches);
+                reloads.restore_listed(position, &removals, insertion.rows.len() as u64);
+            }
         }
     }
+    reloads.mark(&mut statements);
+    insertions.sort_by_key(|(position, _)| *position);
     for (position, added) in insertions.into_iter().rev() {
         statements.splice(position..position, added);
     }
     Reviewed { body: Body { statements, ..written.clone() }, footprints, diagnostics }
-}
-
-/// The rows that a load or a standard statement inserts from a query.
-struct Filling<'a> {
-    table: &'a TableName,
-    query: Query,
-    rows: Region,
-    /// A load with a key also reads the rows that tie with its watermark.
-    has_key: bool,
-}
-
-impl<'a> Filling<'a> {
-    fn of(statement: &'a Statement, outline: Option<&'a Outline>) -> Option<Self> {
-        let (table, names, query): (_, Vec<Name>, _) = match (statement, outline) {
-            (Statement::Load(load), Some(outline)) if outline.strategy.inserts() => {
-                (&outline.target, outline.columns.iter().map(|it| it.column.name.clone()).collect(), load.query.clone())
-            }
-            (Statement::Standard(standard), _) => {
-                let names =
-                    if let Action::InsertQuery(names, _) = &standard.action { names.clone() } else { Vec::new() };
-                (&standard.target.name, names, standard.inserted_rows()?)
-            }
-            _ => return None,
-        };
-        let has_key = outline.is_some_and(|outline| outline.key().next().is_some());
-        Some(Self { table, rows: Region::of_selects(&names, &query.selects()), query, has_key })
-    }
 }
 
 /// What may have been written when a statement runs. No run keeps the work of both branches of an `IF`, nor that of

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Comparison, Name};
+use crate::model::{Comparison, Name, SqlType};
 use crate::typed::{Condition, Literal, Select, Value, ValueKind};
 
 /// Comparing two lists takes time in proportion to the product of their lengths.
@@ -36,6 +36,25 @@ impl Region {
     pub fn of_partition(predicate: &Condition) -> Self {
         let name = |value: &Value| if let ValueKind::Column(it) = &value.kind { Some(it.name.clone()) } else { None };
         Self(limits(predicate, &name))
+    }
+
+    /// Returns the values that variables can have where all these conditions hold. Each variable stands for a column.
+    pub fn of_variables(conditions: &[Condition]) -> Self {
+        fn variable(value: &Value) -> Option<(&Name, SqlType)> {
+            match &value.kind {
+                ValueKind::Variable(name) => Some((name, value.ty)),
+                ValueKind::Convert { value, .. } => variable(value),
+                _ => None,
+            }
+        }
+        let name = |value: &Value| variable(value).map(|(name, _)| name.clone());
+        let variables = conditions.iter().flat_map(Condition::operands).filter_map(variable);
+        let bits = variables.filter(|(_, ty)| *ty == SqlType::Bit).map(|(name, _)| Limit {
+            column: name.clone(),
+            formula: "_".to_owned(),
+            any_of: [0.0, 1.0].map(|number| (Comparison::Equal, Constant::Number(number))).into(),
+        });
+        Self(conditions.iter().flat_map(|condition| limits(condition, &name)).chain(bits).collect())
     }
 
     /// `names` are the columns that the items fill.

@@ -207,6 +207,13 @@ impl Shared {
         }
     }
 
+    /// This is for the groups of a source that replace those of a target. A value that must equal a parameter, or a
+    /// column of the target, may still differ among the source's rows of such a group.
+    pub fn of_groups(groups: &[Origin], equalities: &[(Origin, Origin)], tables: Tables) -> Self {
+        let among_rows = equalities.iter().filter(|(left, right)| left.traits.varies && right.traits.varies);
+        Self::of(groups, &Vec::from_iter(among_rows.cloned()), tables)
+    }
+
     pub fn has(&mut self, value: &Origin) -> bool {
         if let Some(&is_shared) = self.known.get(&value.fingerprint) {
             return is_shared;

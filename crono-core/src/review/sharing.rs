@@ -57,9 +57,12 @@ fn can_clash(load: &Footprint) -> bool {
 fn other_events(own: &Footprint, other: &Footprint) -> Option<Diagnostic> {
     let (names, others) = own.events.as_ref().zip(other.events.as_ref())?;
     (names.len() != others.len() || names.iter().any(|name| !others.contains(name))).then(|| {
-        let message =
-            format!("`{}` also loads events into `{}`, with other columns or another sequence", other.load, own.table);
-        let help = "give both the same columns and the same `SEQUENCE BY`, or make one load of both with `UNION ALL`";
+        let message = format!(
+            "`{}` also loads events into `{}`, with other columns, another time or another sequence",
+            other.load, own.table
+        );
+        let help =
+            "give both the same columns, `EFFECTIVE` and `SEQUENCE BY`, or make one load of both with `UNION ALL`";
         Diagnostic::error(Span::default(), message).help(help)
     })
 }
@@ -122,6 +125,15 @@ fn lost_rows(remover: &Footprint, victim: &Footprint, turn: Turn, tables: Tables
     });
     let has_every_key = remover.reach == Reach::Every && remover.has_same_keys(victim);
     let (is_safe, deed) = match (remover.removal, victim.removal) {
+        (Removal::FollowsEvents, _)
+            if victim.events.is_none() && !victim.infers && victim.own_column(remover).is_some() =>
+        {
+            let message = format!("`{other}` would bring back the keys that `{load}` deletes from `{table}`");
+            let error = Diagnostic::error(Span::default(), message).help(format!(
+                "write `MERGE UPDATE` in `{other}`, which only adds its columns to the rows that are there"
+            ));
+            return (victim.inserts && !remover.rows.is_apart(&victim.rows, |_| true)).then_some(error);
+        }
         (Removal::Nothing | Removal::Empties | Removal::FollowsEvents, _) => return None,
         (Removal::DeletesAbsent | Removal::MarksAbsent, _) if victim.infers => return None,
         (_, _) if victim.infers => {
@@ -241,7 +253,11 @@ fn contested_version(first: &Footprint, second: &Footprint) -> Option<Diagnostic
     }
     let message = format!("if {loads} both have a key, each run starts new versions of it");
     let help = "add a `#` column that names the feed, or make one load of both with `UNION ALL`";
-    have_open_keys(first, second).then(|| Diagnostic::warning(Span::default(), message).help(help))
+    let diagnostic = match first.events.is_some() && second.events.is_some() {
+        true => Diagnostic::error(Span::default(), message).help(format!("give both a `SEQUENCE BY`, {help}")),
+        false => Diagnostic::warning(Span::default(), message).help(help),
+    };
+    have_open_keys(first, second).then_some(diagnostic)
 }
 
 /// Whether each takes its keys from data, so that the two may come upon the same one.

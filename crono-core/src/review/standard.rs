@@ -1,30 +1,41 @@
 //! A standard statement means what it means in T-SQL, so only one that would lose rows on each run is an error.
 
-use super::rows::{Cause, Keeper};
-use super::walk::{selection_of, span_of};
+use super::rows::{Cause, Keeper, Selection};
+use super::walk::{refill_of, span_of};
 use super::{Company, Objections};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Allowance, TableName};
-use crate::typed::{Action, Body, Condition, Query, Standard, Value, ValueKind};
+use crate::typed::{Action, Body, Condition, Standard, Value, ValueKind};
 
 pub fn review(statement: &Standard, body: &Body, company: Company, objections: &mut Objections) {
     one_sided_match(statement, objections);
     if let Action::Merge { source, .. } = &statement.action
         && statement.acts_on_absent()
     {
-        hidden_rows(source.clone().into_rows(), body, &statement.target.name, company, objections);
+        let (table, rows) = (&statement.target.name, source.clone().into_rows());
+        let selection = refill_of(rows, body.definitions().cloned(), table, company).rows.selection;
+        hidden_rows(&selection, table, company, objections);
     }
 }
 
-/// The rows that replace those of a table must not be filtered by the old ones.
-pub fn hidden_rows(query: Query, body: &Body, table: &TableName, company: Company, objections: &mut Objections) {
-    let selection = selection_of(query, body, table, company);
+/// The rows that replace those of a table must not be filtered by the old ones, or by a watermark.
+pub fn hidden_rows(selection: &Selection, table: &TableName, company: Company, objections: &mut Objections) {
     // A query that also gives the table's own rows may put the hidden ones back.
-    let hidings = selection.hidings.iter().filter(|_| !selection.has_target);
-    for hiding in
-        hidings.filter(|it| matches!(it.cause, Cause::Watermark | Cause::Target) && it.keeper == Keeper::Target)
-    {
-        let message = format!("this hides the rows that `{table}` has already, and those would be taken for absent");
+    for hiding in selection.hidings.iter().filter(|_| !selection.has_target) {
+        let message = match (hiding.cause, &hiding.keeper) {
+            (Cause::Watermark | Cause::Target, Keeper::Target) => {
+                format!("this hides the rows that `{table}` has already, and those would be taken for absent")
+            }
+            // A table from which later statements take the changes is meant to hold nothing else.
+            (Cause::Watermark, _) if company.later.read.contains(table) => continue,
+            (Cause::Watermark, Keeper::Earlier(stage)) => format!(
+                "`{stage}` holds only the rows past a watermark, and the others of `{table}` would be taken for absent"
+            ),
+            (Cause::Watermark, _) => {
+                format!("this compares with a watermark, and the rows of `{table}` below it would be taken for absent")
+            }
+            _ => continue,
+        };
         let help = "read the whole source, or keep the table's other rows";
         objections.raise(Allowance::Filtered, Diagnostic::error(hiding.span, message).help(help));
     }

@@ -8,6 +8,7 @@ mod definitions;
 mod lists;
 mod memory;
 mod queries;
+mod refill;
 mod row_versions;
 mod sources;
 mod tables;
@@ -18,18 +19,18 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Company;
-use super::clearing::Clearing;
 use super::origin::Origin;
 use super::region::Region;
-use super::rows::{Hiding, Match, Rows, Selection, Stored};
+use super::rows::{Hiding, Match, Rows, Selection};
 use crate::diagnostic::Span;
 use crate::model::{Name, TableName};
 use crate::strategy::{Reads, Strategy};
-use crate::typed::{Body, CommonTable, Load, Materialized, Outline, Query, Statement, Watermark};
+use crate::typed::{Body, CommonTable, Load, Materialized, Outline, Statement, Watermark};
 pub use bounds::Bound;
 use combinations::Frame;
 use conditions::Place;
 pub use conditions::span_of;
+pub use refill::{Refill, refill_of};
 
 /// What a walk does to a lower bound, beyond letting the first run load everything.
 #[derive(Clone, Default)]
@@ -52,6 +53,8 @@ pub struct Findings {
     /// The rows that the load's query gives.
     pub rows: Rows,
     pub bounds: Vec<Bound>,
+    /// The watermarks of these bounds are kept in other tables.
+    pub foreign_bounds: Vec<Bound>,
     /// What `PARTITION` hides, when it is tested on the query's own rows.
     pub partition: Vec<Hiding>,
     /// Where the rows lie over which each watermark is taken.
@@ -173,24 +176,6 @@ pub fn walk(body: &Body, outline: &Outline, company: Company, outputs: &Rows, wi
     }
     findings.copied += walker.findings.copied;
     (body, findings)
-}
-
-/// Returns which rows a query of the body's last statement gives, where that statement writes `target`.
-pub fn selection_of(mut query: Query, body: &Body, target: &TableName, company: Company) -> Selection {
-    let outputs = Rows::default();
-    let mut walker = Walker::new(company, (target, Strategy::CLONE), &outputs, &Widening::Nothing);
-    for statement in &body.statements {
-        match statement {
-            definition if definition.is_definition() => walker.define(&mut definition.clone()),
-            // Once its rows are cleared, a table no longer hides them from the query that puts them back.
-            Statement::Standard(standard) if Clearing::of(standard).is_some() => {
-                let rows = Rows { stored: Some(Stored::Source(target.clone())), ..Rows::default() };
-                walker.stored.insert(target.clone(), Rc::new(rows));
-            }
-            _ => {}
-        }
-    }
-    walker.query(&mut query).selection
 }
 
 impl<'a> Walker<'a> {

@@ -7,9 +7,9 @@ mod temporaries;
 use std::collections::HashSet;
 
 use super::clearing::Clearing;
+use super::dimensions::is_no_member;
 use super::{Company, DEEPEST_VIEW};
-use crate::catalog::Project;
-use crate::check::view_query;
+use crate::check::{Tables, view_query};
 use crate::model::{Name, TableName, listed};
 use crate::strategy::{OnAbsent, OnMatch};
 use crate::syntax::SetOperator;
@@ -40,7 +40,7 @@ fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, comp
     };
     let mut search = Search {
         body,
-        project: company.tables.project,
+        tables: company.tables,
         target,
         cleared: company.cleared,
         views: Vec::new(),
@@ -82,7 +82,7 @@ fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, comp
         _ => {}
     }
     let filling = match statement {
-        _ if !company.cleared.iter().any(|clearing| clearing.table == *target) => None,
+        _ if company.replaced.is_empty() => None,
         Statement::Load(load) => Some(load.query.clone()),
         Statement::Standard(standard) => standard.inserted_rows(),
         _ => None,
@@ -95,7 +95,7 @@ fn witnesses(body: &Body, statement: &Statement, outline: Option<&Outline>, comp
 
 struct Search<'a> {
     body: &'a Body,
-    project: &'a Project,
+    tables: Tables<'a>,
     target: &'a TableName,
     /// Earlier statements of the body have removed these rows.
     cleared: &'a [Clearing],
@@ -192,6 +192,9 @@ impl Search<'_> {
             SourceKind::Materialized(table) => self.query(&table.query, guarded),
             SourceKind::Common(table) if self.visited.insert(table.name.clone()) => self.query(&table.query, guarded),
             SourceKind::Nested(from) => self.source(&from.first, guarded),
+            SourceKind::Table(name, _) if self.real_rows(name).selects().iter().any(|it| !it.filter.is_empty()) => {
+                self.require_any(vec![name.clone()], Guarded::Rows);
+            }
             SourceKind::Table(name, _) => self.view(name, guarded),
             SourceKind::Common(_) | SourceKind::Values { .. } | SourceKind::Recursion(_) => {}
         }
@@ -200,9 +203,9 @@ impl Search<'_> {
     /// The tables below a view of a source do not travel, so they cannot be asked.
     fn view(&mut self, name: &TableName, guarded: Guarded) {
         let is_imported = self.body.imports.iter().any(|imported| imported.table.name == *name);
-        let view = self.project.catalog.view(name).filter(|_| !is_imported && self.views.len() < DEEPEST_VIEW);
+        let view = self.tables.project.catalog.view(name).filter(|_| !is_imported && self.views.len() < DEEPEST_VIEW);
         let filling = self.filling(name);
-        let Some(query) = filling.as_ref().or_else(|| view_query(self.project, view?)) else { return };
+        let Some(query) = filling.as_ref().or_else(|| view_query(self.tables.project, view?)) else { return };
         if self.visited.insert(Name::new(format!("view {} {name}", name.schema))) {
             self.views.push(name.clone());
             self.query(query, guarded);
@@ -218,11 +221,19 @@ impl Search<'_> {
     }
 
     fn require_any(&mut self, tables: Vec<TableName>, guarded: Guarded) {
-        let rows = |table: &TableName| {
-            Source { kind: SourceKind::Table(table.clone(), Vec::new()), alias: Name::new("crono_witness") }.into_rows()
-        };
-        let queries: Vec<Query> = tables.iter().map(rows).collect();
+        let queries: Vec<Query> = tables.iter().map(|table| self.real_rows(table)).collect();
         self.require_rows(&queries.iter().collect::<Vec<_>>(), guarded);
+    }
+
+    /// Returns a query of a table's rows, without its unknown member and its placeholders.
+    fn real_rows(&self, table: &TableName) -> Query {
+        let (alias, target) = (Name::new("crono_witness"), self.tables.known_target(table).map(|known| &known.target));
+        let member = target.and_then(|it| Some(is_no_member(&alias, it.surrogate.as_ref()?, it.member?)));
+        let mark = target.and_then(|target| target.table.column(&target.inferred));
+        let is_real =
+            mark.map(|mark| Condition::IsNull { value: Value::column(&alias, &mark.name, mark.ty), negated: false });
+        let (from, filter) = (Source::table(table, alias).alone(), member.into_iter().chain(is_real).collect());
+        Select { from, filter, ..Select::of([Value::integer(1)]) }.into_query()
     }
 
     fn require_rows(&mut self, queries: &[&Query], guarded: Guarded) {

@@ -10,8 +10,8 @@ use crate::model::OpenEnd;
 /// Each option has the place of its whole text.
 #[derive(Clone, Debug)]
 pub struct EventOptions {
-    pub effective: Option<(Expression, Span)>,
-    /// Each value comes with its text.
+    /// The time comes with its text, and so does each value of the sequence.
+    pub effective: Option<((Expression, String), Span)>,
     pub sequence: Option<(Vec<(Expression, String)>, Span)>,
     pub delete_when: Option<(Expression, Span)>,
 }
@@ -46,8 +46,8 @@ fn placed<'a, T>(
 impl EventOptions {
     pub(super) fn of(parts: &mut Children<'_>) -> Parsed<Self> {
         Ok(Self {
-            effective: placed(parts, Rule::effective, only_expression)?,
-            sequence: placed(parts, Rule::sequence_by, values_with_texts)?,
+            effective: placed(parts, Rule::effective, |node| Children::of(node).required(Rule::expression, with_text))?,
+            sequence: placed(parts, Rule::sequence_by, |node| Children::of(node).all(Rule::expression, with_text))?,
             delete_when: placed(parts, Rule::delete_when, only_expression)?,
         })
     }
@@ -81,11 +81,9 @@ impl PeriodOptions {
     }
 }
 
-fn values_with_texts(node: Node<'_>) -> Parsed<Vec<(Expression, String)>> {
-    Children::of(node).all(Rule::expression, |node| {
-        let text = node.as_str().to_owned();
-        Ok((expression(node)?, text))
-    })
+fn with_text(node: Node<'_>) -> Parsed<(Expression, String)> {
+    let text = node.as_str().to_owned();
+    Ok((expression(node)?, text))
 }
 
 fn open_end(node: Node<'_>) -> Parsed<OpenEnd> {

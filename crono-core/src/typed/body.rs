@@ -71,6 +71,15 @@ pub struct Witness {
     pub guarded: Guarded,
 }
 
+/// A statement's share in a part of a table that its procedure clears and fills again.
+#[derive(Clone, Copy, Debug)]
+pub struct Reloading {
+    /// All the statements of one part have the same number.
+    pub part: usize,
+    /// This many of the rows that the statement inserts come from no stored table.
+    pub listed_rows: u64,
+}
+
 /// What a statement may not touch while a witness is empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guarded {
@@ -120,6 +129,10 @@ pub fn with_course(statements: &[Statement]) -> impl Iterator<Item = (&Statement
 impl Body {
     pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
         self.statements.iter().filter_map(|it| if let Statement::Declare(found) = it { Some(found) } else { None })
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = &Statement> {
+        self.statements.iter().filter(|statement| statement.is_definition())
     }
 
     /// Returns every value that a `DECLARE` or a `SET` gives.

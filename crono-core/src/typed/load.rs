@@ -1,6 +1,6 @@
 //! A typed load.
 
-use super::{Condition, Query, Value, Witness};
+use super::{Condition, Query, Reloading, Value, Witness};
 use crate::diagnostic::Span;
 use crate::model::{Column, Events, ForeignKey, IndexKind, KeyColumn, Name, TableName, Validity};
 use crate::strategy::{Reads, Strategy};
@@ -20,6 +20,8 @@ pub struct Outline {
     pub columns: Vec<OutputColumn>,
     /// The query of a load of events gives these after `columns`: any time, the sequence, and whether a row deletes.
     pub event_columns: Vec<Column>,
+    /// Under `EFFECTIVE`, this name is made from the events' time as it is written.
+    pub time_label: Option<Name>,
     /// `GROUP BY` names these columns.
     pub group: Vec<KeyColumn>,
     /// The periods of the target, if it keeps history.
@@ -75,6 +77,7 @@ pub struct Load {
     pub reread: Option<Reread>,
     pub marks: Marks,
     pub witnesses: Vec<Witness>,
+    pub reloading: Option<Reloading>,
 }
 
 /// What a load does to a placeholder whose key its source has.

@@ -1,6 +1,8 @@
 //! Typed standard statements.
 
-use super::{Condition, From, Hint, Item, Join, JoinKind, Query, Select, Source, SourceKind, Value, Witness};
+use super::{
+    Condition, From, Hint, Item, Join, JoinKind, Query, Reloading, Select, Source, SourceKind, Value, Witness,
+};
 use crate::model::{Effect, Name, Table, TableName};
 
 #[derive(Clone, Debug)]
@@ -11,6 +13,7 @@ pub struct Standard {
     pub hints: Vec<Hint>,
     pub action: Action,
     pub witnesses: Vec<Witness>,
+    pub reloading: Option<Reloading>,
     /// The statement acts on at most this many rows. One that has a limit also has a capture.
     pub limit: Option<Value>,
     pub capture: Option<Capture>,
@@ -107,7 +110,17 @@ pub enum BranchAction {
 
 impl Standard {
     pub fn new(target: Table, alias: Name, action: Action, purpose: Purpose) -> Self {
-        Self { target, alias, hints: Vec::new(), action, witnesses: Vec::new(), limit: None, capture: None, purpose }
+        Self {
+            target,
+            alias,
+            hints: Vec::new(),
+            action,
+            witnesses: Vec::new(),
+            reloading: None,
+            limit: None,
+            capture: None,
+            purpose,
+        }
     }
 
     /// Returns the target's identity column if the statement gives it values of its own.

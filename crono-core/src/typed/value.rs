@@ -178,6 +178,19 @@ impl Value {
         Self { kind, ty: SqlType::Int, nullable: false, span: Span::default() }
     }
 
+    /// Returns a column of the source called `alias`, which may be NULL.
+    pub fn column(alias: &Name, name: &Name, ty: SqlType) -> Self {
+        let reference = ColumnReference { source: alias.clone(), name: name.clone(), origin: None, collation: None };
+        Self { kind: ValueKind::Column(reference), ty, nullable: true, span: Span::default() }
+    }
+
+    /// Returns the aggregate that counts rows.
+    pub fn row_count() -> Option<Self> {
+        let kind =
+            ValueKind::Call { function: Function::named(&Name::new("count"))?, arguments: vec![Self::integer(1)] };
+        Some(Self { kind, ..Self::integer(0) })
+    }
+
     pub fn null(ty: SqlType) -> Self {
         let null = Self { kind: ValueKind::Literal(Literal::Null), nullable: true, ..Self::integer(0) };
         null.converted(ty, true)

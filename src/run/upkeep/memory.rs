@@ -65,14 +65,25 @@ fn is_own(name: &Name) -> bool {
 /// Events that were ordered in another way could make every new one seem stale.
 pub fn refuse_other_events(target: &TableName, live: &Table, wanted: &Table) -> Result<(), Error> {
     let name = &live.name;
-    let sequence = |table: &Table| -> Vec<Name> {
-        let names = table.columns.iter().map(|column| column.name.clone());
-        names.filter(|name| name.as_str().to_lowercase().starts_with(Events::SEQUENCE_PREFIX)).collect()
+    let named = |prefix: &str| {
+        [live, wanted].map(|table| {
+            let names = table.columns.iter().map(|column| column.name.clone());
+            Vec::from_iter(names.filter(|name| name.as_str().to_lowercase().starts_with(prefix)))
+        })
     };
-    let (old, new) = (sequence(live), sequence(wanted));
+    let ([old, new], [old_time, new_time]) = (named(Events::SEQUENCE_PREFIX), named(Events::TIME_PREFIX));
     if wanted.indexes.first().is_some_and(|key| !live.has_index(key)) {
         let cause = format!("{name} remembers the events of {target} by another key, or by another use of `EFFECTIVE`");
         Err(conflict(cause, format!("drop {name} to forget those events")))
+    } else if let ([old], [new]) = (&old_time[..], &new_time[..])
+        && old != new
+    {
+        let cause =
+            format!("`EFFECTIVE` had another value when {target} got its versions, so every event would count as new");
+        let help = format!(
+            "load a new table; if the old events keep their times, rename the column {old} of {name} to {new} by hand"
+        );
+        Err(conflict(cause, help))
     } else if old.iter().any(|name| !new.contains(name)) {
         let cause = format!(
             "{name} remembers the events of {target} in the order of ({}), and the load's is ({})",

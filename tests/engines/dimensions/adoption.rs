@@ -11,6 +11,7 @@ cases![
     periods_of_days_take_several_runs_a_day,
     events_go_on_from_adopted_versions,
     another_open_end_or_flag_is_refused,
+    overlapping_periods_are_refused,
 ];
 
 const TABLE: &str = "CREATE TABLE dbo.Old (Id int IDENTITY NOT NULL PRIMARY KEY, K int NOT NULL, V varchar(10),
@@ -89,4 +90,17 @@ async fn another_open_end_or_flag_is_refused(db: &mut Database) {
     db.refuses(&db.compile(&load("PERIOD (RowStart, RowEnd) OPEN END NULL CURRENT FLAG IsCurrent")), rows, "OPEN END")
         .await;
     db.has("SELECT count(*) FROM dbo.Old", "3").await;
+}
+
+async fn overlapping_periods_are_refused(db: &mut Database) {
+    let table = "CREATE TABLE dwh.T (K int NOT NULL, V varchar(10), Since date NOT NULL, Until date)";
+    db.create_tables(&format!("{}; {table}", super::FEED)).await;
+    db.fill("dwh.T", "(1, 'a', '2025-01-01', '2025-01-09'), (1, 'b', '2025-01-05', NULL)").await;
+    let load = db
+        .compile("MERGE HISTORY dwh.T EFFECTIVE (Day) PERIOD (Since, Until) OPEN END NULL SELECT #K, V FROM src.Feed");
+    let event = "(1, '2025-01-20', 1, 'c', 0)";
+    db.refuses(&load, event, "1 key whose periods overlap").await;
+    db.execute("UPDATE dwh.T SET Until = '2025-01-05' WHERE V = 'a'").await;
+    db.feed(&load, event).await;
+    db.has("SELECT V, Since, Until FROM dwh.T ORDER BY Since", "a|01|05; b|05|20; c|20|NULL").await;
 }

@@ -16,6 +16,9 @@ cases![
     a_load_that_only_adds_columns_leaves_a_placeholder_waiting,
     the_member_is_no_part_of_a_watermark,
     a_member_that_is_older_than_its_history_has_always_held,
+    another_number_for_the_member_is_refused,
+    a_table_with_only_its_member_is_an_empty_source,
+    a_filler_is_no_watermark,
 ];
 
 const SALE: &str = "CREATE TABLE src.Sale (Id int, K int)";
@@ -164,4 +167,35 @@ async fn a_member_that_is_older_than_its_history_has_always_held(db: &mut Databa
             .await;
     }
     db.has(VERSIONS, "-1|NULL|0001-01-01|open").await;
+}
+
+async fn another_number_for_the_member_is_refused(db: &mut Database) {
+    db.create_tables(FEED).await;
+    let load = |number| format!("MERGE CLONE dwh.T(Sid) UNKNOWN MEMBER {number} SELECT #K, V FROM src.Feed");
+    db.feed(&db.compile(&load(-1)), "(1, NULL, NULL, 'a', 0)").await;
+    db.refuses(&db.compile(&load(0)), "(1, NULL, NULL, 'a', 0)", "unknown member with another surrogate").await;
+    db.has("SELECT Sid FROM dwh.T ORDER BY Sid", "-1; 1").await;
+}
+
+async fn a_table_with_only_its_member_is_an_empty_source(db: &mut Database) {
+    db.create_tables(FEED).await;
+    let text = "MERGE CLONE dwh.T(Sid) UNKNOWN MEMBER -1 ALLOW EMPTY SELECT #K, V FROM src.Feed";
+    let [dimension, copy] = db.compile_all([text, "MERGE CLONE dwh.Copy SELECT #K, V FROM dwh.T"], &[]);
+    db.feed(&dimension, "(1, NULL, NULL, 'a', 0)").await;
+    db.run(&copy).await;
+    db.feed(&dimension, "").await;
+    db.refuses(&copy, "", "dwh.T gave no rows").await;
+    db.has("SELECT K FROM dwh.Copy ORDER BY K", "-1; 1").await;
+}
+
+async fn a_filler_is_no_watermark(db: &mut Database) {
+    db.create_tables(&format!("{FEED}; {SALE}")).await;
+    let text = "DECLARE @last int = (SELECT max(Seq) FROM dwh.T)
+        MERGE dwh.T(Sid) SELECT #K, V, Seq NOT NULL FROM src.Feed WHERE Seq > @last";
+    let [dimension, inferred] = db.compile_all([text, INFERRED], &[]);
+    db.feed(&dimension, "(1, NULL, -9, 'a', 0)").await;
+    db.fill("src.Sale", "(1, 2)").await;
+    db.run(&inferred).await;
+    db.feed(&dimension, "(1, NULL, -9, 'a', 0), (2, NULL, -8, 'b', 0)").await;
+    db.has("SELECT K, V, Seq FROM dwh.T ORDER BY K", "1|a|-9; 2|b|-8").await;
 }

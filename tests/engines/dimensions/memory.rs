@@ -15,6 +15,8 @@ cases![
     a_sequence_that_the_target_stores_orders_its_older_rows,
     repairing_the_target_takes_its_watermark_back,
     another_formula_for_the_sequence_is_refused,
+    another_time_for_the_events_is_refused,
+    older_rows_that_hold_no_sequence_are_refused,
 ];
 
 const UPSERT: &str = "DECLARE @last int = (SELECT max(Seq) FROM dwh.T)
@@ -134,4 +136,24 @@ async fn another_formula_for_the_sequence_is_refused(db: &mut Database) {
         db.feed(&db.compile(&load(spelling)), "(1, '2025-01-01', 1, 'a', 0)").await;
     }
     db.refuses(&db.compile(&load("Seq + 1")), "(1, '2025-01-01', 2, 'b', 0)", "in the order of").await;
+}
+
+async fn another_time_for_the_events_is_refused(db: &mut Database) {
+    db.create_tables(FEED).await;
+    let load = |time: &str| format!("MERGE HISTORY dwh.T(Sid) EFFECTIVE ({time}) SELECT #K, V FROM src.Feed");
+    let events = "(1, '2025-01-01', 1, 'a', 0), (1, '2025-01-05', 2, 'b', 0)";
+    db.feed(&db.compile(&load("Day")), events).await;
+    let error = db.refuses(&db.compile(&load("dateadd(day, 7, Day)")), events, "`EFFECTIVE` had another value").await;
+    assert!(matches!(error, Error::SchemaConflict { .. }));
+    db.feed(&db.compile(&load("Feed.[DAY]")), events).await;
+    db.has(VERSIONS, "1|a|01|05; 1|b|05|open").await;
+}
+
+async fn older_rows_that_hold_no_sequence_are_refused(db: &mut Database) {
+    db.create_tables(FEED).await;
+    db.feed(&db.compile("MERGE dwh.T SELECT #K, V FROM src.Feed"), "(1, NULL, 5, 'a', 0)").await;
+    let load = |more: &str| format!("MERGE dwh.T SEQUENCE BY (Seq) SELECT #K, V {more} FROM src.Feed");
+    db.refuses(&db.compile(&load("")), "(1, NULL, 2, 'b', 0)", "which events are stale|UNTRACKED").await;
+    db.feed(&db.compile(&load(", Seq UNTRACKED")), "(1, NULL, 2, 'b', 0)").await;
+    db.has("SELECT K, V FROM dwh.T", "1|b").await;
 }

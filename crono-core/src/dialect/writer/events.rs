@@ -24,6 +24,7 @@ impl Writer {
             EventOperation::ExpectsRows => {
                 (dialect.select_first(1, &format!("1 FROM {} WHERE crono_left_empty IS NULL", memory?)) + ";").into()
             }
+            EventOperation::AnyRemembered => (dialect.select_first(1, &format!("1 FROM {}", memory?)) + ";").into(),
             EventOperation::ForgetAll => format!("DELETE FROM {};", memory?).into(),
             EventOperation::NoteLeftEmpty => {
                 format!("UPDATE {} SET crono_left_empty = 1 WHERE crono_left_empty IS NULL;", memory?).into()

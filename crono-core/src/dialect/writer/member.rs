@@ -17,6 +17,11 @@ impl Writer {
         let member = plan.load.member.as_ref();
         match operation {
             MemberOperation::Find => Some(format!("SELECT 1 FROM {target} AS t WHERE {};", is_member("t"))),
+            MemberOperation::FindFormer => Some(format!(
+                "SELECT 1 FROM {target} AS t WHERE t.{} < 1 HAVING {}(*) = 1;",
+                dialect.quote(surrogate),
+                dialect.count()
+            )),
             MemberOperation::FindOtherKey => {
                 let Member { named, fillers } = member?;
                 let key: Vec<_> = named

@@ -79,6 +79,10 @@ impl Writer {
         let (dialect, name) = (self.dialect, &target.table.name);
         match operation {
             TableOperation::AnyRow => dialect.any_row(name).into(),
+            TableOperation::AnyPositive(column) => {
+                let rows = format!("1 FROM {} WHERE {} > 0", dialect.table(name), dialect.quote(column));
+                (dialect.select_first(1, &rows) + ";").into()
+            }
             TableOperation::CountRows => dialect.count_rows(&dialect.table(name)).into(),
             TableOperation::GreatestAfter(column) => dialect.greatest_after(name, column).into(),
             TableOperation::Repeats(key) => dialect.duplicate_keys(&dialect.table(name), key, target.history()).into(),

@@ -92,6 +92,7 @@ impl Writer {
                 let filter = format!("\nWHERE ({is_unfit})\n    AND {}", dialect.has_key(&work.staged, &table.key));
                 dialect.sample_keys(&parts.target, &table.key, &filter, "").into()
             }
+            TimelineOperation::Overlaps => self.overlapping_keys(&parts).into(),
             TimelineOperation::RememberVersions => live(LiveSql::RememberVersions(work.staged.clone())),
             TimelineOperation::Overtaken => self.overtaken_keys(&parts, &memory)?.into(),
             TimelineOperation::DropKnown => {

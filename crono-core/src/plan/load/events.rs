@@ -64,6 +64,16 @@ impl<'a> LoadPlanner<'a, '_> {
         when(Test::all([self.has_memory().into(), !builder.only_counts(), is_empty]), execute(noting))
     }
 
+    /// A stale event would replace a row that is older than the memory, unless that row holds its own sequence.
+    fn refuse_unordered_rows(&mut self, builder: &mut Builder<'a>) -> Steps {
+        let is_sequenced = self.plan.table.events.iter().any(|events| !events.sequence.is_empty());
+        let applies = is_sequenced && self.plan.timeline.is_none() && self.plan.load.stored_sequence.is_empty();
+        let [remembers, is_empty] = [EventOperation::AnyRemembered, EventOperation::IsTargetEmpty]
+            .map(|it| Test::Finds(self.event_statement(builder, CHECK, it)));
+        let test = Test::all([applies.into(), !remembers, !is_empty]);
+        self.output.refuse(test, Fault::Dimension(DimensionFault::UnorderedRows))
+    }
+
     /// Fills the source's work table from the staged rows. A dry run writes the memory too, since it is rolled back.
     pub(super) fn reduce(&mut self, builder: &mut Builder<'a>) -> Steps {
         let Some(reduction) = &self.plan.reduction else { return Steps::new() };
@@ -98,7 +108,7 @@ impl<'a> LoadPlanner<'a, '_> {
         let remembering = run(has_memory, "Remember the events", EventOperation::Remember);
         let deleting = run(is_diffed, "Diff the source against the target", EventOperation::DiffDeletions);
         let steps = [
-            phase(Phase::Keys, checks.concat()),
+            phase(Phase::Keys, [checks.concat(), self.refuse_unordered_rows(builder)].concat()),
             forgetting,
             self.remember_versions(builder),
             phase(Phase::Read, picking.concat()),

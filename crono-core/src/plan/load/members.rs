@@ -17,9 +17,10 @@ impl<'a> LoadPlanner<'a, '_> {
         else {
             return Steps::new();
         };
-        let [find, find_other_key, update, insert, advance] = [
+        let [find, find_other_key, find_former, update, insert, advance] = [
             MemberOperation::Find,
             MemberOperation::FindOtherKey,
+            MemberOperation::FindFormer,
             MemberOperation::Update,
             MemberOperation::Insert,
             MemberOperation::AdvanceIdentity,
@@ -35,6 +36,7 @@ impl<'a> LoadPlanner<'a, '_> {
             output.write(update, Answer::Ignored),
         ];
         let adding = [
+            output.refuse(Test::Finds(find_former), Fault::Dimension(DimensionFault::FormerMember)),
             output.write(insert, Answer::Ignored),
             when(Test::all([may_be_real, !Test::IsDryRun]), execute(advance)),
             output.task(Task::NoteMember),

@@ -32,6 +32,7 @@ impl<'a> LoadPlanner<'a, '_> {
         let checks = [
             (TimelineOperation::Endless, Fault::Dimension(DimensionFault::EndlessEvents)),
             (TimelineOperation::UnfitPeriods, Fault::Dimension(DimensionFault::UnfitPeriods)),
+            (TimelineOperation::Overlaps, Fault::Dimension(DimensionFault::OverlappingPeriods)),
         ]
         .map(|(operation, fault)| {
             self.output.refuse(Test::Finds(self.timeline_statement(builder, "Check the events", operation)), fault)

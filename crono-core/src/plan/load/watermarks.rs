@@ -42,6 +42,7 @@ impl<'a> LoadPlanner<'a, '_> {
         let steps = [
             when(stays_null, output.warn(Notice::OldRowsStayNull)),
             future,
+            self.pass_over_fillers(builder),
             when(
                 Test::all([can_reread.into(), has_new_column]),
                 [set(self.rereads, 1), set(self.fills_new_column, 1)].concat(),
@@ -65,6 +66,17 @@ impl<'a> LoadPlanner<'a, '_> {
     fn has_empty_columns(&mut self, builder: &mut Builder<'a>, heading: &str, counting: LoadOperation) -> Test {
         let has_empty = self.output.is(Fact::HasEmptyColumns(self.statement(builder, heading, counting)));
         Test::all([(!self.plan.table.value_columns().is_empty()).into(), has_empty])
+    }
+
+    /// A placeholder's filler of 0 would hide every negative value, until a real row has a positive one.
+    fn pass_over_fillers(&self, builder: &mut Builder<'a>) -> Steps {
+        let columns = self.plan.load.watermark_columns.iter().filter_map(|it| self.plan.table.target.table.column(it));
+        let tests = columns.filter(|column| column.ty.is_number() && !column.nullable).map(|column| {
+            let operation = TableOperation::AnyPositive(column.name.clone());
+            !Test::Finds(self.output.statement(builder, "See whether a filler could be the watermark", operation))
+        });
+        let may_be_filler = Test::any(tests);
+        when(Test::all([self.can_reread().into(), self.may_have_placeholders(), may_be_filler]), set(self.rereads, 1))
     }
 
     /// Warns of a watermark in the future, or refuses it if the load cannot read past it.

@@ -9,7 +9,7 @@ use crate::plan::builder::{Steps, phase, set, when};
 use crate::plan::output::Destination;
 use crate::plan::{Operation, TableOperation, standard};
 use crate::syntax::Course;
-use crate::typed::{Action, Guarded, Load, Purpose, Standard, Statement, Witness, with_course};
+use crate::typed::{Action, Guarded, Load, Purpose, Reloading, Standard, Statement, Witness, with_course};
 
 pub struct Writes<'a> {
     /// Whether a statement that may take long has been planned, so that the clock has moved on.
@@ -19,8 +19,8 @@ pub struct Writes<'a> {
     planned: usize,
     /// Each table has the positions of its loads that are still to be planned.
     awaited: HashMap<&'a TableName, VecDeque<usize>>,
-    /// Each table that is emptied and filled again has its tally.
-    refills: HashMap<&'a TableName, Refill>,
+    /// Each part of a table that is cleared and filled again has its tally.
+    refills: HashMap<usize, Refill>,
     /// These refuse a run that has lost rows of such a table.
     refusals: Steps,
 }
@@ -36,7 +36,9 @@ struct Opening {
 struct Refill {
     /// These count the rows that the run has inserted and deleted.
     totals: [Counter; 2],
-    /// This is 1 once the run has reached a statement that fills the table.
+    /// This counts the inserted rows that have come from stored tables.
+    filled: Counter,
+    /// This is 1 once the run has reached a statement that fills the part.
     is_reached: Counter,
     /// This many of the statements that fill the table are still to be planned.
     fillers: usize,
@@ -50,22 +52,22 @@ impl<'a> Writes<'a> {
         let (loads, awaited, refills, refusals) = Default::default();
         let mut writes = Self { has_begun: false, loads, planned: 0, awaited, refills, refusals };
         for (statement, course) in with_course(&body.builder.body.statements) {
-            let (table, witnesses) = match statement {
+            let (reloading, witnesses) = match statement {
                 Statement::Load(load) => {
                     let (table, [is_open]) =
                         (&body.loads[writes.loads.len()].output.output.target().table.name, body.builder.counters());
                     writes.awaited.entry(table).or_default().push_back(writes.loads.len());
                     writes.loads.push(Opening { is_open, course, steps: None });
-                    (table, &load.witnesses)
+                    (load.reloading, &load.witnesses)
                 }
-                Statement::Standard(standard) => (&standard.target.name, &standard.witnesses),
+                Statement::Standard(standard) => (standard.reloading, &standard.witnesses),
                 _ => continue,
             };
-            if witnesses.iter().any(is_for_refill) {
-                let ([inserted, deleted, is_reached], [probes, refusals]) =
+            if let Some(Reloading { part, .. }) = reloading.filter(|_| witnesses.iter().any(is_for_refill)) {
+                let ([inserted, deleted, filled, is_reached], [probes, refusals]) =
                     (body.builder.counters(), Default::default());
-                let refill = Refill { totals: [inserted, deleted], is_reached, fillers: 0, probes, refusals };
-                writes.refills.entry(table).or_insert(refill).fillers += 1;
+                let refill = Refill { totals: [inserted, deleted], filled, is_reached, fillers: 0, probes, refusals };
+                writes.refills.entry(part).or_insert(refill).fillers += 1;
             }
         }
         writes
@@ -124,7 +126,14 @@ impl<'a> Planner<'a, '_, '_> {
         let checks = phase(Phase::Checks, self.body.checks(checks, Some(position)));
         let (writing, counts) = (self.body.action(statement, Some(position)), self.body.loads[position].counts());
         let rows = counts.iter().cloned().fold(Amount::default(), |sum, rows| sum + rows);
-        [opening, proofs, checks, self.tallied(output, &load.witnesses, writing, counts), set(self.rows, rows)].concat()
+        [
+            opening,
+            proofs,
+            checks,
+            self.tallied(output, (load.reloading, &load.witnesses), writing, counts),
+            set(self.rows, rows),
+        ]
+        .concat()
     }
 
     pub(super) fn standard(&mut self, statement: &'a Standard) -> Steps {
@@ -133,7 +142,12 @@ impl<'a> Planner<'a, '_, '_> {
             Some(output) => {
                 let finding = phase(Phase::Upkeep, output.task(Task::BringUpToDate(Indexing::BeforeRows)));
                 let (writing, counts) = standard::steps(&mut self.body.builder, statement, output);
-                let writing = self.tallied(output, &statement.witnesses, writing, counts.map(Amount::from));
+                let writing = self.tallied(
+                    output,
+                    (statement.reloading, &statement.witnesses),
+                    writing,
+                    counts.map(Amount::from),
+                );
                 ([finding, output.refuse_lost_characters(), writing].concat(), counts)
             }
             None => standard::temporary_steps(&mut self.body.builder, statement),
@@ -144,24 +158,25 @@ impl<'a> Planner<'a, '_, '_> {
             .concat()
     }
 
-    /// Refuses to end with fewer rows in a table that the procedure has emptied, if one of its sources is empty.
+    /// Refuses to end with fewer rows in a part of a table that the procedure has cleared, if one of its sources is empty.
     fn tallied(
         &mut self,
         output: Destination<'a>,
-        witnesses: &'a [Witness],
+        (reloading, witnesses): (Option<Reloading>, &'a [Witness]),
         writing: Steps,
         [new, _, gone]: [Amount; 3],
     ) -> Steps {
         self.writes.has_begun = true;
-        let Some(refill) = self.writes.refills.get_mut(&output.output.target().table.name) else { return writing };
+        let Some(Reloading { part, listed_rows }) = reloading else { return writing };
+        let Some(refill) = self.writes.refills.get_mut(&part) else { return writing };
         let ([inserted, deleted], builder, mut steps) = (refill.totals, &mut self.body.builder, Steps::new());
-        let first = refill.refusals.len();
+        let (first, mut skipped) = (refill.refusals.len(), Steps::new());
         for Witness { tables, is_empty, guarded } in witnesses.iter().filter(|witness| is_for_refill(witness)) {
             let ([was_empty], lost) = (builder.counters(), deleted.amount() - inserted);
             let probe = builder
                 .statement("Refuse to remove rows on the word of an empty table", Operation::ProbeCopied(is_empty));
             let is_left_empty = match guarded {
-                Guarded::RefillFilter | Guarded::RefillQuery => !inserted.is_positive(),
+                Guarded::RefillFilter | Guarded::RefillQuery => !refill.filled.is_positive(),
                 Guarded::Purge => !Test::Finds(output.statement(
                     builder,
                     "See whether a purge has left any row",
@@ -171,16 +186,21 @@ impl<'a> Planner<'a, '_, '_> {
             };
             // A whole query may be slow, so it is asked only once the run would be refused.
             let test = if *guarded == Guarded::RefillQuery {
+                let is_skipped = Test::all([!refill.is_reached.is_positive(), lost.is_positive()]);
+                skipped = output.refuse(is_skipped, Fault::NotRefilled(lost.clone()));
                 Test::all([lost.is_positive(), is_left_empty, Test::Finds(probe)])
             } else {
                 let probing = when(Test::all([deleted.is_positive(), Test::Finds(probe)]), set(was_empty, 1));
                 refill.probes.extend(probing.clone());
-                steps.extend([probing, set(refill.is_reached, 1)].concat());
+                steps.extend(probing);
                 Test::all([was_empty.is_positive(), lost.is_positive(), is_left_empty])
             };
             refill.refusals.extend(output.refuse(test, Fault::EmptyTables { tables: tables.clone(), touched: lost }));
         }
+        refill.refusals.extend(skipped);
+        let filling = [set(refill.is_reached, 1), set(refill.filled, new.clone() + refill.filled - listed_rows)];
         steps.extend([writing, set(inserted, new + inserted), set(deleted, gone + deleted)].concat());
+        steps.extend(when(refill.refusals.len() > first, filling.concat()));
         // The last statement that fills the table checks at once, so that a `CATCH` block can note the failure.
         refill.fillers -= usize::from(refill.refusals.len() > first);
         if refill.fillers == 0 && refill.refusals.len() > first {

@@ -21,6 +21,8 @@ pub struct Flow<'a> {
     /// Each open `IF` reads these variables.
     deciding: Vec<&'a [Name]>,
     temporaries: HashMap<&'a TableName, Vec<usize>>,
+    /// Standard statements write these permanent tables.
+    writes: HashMap<&'a TableName, Vec<usize>>,
     /// Each open branch has emptied these temporary tables.
     emptyings: Vec<Vec<(&'a TableName, usize)>>,
     /// Each statement has the `Start` of the written statement that it is part of.
@@ -66,6 +68,7 @@ impl<'a> Flow<'a> {
                     emptyings.push((&standard.target.name, position));
                 }
             }
+            Statement::Standard(standard) => self.writes.entry(&standard.target.name).or_default().push(position),
             Statement::Control(Control::If(_)) => {
                 self.emptyings.push(Vec::new());
                 self.deciding.push(self.start(position).map_or(&[], |(_, start)| &start.variables));
@@ -127,7 +130,12 @@ impl<'a> Flow<'a> {
         found
     }
 
-    pub fn is_looked_up(&self, variable: &Name) -> bool {
+    /// Returns the latest of the standard statements that have written a permanent table.
+    pub fn writes_of(&self, table: &TableName) -> impl Iterator<Item = usize> {
+        self.writes.get(table).into_iter().flatten().rev().take(FILLINGS).copied()
+    }
+
+    fn is_looked_up(&self, variable: &Name) -> bool {
         self.looked_up.contains(variable)
     }
 

@@ -1,76 +1,74 @@
-//! A table that a procedure clears must not be filled again with only the rows past the watermark that it had before.
+//! Which of a procedure's removals each later statement is meant to make good.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use super::Filling;
-use super::flow::Flow;
+use super::branches::Branches;
 use crate::model::{Name, TableName};
-use crate::review::clearing::{Clearing, only_tidies, reaches_below};
+use crate::review::clearing::Clearing;
 use crate::review::region::Region;
-use crate::typed::{Action, Body, Certainty, Condition, Control, Statement};
+use crate::typed::{Control, Reloading, Statement};
 
-/// A statement that fills a table is compared with no more than this many of the latest clearings.
+/// A statement that fills a table is compared with no more than this many of the latest removals.
 const LATEST: usize = 20;
 
-/// The clearings that a run may have made when it reaches a statement.
+/// Each number is the position of a statement.
 #[derive(Default)]
 pub struct Reloads<'a> {
-    made: HashMap<&'a TableName, Vec<Made<'a>>>,
+    /// A run that reaches the present statement may have made these removals.
+    made: HashMap<&'a TableName, Vec<Removal>>,
     /// The innermost `IF` is last.
     open: Vec<Choice<'a>>,
+    /// Each clearing that a statement makes good has the first clearing of its part.
+    parts: HashMap<usize, usize>,
+    /// Each statement that inserts into a cleared table has a clearing of its part, and the number of rows that it lists.
+    insertions: Vec<(usize, usize, u64)>,
 }
 
-struct Made<'a> {
-    position: usize,
-    region: Region,
-    /// A `DELETE` that may read the watermark too has its filter here. It usually removes just the rows that are read again.
-    by_watermark: Option<&'a [Condition]>,
-    /// This is None if every run that gets here has made the clearing. Otherwise these variables have a say in it.
-    deciding: Option<Vec<&'a Name>>,
+#[derive(Clone)]
+pub struct Removal {
+    pub position: usize,
+    pub removed: Removed,
 }
 
+#[derive(Clone)]
+pub enum Removed {
+    Cleared(Clearing),
+    /// The rows match those of another table in these columns.
+    Matches(Vec<Name>),
+}
+
+#[derive(Default)]
 struct Choice<'a> {
-    deciding: &'a [Name],
-    /// The present branch has made a clearing of each of these tables.
+    /// The present branch has made a removal from each of these tables.
     own: Vec<&'a TableName>,
     has_returned: bool,
     /// The first branch has made these, which no run of the second one sees.
-    aside: Vec<(&'a TableName, Made<'a>)>,
+    aside: Vec<(&'a TableName, Removal)>,
+}
+
+impl Removal {
+    pub fn clearing(&self) -> Option<&Clearing> {
+        if let Removed::Cleared(clearing) = &self.removed { Some(clearing) } else { None }
+    }
 }
 
 impl<'a> Reloads<'a> {
-    pub fn note(&mut self, position: usize, statement: &'a Statement, flow: &Flow<'a>) {
-        let variables = flow.start(position).map_or(&[][..], |(_, start)| &start.variables);
-        match statement {
-            Statement::Standard(standard) => {
-                let filter = if let Action::Delete(rows) = &standard.action { &rows.filter[..] } else { &[] };
-                let region = Clearing::of(standard).and_then(|clearing| clearing.region());
-                if let Some(region) = region.filter(|_| !only_tidies(filter)) {
-                    let by_watermark = variables.iter().any(|variable| flow.is_looked_up(variable)).then_some(filter);
-                    self.add(&standard.target.name, Made { position, region, by_watermark, deciding: None });
-                }
-            }
-            Statement::Control(Control::If(_)) => {
-                self.open.push(Choice { deciding: variables, own: Vec::new(), has_returned: false, aside: Vec::new() });
-            }
-            Statement::Control(Control::Return) => {
-                self.open.last_mut().into_iter().for_each(|it| it.has_returned = true)
-            }
-            Statement::Control(Control::Else) => self.end_branch(),
-            Statement::Control(Control::EndIf) => {
+    pub fn follow(&mut self, control: &Control) {
+        match control {
+            Control::If(_) => self.open.push(Choice::default()),
+            Control::Return => self.open.last_mut().into_iter().for_each(|choice| choice.has_returned = true),
+            Control::Else => self.end_branch(),
+            Control::EndIf => {
                 self.end_branch();
-                let Some(Choice { deciding, aside, .. }) = self.open.pop() else { return };
-                for (table, mut made) in aside {
-                    made.deciding.get_or_insert_default().extend(deciding);
-                    self.add(table, made);
-                }
+                let aside = self.open.pop().unwrap_or_default().aside;
+                aside.into_iter().for_each(|(table, removal)| self.add(table, removal));
             }
             _ => {}
         }
     }
 
-    fn add(&mut self, table: &'a TableName, made: Made<'a>) {
-        self.made.entry(table).or_default().push(made);
+    pub fn add(&mut self, table: &'a TableName, removal: Removal) {
+        self.made.entry(table).or_default().push(removal);
         self.open.last_mut().into_iter().for_each(|choice| choice.own.push(table));
     }
 
@@ -81,35 +79,49 @@ impl<'a> Reloads<'a> {
         choice.aside.extend(made.into_iter().rev().filter(|_| !has_returned));
     }
 
-    /// Whether a statement before this one may have cleared rows of the table.
-    pub fn has_cleared(&self, table: &TableName) -> bool {
-        self.made.get(table).is_some_and(|made| !made.is_empty())
+    /// Returns the removals whose rows may lie among those that the statement at `position` inserts, the latest first.
+    pub fn before(&self, position: usize, table: &TableName, rows: &Region, branches: &Branches) -> Vec<Removal> {
+        let assumptions = branches.assumptions(&[position]);
+        let is_possible = |removal: &&Removal| {
+            removal.clearing().and_then(Clearing::region).is_none_or(|region| !region.is_apart(rows, |_| true))
+                && branches.are_taken(removal.position, &assumptions) != Some(false)
+        };
+        self.made.get(table).into_iter().flatten().rev().take(LATEST).filter(is_possible).cloned().collect()
     }
 
-    /// Returns the position of the latest clearing whose rows a statement may have to put back.
-    /// `parts` are the positions of that statement and of its definitions.
-    pub fn replaced(
-        &self,
-        Filling { table, query, rows, has_key }: &Filling,
-        parts: &BTreeSet<usize>,
-        body: &Body,
-        flow: &Flow,
-    ) -> Option<usize> {
-        // What decides on a full reload may well have lowered the watermark too.
-        let follows = |deciding: &Vec<&Name>| {
-            parts.iter().any(|&at| {
-                matches!(
-                    body.statements[at],
-                    Statement::Assign(_, Certainty::Sometimes) | Statement::Pick(_, Certainty::Sometimes)
-                ) || flow.start(at).is_some_and(|(_, start)| start.variables.iter().any(|it| deciding.contains(&it)))
-            })
-        };
-        let mut latest = self.made.get(table)?.iter().rev().take(LATEST);
-        let replaced = latest.find(|it| {
-            !it.region.is_apart(rows, |_| true)
-                && !it.deciding.as_ref().is_some_and(follows)
-                && it.by_watermark.is_none_or(|filter| reaches_below(filter, query, *has_key))
-        });
-        replaced.map(|made| made.position)
+    /// Puts a statement that inserts a query's rows in one part with the clearings that it makes good, and returns those.
+    pub fn refill(&mut self, position: usize, removals: &[Removal], listed_rows: u64) -> Vec<Clearing> {
+        let mut clearings: Vec<(usize, &Clearing)> =
+            removals.iter().filter_map(|removal| Some((removal.position, removal.clearing()?))).collect();
+        if clearings.iter().any(|(_, clearing)| clearing.region().is_some()) {
+            clearings.retain(|(_, clearing)| clearing.region().is_some());
+        }
+        // A part that another statement has filled is done with, unless this one has no clearing of its own.
+        let emptying = clearings.iter().find(|(_, clearing)| clearing.empties());
+        let unfilled = clearings.iter().rfind(|(at, _)| !self.parts.contains_key(at));
+        let Some(&(first, _)) = emptying.or(unfilled).or(clearings.first()) else { return Vec::new() };
+        let part = self.parts.get(&first).copied().unwrap_or(first);
+        clearings.retain(|(at, _)| *self.parts.entry(*at).or_insert(part) == part);
+        self.insertions.push((position, first, listed_rows));
+        clearings.into_iter().map(|(_, clearing)| clearing.clone()).collect()
+    }
+
+    /// Notes a statement that inserts only rows which it lists, as an unknown member is.
+    pub fn restore_listed(&mut self, position: usize, removals: &[Removal], listed_rows: u64) {
+        let latest = removals.iter().find(|removal| removal.clearing().is_some());
+        self.insertions.extend(latest.map(|removal| (position, removal.position, listed_rows)));
+    }
+
+    /// Tells each statement which part it clears or fills.
+    pub fn mark(&self, statements: &mut [Statement]) {
+        let clearings = self.parts.keys().map(|&position| (position, position, 0));
+        for (position, clearing, listed_rows) in clearings.chain(self.insertions.iter().copied()) {
+            let reloading = self.parts.get(&clearing).map(|&part| Reloading { part, listed_rows });
+            match &mut statements[position] {
+                Statement::Load(load) => load.reloading = reloading,
+                Statement::Standard(standard) => standard.reloading = reloading,
+                _ => {}
+            }
+        }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::filling::Filling;
 use crate::model::{Effect, TableName};
-use crate::review::clearing::Clearing;
+use crate::review::clearing::{Ceiling, Clearing};
 use crate::typed::{Action, Body, Outline, Select, Statement, Value};
 
 /// Each number is the position of a statement.
@@ -20,7 +21,7 @@ pub struct Usage<'a> {
 }
 
 impl<'a> Usage<'a> {
-    pub fn of(body: &'a Body, outlines: &'a [Outline]) -> Self {
+    pub fn of(body: &'a Body, outlines: &'a [Outline], ceilings: &[Ceiling]) -> Self {
         let (mut usage, mut outlines, mut named) = (Self::default(), outlines.iter(), &[][..]);
         let mut emptied = HashSet::new();
         for (position, statement) in body.statements.iter().enumerate() {
@@ -39,7 +40,7 @@ impl<'a> Usage<'a> {
                 },
                 Statement::Standard(standard) => {
                     emptied.extend(standard.empties().then_some(&standard.target.name));
-                    if Clearing::of(standard).is_some_and(|clearing| clearing.region().is_some()) {
+                    if Clearing::of(standard, ceilings).is_some_and(|clearing| clearing.region().is_some()) {
                         usage.first_clearings.entry(&standard.target.name).or_insert(position);
                     }
                     (&standard.target.name, standard.action.can(Effect::Insert), !only_counts(&standard.action))
@@ -75,6 +76,25 @@ impl<'a> Usage<'a> {
         let tables = self.first_clearings.iter().filter(|(table, clearing)| is_reloaded(table, **clearing));
         tables.map(|(table, _)| (*table).clone()).collect()
     }
+}
+
+/// Returns the upper bounds of the queries that fill permanent tables. Rows may get theirs on the way into a temporary one.
+pub fn ceilings(body: &Body, outlines: &[Outline]) -> Vec<Ceiling> {
+    let (mut ceilings, mut staged, mut outlines, mut named) = (Vec::new(), HashMap::new(), outlines.iter(), &[][..]);
+    for statement in &body.statements {
+        if let Statement::Start(start) = statement {
+            named = &start.tables;
+        }
+        let outline = matches!(statement, Statement::Load(_)).then(|| outlines.next()).flatten();
+        let Some(Filling { table, query, .. }) = Filling::of(statement, outline) else { continue };
+        if table.is_temporary() {
+            staged.insert(table, query);
+        } else {
+            let queries = named.iter().filter_map(|table| staged.get(table)).chain([&query]);
+            ceilings.extend(queries.flat_map(|query| Ceiling::all_of(table, query)));
+        }
+    }
+    ceilings
 }
 
 /// Whether the statement inserts only listed values or one row of totals, as an entry in a log does.

@@ -128,7 +128,7 @@ impl Walker<'_> {
                 _ => Condition::And(vec![condition.clone(), settled]),
             };
         }
-        self.findings.bounds.extend(bound.filter(|_| is_own));
+        if is_own { &mut self.findings.bounds } else { &mut self.findings.foreign_bounds }.extend(bound);
     }
 
     fn bound(&self, condition: &Condition, operands: &[Origin], place: Place) -> Option<Bound> {

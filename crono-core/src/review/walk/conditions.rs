@@ -56,6 +56,9 @@ impl Walker<'_> {
         if let Condition::And(parts) = condition {
             return parts.iter_mut().for_each(|part| self.narrow(part, selection));
         }
+        if self.company.assumptions.decide(condition) == Some(true) {
+            return;
+        }
         let is_equality = matches!(condition, Condition::Compare { operator: Comparison::Equal, .. });
         let span = span_of(condition);
         let written = if let Condition::Compare { operator, .. } = condition { Some(*operator) } else { None };

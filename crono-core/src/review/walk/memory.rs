@@ -3,24 +3,16 @@
 //! unknown member count for a watermark, since no source gave its values.
 
 use super::{Walker, Widening};
-use crate::model::{Comparison, Events, Memory, Name, SqlType};
-use crate::typed::{ColumnReference, Condition, From, Item, Literal, Select, Source, SourceKind, Value, ValueKind};
+use crate::model::{Events, Memory, Name};
+use crate::review::dimensions::is_no_member;
+use crate::typed::{ColumnReference, Condition, From, Item, Select, Source, SourceKind, Value, ValueKind};
 
 impl Walker<'_> {
     /// Returns the condition that leaves the unknown member out of a `SELECT` which reads only the target.
     pub(super) fn is_no_member(&self, select: &Select) -> Option<Condition> {
         let (From { first, joins }, (surrogate, number)) = (select.from.as_ref()?, self.member?);
         let is_target = matches!(&first.kind, SourceKind::Table(table, _) if table == self.target) && joins.is_empty();
-        let column =
-            ColumnReference { source: first.alias.clone(), name: surrogate.clone(), origin: None, collation: None };
-        let size = Value {
-            kind: ValueKind::Literal(Literal::Number(number.unsigned_abs().to_string())),
-            ty: SqlType::BigInt,
-            ..Value::integer(0)
-        };
-        let right = if number < 0 { Value { kind: ValueKind::Negate(Box::new(size.clone())), ..size } } else { size };
-        let left = Value { kind: ValueKind::Column(column), ..right.clone() };
-        is_target.then_some(Condition::Compare { left, operator: Comparison::NotEqual, right })
+        is_target.then(|| is_no_member(&first.alias, surrogate, number))
     }
 
     /// Lets a `SELECT` that only takes these watermarks of the target read the memory in its place.

@@ -6,7 +6,7 @@ use crate::diagnostic::Span;
 use crate::model::Family;
 use crate::review::origin::{Form, Mark, Origin, Partial, Shift};
 use crate::review::rows::{Cause, Rows};
-use crate::typed::{Arithmetic, Query, Value, ValueKind};
+use crate::typed::{Arithmetic, Comparison, Condition, Query, Value, ValueKind};
 
 /// A subquery's rows, and the columns of outer queries that it names.
 pub struct Inner {
@@ -19,6 +19,9 @@ impl Walker<'_> {
         let (ty, span) = (value.ty, value.span);
         if value.is_aggregate() {
             return self.aggregate(value);
+        }
+        if let Some(mut assumed) = self.assumed(value) {
+            return self.value(&mut assumed);
         }
         let (form, operands) = match &mut value.kind {
             ValueKind::Literal(literal) => (Form::Literal(literal.clone()), Vec::new()),
@@ -77,6 +80,31 @@ impl Walker<'_> {
             }
         };
         Origin::new(form, operands, ty, span)
+    }
+
+    /// Returns what a value comes to on the runs that the walk follows, if that is simpler.
+    fn assumed(&self, value: &Value) -> Option<Value> {
+        let assumptions = self.company.assumptions;
+        let (outcomes, otherwise): (Vec<(Option<bool>, &Value)>, _) = match &value.kind {
+            _ if assumptions.is_empty() => return None,
+            ValueKind::Variable(_) => return assumptions.constant(value),
+            ValueKind::Case { branches, otherwise } => {
+                (branches.iter().map(|(test, result)| (assumptions.decide(test), result)).collect(), otherwise)
+            }
+            ValueKind::Switch { subject, branches, otherwise } => {
+                let is = |right: &Value| Condition::Compare {
+                    left: (**subject).clone(),
+                    operator: Comparison::Equal,
+                    right: right.clone(),
+                };
+                (branches.iter().map(|(it, result)| (assumptions.decide(&is(it)), result)).collect(), otherwise)
+            }
+            _ => return None,
+        };
+        match outcomes.into_iter().find(|(holds, _)| *holds != Some(false)) {
+            Some((holds, result)) => holds.map(|_| result.clone()),
+            None => Some(otherwise.as_deref().cloned().unwrap_or_else(|| Value::null(value.ty))),
+        }
     }
 
     /// Returns the origin of a subquery's one value, which is its `item` in whatever row the subquery finds.

@@ -1,15 +1,13 @@
 //! What a run needs so that a load's watermarks neither pass over rows nor repeat them.
 
 use super::Rereading;
-use crate::diagnostic::Span;
 use crate::model::{Comparison, Name, Parameter, TableName};
 use crate::review::Subject;
 use crate::review::origin::Origin;
 use crate::review::rows::{Cause, Hiding};
 use crate::review::walk::{Findings, Widening};
 use crate::typed::{
-    Body, ColumnReference, Condition, Item, Load, Pruning, Reread, Select, Source, SourceKind, Statement, Undated,
-    Value, ValueKind,
+    Body, Condition, Item, Load, Pruning, Reread, Select, Source, SourceKind, Statement, Undated, Value,
 };
 
 /// `walk` walks the written body again, and `switch` is a name that no variable has.
@@ -101,10 +99,11 @@ fn has_one_row_for_each_key(subject: &Subject, table: &TableName) -> bool {
 /// The condition under which the table has a row with the staged row's key and a cursor.
 fn has_dated_row(subject: &Subject, table: &TableName, cursors: &[&Origin]) -> Option<Condition> {
     let log = Name::new("crono_log");
-    let in_log =
-        |origin: &Origin| origin.stored().filter(|(own, _)| *own == table).map(|(_, name)| column(&log, name, origin));
+    let in_log = |origin: &Origin| {
+        origin.stored().filter(|(own, _)| *own == table).map(|(_, name)| Value::column(&log, name, origin.ty))
+    };
     let same_key = key_in(subject, table).into_iter().filter_map(|(name, origin)| {
-        let right = column(&Name::new(Load::ROW), name, origin);
+        let right = Value::column(&Name::new(Load::ROW), name, origin.ty);
         Some(Condition::Compare { left: in_log(origin)?, operator: Comparison::Equal, right })
     });
     let mut filter = Some(same_key.collect::<Vec<_>>()).filter(|filter| !filter.is_empty())?;
@@ -112,11 +111,6 @@ fn has_dated_row(subject: &Subject, table: &TableName, cursors: &[&Origin]) -> O
         cursors.iter().filter_map(|cursor| Some(Condition::IsNull { value: in_log(cursor)?, negated: true }));
     filter.push(Condition::Or(is_dated.collect()));
     Some(exists(table, log, filter))
-}
-
-fn column(alias: &Name, name: &Name, origin: &Origin) -> Value {
-    let reference = ColumnReference { source: alias.clone(), name: name.clone(), origin: None, collation: None };
-    Value { kind: ValueKind::Column(reference), ty: origin.ty, nullable: true, span: Span::default() }
 }
 
 fn exists(table: &TableName, alias: Name, filter: Vec<Condition>) -> Condition {

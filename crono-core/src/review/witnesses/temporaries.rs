@@ -4,11 +4,11 @@ use super::Search;
 use super::reading::{Part, Reading, Role};
 use crate::model::{Name, TableName};
 use crate::review::Company;
-use crate::review::clearing::{Clearing, Extent};
+use crate::review::clearing::Clearing;
 use crate::review::rows::{Cause, Hiding, Keeper};
-use crate::review::walk::selection_of;
+use crate::review::walk::refill_of;
 use crate::syntax::SetOperator;
-use crate::typed::{Action, Condition, Guarded, Query, Select, Value, Witness};
+use crate::typed::{Action, Comparison, Condition, Guarded, Query, Select, Value, Witness};
 
 impl Search<'_> {
     /// Returns a query of all that earlier statements put in a temporary table.
@@ -26,21 +26,21 @@ impl Search<'_> {
     pub(super) fn require_refill(&mut self, query: Query, company: Company) {
         let known = self.found.len();
         self.require_stored(&query);
-        // The rows may have got their bound on their way into a temporary table.
-        let staged = self.needed(&[Part::Query(&query)]).into_iter().filter_map(|table| self.filling(&table));
-        let queries: Vec<Query> = staged.chain([query.clone()]).collect();
-        let is_replaced = |clearing: &Clearing| queries.iter().any(|query| clearing.is_replaced_by(query));
-        if !self.cleared.iter().filter(|clearing| clearing.table == *self.target).any(is_replaced) {
+        if company.replaced.iter().all(|clearing| clearing.region().is_none()) {
             return self.found.iter_mut().skip(known).for_each(|witness| witness.guarded = Guarded::Purge);
         }
         // A filter that changes from run to run may rightly let no row through, but the watermark of an emptied table does not change.
-        let is_emptied = self.cleared.iter().any(|it| it.table == *self.target && matches!(it.extent, Extent::Table));
+        let is_emptied = company.replaced.iter().any(Clearing::empties);
         let is_settled =
             |hiding: &Hiding| is_emptied && hiding.cause == Cause::Watermark && hiding.keeper == Keeper::Target;
-        if company.reloaded.contains(self.target)
-            && selection_of(query.clone(), self.body, self.target, company).hidings.iter().all(is_settled)
-        {
-            let is_empty = Condition::Not(Box::new(Condition::Exists(Box::new(query.unordered()))));
+        let rows = || refill_of(query.clone(), self.body.definitions().cloned(), self.target, company).rows;
+        if company.reloaded.contains(self.target) && rows().selection.hidings.iter().all(is_settled) {
+            // A query that lists rows is never empty, so only the count of what it has inserted can tell.
+            let (left, right) = (Value::integer(1), Value::integer(1));
+            let is_empty = match company.listed_rows {
+                0 => Condition::Not(Box::new(Condition::Exists(Box::new(query.unordered())))),
+                _ => Condition::Compare { left, operator: Comparison::Equal, right },
+            };
             self.found.push(Witness { tables: "the source".to_owned(), is_empty, guarded: Guarded::RefillQuery });
         }
     }

@@ -32,6 +32,17 @@ impl Writer {
         Some(dialect.sample_keys(&parts.target, &table.key, &where_clause(&conditions), ""))
     }
 
+    pub(super) fn overlapping_keys(&self, parts: &Parts) -> String {
+        let (Parts { work, target, from, to, has_held, .. }, key) = (parts, self.of_alias("t", &parts.key));
+        let versions = format!(
+            "SELECT {key}, t.{to} AS crono_end, LEAD(t.{from}) OVER (PARTITION BY {key} ORDER BY t.{from}) AS crono_next\n\
+             FROM {target} AS t\nWHERE {has_held}\n    AND {}",
+            self.dialect.has_key(&work.staged, &work.plan.table.key)
+        );
+        let filter = "\nWHERE t.crono_next < t.crono_end OR t.crono_next IS NOT NULL AND t.crono_end IS NULL";
+        self.dialect.sample_keys(&enclosed(&versions), &work.plan.table.key, filter, "")
+    }
+
     pub(super) fn list_events(&self, parts: &Parts, memory: &str) -> String {
         let (work, columns) = (parts.work, &parts.work.plan.table.loaded_columns);
         let by_key = format!("PARTITION BY {} ORDER BY", self.of_alias("s", &parts.key));
