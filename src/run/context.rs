@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use crono_core::model::{CompiledLoad, Phase};
+use serde::{Deserialize, Serialize};
 use tracing::{Span, info_span};
 use uuid::Uuid;
 
@@ -16,10 +17,23 @@ pub struct RunContext<'a> {
     /// Whether the run has a row in the table of runs, so that another process may be resuming it.
     pub is_recorded: bool,
     pub as_of: Option<DateTime<Utc>>,
+    pub extent: Extent,
     pub stop: Stop,
     pub locations: Locations,
     pub lock_timeout: Duration,
     pub listener: &'a (dyn Fn(Event) + Sync),
+}
+
+/// Which rows a load reads, and what it does with those of a history that differ.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extent {
+    #[default]
+    Usual,
+    /// The load runs as if its watermarks were empty.
+    FullRefresh,
+    /// The load runs likewise, and corrects the current versions of its history in place.
+    Restatement,
 }
 
 pub enum Event<'a> {
@@ -36,6 +50,7 @@ impl RunContext<'_> {
             run_id: warehouse.run_id,
             is_recorded: false,
             as_of: warehouse.as_of,
+            extent: Extent::Usual,
             stop: Stop::default(),
             locations: warehouse.locations.clone(),
             lock_timeout: warehouse.limits.lock_timeout,

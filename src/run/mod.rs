@@ -38,7 +38,7 @@ use crate::driver::misconfigured;
 use crate::interrupt::Interrupt;
 use crate::value::Value;
 use crate::{Error, LoadReport, Warehouse, Warning};
-pub use context::{Event, RunContext};
+pub use context::{Event, Extent, RunContext};
 use control::Entry;
 pub use control::create_if_missing;
 pub use interpreter::Outcome;
