@@ -146,7 +146,11 @@ pub(crate) fn milliseconds<S: Serializer>(duration: &Duration, serializer: S) ->
 
 impl fmt::Display for LoadReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} inserted, {} updated, {} deleted", self.inserted, self.updated, self.deleted)?;
+        if self.tables.is_empty() && self.target_rows.is_none() {
+            f.write_str("done")?;
+        } else {
+            write!(f, "{} inserted, {} updated, {} deleted", self.inserted, self.updated, self.deleted)?;
+        }
         for (count, word) in [(self.unchanged, "unchanged"), (self.skipped, "skipped")] {
             if let Some(count @ 1..) = count {
                 write!(f, ", {count} {word}")?;

@@ -21,6 +21,7 @@ const SNAPSHOT: &str = "
     CREATE TABLE d.Plain (Id int, Amount int);
     CREATE TABLE d.Line (Code int, Id int, Seen datetime2, PRIMARY KEY (Code, Id));
     CREATE TABLE d.Mark (Seen datetime2);
+    CREATE TABLE d.Marks (Job varchar(9), Seen datetime2);
     CREATE TABLE d.Dim (Sid int IDENTITY, Code int);";
 
 static PROJECT: LazyLock<Project> = LazyLock::new(|| {

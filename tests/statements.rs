@@ -214,7 +214,10 @@ fn a_verb_is_told_from_a_table_of_its_name() {
     ] {
         let outcome = compile(text);
         let load = outcome.load.unwrap_or_else(|| panic!("{text}: {:?}", outcome.diagnostics));
-        assert_eq!((load.strategy.as_str(), load.target().table.name.to_string().as_str()), (strategy, target));
+        assert_eq!(
+            (load.strategy.as_str(), load.target().unwrap().table.name.to_string().as_str()),
+            (strategy, target)
+        );
     }
 }
 

@@ -18,12 +18,12 @@ use crate::check::{Checked, KnownTarget, Tables, check_body};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::dialect::Excess;
 use crate::limits::{EXPANDED_KILOBYTES, SQL_MEGABYTES, WRITTEN_DEPTH, on_large_stack};
-use crate::model::{CompiledLoad, Engine, Lineage, TableName, Target};
-use crate::plan::describe_target;
+use crate::model::{CompiledLoad, Engine, Lineage, Table, TableName, Target};
+use crate::plan::{describe_target, plain_target};
 use crate::review::{Company, Footprint, Later, review};
 use crate::strategy::Strategy;
 use crate::syntax::{Body, parse_body, parse_head, tokens};
-use crate::typed::{Outline, lineage};
+use crate::typed::{Outline, View, lineage};
 
 impl Definition<'_> {
     /// Tells a load from another of the same name.
@@ -141,9 +141,10 @@ impl<'a> Compiler<'a> {
             checked = check_body(&body, bound, self.tables(), described);
             self.targets.truncate(earlier);
         }
-        let Checked { outlines, body: mut typed, sources, loaded_sources, mut diagnostics, .. } = checked;
+        let Checked { outlines, body: mut typed, sources, loaded_sources, named, mut diagnostics, .. } = checked;
         let (targets, conflicts) = self.remember_all(&outlines, definition);
         diagnostics.extend(conflicts);
+        self.remember_view(&body, typed.as_ref().and_then(|typed| typed.view()), &named, definition);
         if let Some(typed) = typed.as_mut().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
             let company = Company::new(self.tables(), &self.footprints, &self.marked, &self.later);
             let reviewed = review(bound, typed, &outlines, company, body.target_span());
@@ -162,7 +163,7 @@ impl<'a> Compiler<'a> {
         let assembled = self.assemble(bound, &typed, (&outlines, targets), &lineage);
         let load = assembled.map_err(|error| diagnostics.push(Diagnostic { span: body.target_span(), ..error })).ok();
         let load = load.map(|load| CompiledLoad {
-            definition_hash: hash(definition, &load.target().table.name),
+            definition_hash: hash(definition, load.target_name()),
             parameters: definition.parameters.to_vec(),
             sources,
             loaded_sources,
@@ -187,7 +188,26 @@ impl<'a> Compiler<'a> {
         let earlier = self.tables().known_target(&target.table.name);
         let defined_by = earlier.map_or(definition.name, |earlier| &earlier.defined_by).to_owned();
         let is_complete = is_complete && earlier.is_none_or(|earlier| earlier.is_complete);
-        self.targets.push(KnownTarget { target, defined_by, is_complete });
+        self.targets.push(KnownTarget::of_table(target, defined_by, is_complete));
+    }
+
+    /// A view with an error is remembered with no columns, so that its readers report none of their own.
+    fn remember_view(&mut self, body: &Body, view: Option<&View>, named: &[TableName], definition: Definition) {
+        let tables = self.tables();
+        let name = body.view().and_then(|written| tables.resolve(&written.name, None).ok());
+        let Some(name) = name.filter(|name| tables.known_target(name).is_none()) else { return };
+        let table = view.map_or_else(|| Table::new(name, Vec::new()), |view| view.table.clone());
+        let known = KnownTarget {
+            target: plain_target(table, tables),
+            defined_by: definition.name.to_owned(),
+            is_complete: view.is_some(),
+            view_text: Some(definition.text.to_owned()),
+            behind_view: tables
+                .project
+                .catalog
+                .through_views(named.iter().flat_map(|it| tables.through_views(it)), tables.config()),
+        };
+        self.targets.push(known);
     }
 
     /// A syntax error in one load must not make its target unknown to every later one.

@@ -84,6 +84,9 @@ pub(super) enum Command {
     History {
         #[command(flatten)]
         loads: Loads,
+        /// That of this environment
+        #[arg(long, value_name = "NAME")]
+        env: Option<String>,
         /// How many rows
         #[arg(long, short = 'n', value_name = "N", default_value = "50")]
         limit: usize,
@@ -92,6 +95,18 @@ pub(super) enum Command {
     Verify {
         #[command(flatten)]
         loads: PlacedLoads,
+    },
+    /// Show how the tables of an environment differ from production's
+    #[command(mut_arg("env", |env| env.required(true)))]
+    Diff {
+        #[command(flatten)]
+        loads: PlacedLoads,
+    },
+    /// Drop all that runs have made in an environment
+    Drop {
+        /// The environment
+        #[arg(long, value_name = "NAME")]
+        env: String,
     },
     /// Write an HTML page of the pipeline, its tables and where each column comes from
     Docs {
@@ -103,9 +118,12 @@ pub(super) enum Command {
 
 #[derive(Args)]
 pub(super) struct Loads {
-    /// A load's name, or a schema.table for the loads that write it. +name adds those upstream, and name+ those downstream [default: every load]
+    /// A load's name, a schema.table or a folder/, with * and ? as wildcards. +name adds the loads upstream, and name+ those downstream [default: every load]
     #[arg(value_name = "SELECTOR")]
     selectors: Vec<String>,
+    /// Leave out these loads
+    #[arg(long = "exclude", value_name = "SELECTOR")]
+    exclusions: Vec<String>,
 }
 
 /// Loads, and where their tables are.
@@ -116,6 +134,9 @@ pub struct PlacedLoads {
     /// Move the tables of an alias of crono.toml, as in erp=database.schema
     #[arg(long = "alias", value_name = "NAME=PLACE", value_parser = setting)]
     aliases: Vec<(String, String)>,
+    /// Keep the targets in schemas that end in _NAME, and write nothing to production
+    #[arg(long, value_name = "NAME")]
+    env: Option<String>,
 }
 
 #[derive(Args)]
@@ -125,6 +146,12 @@ pub(super) struct RunFlags {
     /// Only what the runs with the same --alias have left, with their --param and --as-of
     #[arg(long)]
     resume: bool,
+    /// Run the loads as if their watermarks were empty
+    #[arg(long)]
+    full_refresh: bool,
+    /// Correct the current versions of each history in place, and start none
+    #[arg(long)]
+    restate: bool,
     /// Give a value to the loads that have this parameter
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = setting)]
     parameters: Vec<(String, String)>,
@@ -176,8 +203,10 @@ impl Command {
         match self {
             Self::Run { run, jobs: Some(jobs) } => run.options().jobs(*jobs),
             Self::Run { run, jobs: None } | Self::Plan { run } => run.options(),
-            Self::Sql { loads, .. } | Self::Verify { loads } => loads.options(),
-            Self::List { loads } | Self::Graph { loads, .. } | Self::History { loads, .. } => loads.options(),
+            Self::Sql { loads, .. } | Self::Verify { loads } | Self::Diff { loads } => loads.options(),
+            Self::List { loads } | Self::Graph { loads, .. } => loads.options(),
+            Self::History { loads, env, .. } => env.iter().fold(loads.options(), Options::env),
+            Self::Drop { env } => Options::new().env(env),
             Self::Docs { .. } => Options::new(),
         }
     }
@@ -185,14 +214,15 @@ impl Command {
 
 impl Loads {
     fn options(&self) -> Options {
-        self.selectors.iter().fold(Options::new(), Options::select)
+        self.exclusions.iter().fold(self.selectors.iter().fold(Options::new(), Options::select), Options::exclude)
     }
 }
 
 impl PlacedLoads {
     /// Returns these arguments as the library's options.
     pub fn options(&self) -> Options {
-        self.aliases.iter().fold(self.loads.options(), |options, (name, place)| options.alias(name, place))
+        let options = self.env.iter().fold(self.loads.options(), Options::env);
+        self.aliases.iter().fold(options, |options, (name, place)| options.alias(name, place))
     }
 }
 
@@ -201,7 +231,12 @@ impl RunFlags {
         let options =
             self.parameters.iter().fold(self.loads.options(), |options, (name, value)| options.param(name, value));
         let options = self.as_of.into_iter().fold(options, Options::as_of);
-        if self.resume { options.resume() } else { options }
+        let flags = [
+            (self.resume, Options::resume as fn(Options) -> Options),
+            (self.full_refresh, Options::full_refresh),
+            (self.restate, Options::restate),
+        ];
+        flags.into_iter().fold(options, |options, (is_given, apply)| if is_given { apply(options) } else { options })
     }
 }
 

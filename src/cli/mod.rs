@@ -1,6 +1,7 @@
 //! A pipeline's command line. `docs/commands.md` describes it.
 
 pub mod arguments;
+mod environments;
 mod exit;
 pub mod output;
 mod progress;
@@ -27,7 +28,7 @@ use progress::Display;
 
 impl Pipeline {
     /// Reads the program's arguments and does what they say: `run`, `plan`, `sql`, `list`, `graph`,
-    /// `history`, `verify` or `docs`. It runs its own Tokio runtime, so `main` need not be `async`.
+    /// `history`, `verify`, `diff`, `drop` or `docs`. It runs its own Tokio runtime, so `main` need not be `async`.
     pub fn cli(self) -> ExitCode {
         let command = Arguments::command().name(self.name).version(self.version);
         let arguments = match arguments::parse(command, Arguments::from_arg_matches) {
@@ -101,6 +102,16 @@ impl Program<'_> {
                 let found = pipeline.verify(&mut self.connect(Missing::Refuse).await?, &options).await?;
                 output.result(|| json!(found), || reports::verification(&found));
                 return Ok(output.errors(&found.problems));
+            }
+            Command::Diff { .. } => {
+                pipeline.check(&options)?;
+                let tables = pipeline.diff(&mut self.connect(Missing::Refuse).await?, &options).await?;
+                output.result(|| json!({ "tables": tables }), || environments::diff(&tables));
+            }
+            Command::Drop { .. } => {
+                pipeline.check(&options)?;
+                let removal = pipeline.drop_env(&mut self.connect(Missing::Refuse).await?, &options).await?;
+                output.result(|| json!(removal), || environments::removal(&removal));
             }
             Command::Docs { output: Some(path) } => return Ok(output.save(path, &pipeline.docs()?)),
             Command::Docs { output: None } => {

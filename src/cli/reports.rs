@@ -22,7 +22,7 @@ fn number(count: Option<u64>) -> String {
     count.map(|count| count.to_string()).unwrap_or_default()
 }
 
-fn indented(text: &str) -> String {
+pub(super) fn indented(text: &str) -> String {
     text.lines().map(|line| format!("  {line}\n")).collect()
 }
 
@@ -83,11 +83,20 @@ pub fn plan(plans: &[LoadPlan]) -> String {
             notes.push(format!("{counts}: it depends on {}, which must run first", listed(&plan.depends_on)));
         }
         notes.extend(plan.warnings.iter().map(ToString::to_string).chain(plan.ddl.iter().cloned()));
-        text += &format!("{} -> {}\n{}\n", plan.name, listed(&plan.targets), indented(&notes.join("\n")));
+        let targets =
+            if plan.targets.is_empty() { "(a test)".to_owned() } else { format!("-> {}", listed(&plan.targets)) };
+        text += &format!("{} {targets}\n{}\n", plan.name, indented(&notes.join("\n")));
     }
     let failures = plans.iter().filter(|plan| plan.error.is_some()).count();
     let totals = format!("{} planned, {failures} would fail.", counted(plans.len() as u64, "load"));
     printable(&format!("{text}{totals} Nothing was changed.\n"))
+}
+
+/// Returns a line with the samples of `count` keys, unless there are none.
+pub(super) fn first_keys(verb: &str, count: u64, keys: &[Sample]) -> Option<String> {
+    let more = (keys.iter().map(Sample::rows).sum::<u64>() < count).then(|| "...".to_owned());
+    (!keys.is_empty())
+        .then(|| format!("{verb} {}", keys.iter().map(Sample::key).chain(more).collect::<Vec<_>>().join("; ")))
 }
 
 fn changes(changes: &Changes) -> Vec<String> {
@@ -96,14 +105,14 @@ fn changes(changes: &Changes) -> Vec<String> {
         ("update", changes.updated, &changes.updated_keys),
         ("delete", changes.deleted, &changes.deleted_keys),
     ];
+    if changes.tables.is_empty() {
+        return vec!["no rows to write".to_owned()];
+    }
     let rest = [(changes.unchanged, "unchanged"), (changes.skipped, "skipped")];
     let rest =
         rest.into_iter().filter_map(|(count, word)| Some(format!("{} {word}", count.filter(|&count| count > 0)?)));
     let counts = listed(kinds.iter().map(|(verb, count, _)| format!("{count} to {verb}")).chain(rest));
-    let keys = kinds.iter().filter(|(.., keys)| !keys.is_empty()).map(|(verb, count, keys)| {
-        let more = (keys.iter().map(Sample::rows).sum::<u64>() < *count).then(|| "...".to_owned());
-        format!("{verb} {}", keys.iter().map(Sample::key).chain(more).collect::<Vec<_>>().join("; "))
-    });
+    let keys = kinds.iter().filter_map(|(verb, count, keys)| first_keys(verb, *count, keys));
     let table = |TableReport { table, inserted, updated, deleted }: &TableReport| {
         format!("{table}: {inserted} to insert, {updated} to update, {deleted} to delete")
     };

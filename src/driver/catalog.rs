@@ -1,7 +1,8 @@
 //! Reading and changing the structure of a database.
 
 use async_trait::async_trait;
-use crono_core::model::{Alteration, Column, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crono_core::dialect::views::ViewSql;
+use crono_core::model::{Alteration, Column, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity};
 
 use super::Session;
 use crate::error::{Details, Error};
@@ -38,6 +39,21 @@ pub trait Catalog: Send {
         ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error>;
 
+    /// Renames a table or one of its columns, and keeps all else about it.
+    async fn rename(&mut self, table: &TableName, renaming: &Renaming, ddl: &mut Ddl) -> Result<(), Error>;
+
+    /// Gives a view that exists another definition, and keeps its grants. `own` are the views that loads define.
+    async fn replace_view(&mut self, view: &ViewSql, own: &[TableName], ddl: &mut Ddl) -> Result<(), Error>;
+
+    /// Makes a table with the columns, keys, defaults and rows of a live one. It shares no sequence or foreign key with that.
+    async fn copy_table(
+        &mut self,
+        original: &Table,
+        copy: &TableName,
+        validity: Option<&Validity>,
+        ddl: &mut Ddl,
+    ) -> Result<(), Error>;
+
     /// Returns whether `alter` can change whether a column may be NULL.
     fn alters_nullability(&self) -> bool;
 
@@ -65,6 +81,10 @@ impl Ddl {
 /// Returns the error for a table that cannot be altered. The caller adds what was tried.
 pub(super) fn obstacle(cause: String) -> Error {
     Error::SchemaConflict { details: Details::new(cause, "") }
+}
+
+pub(super) fn shared_sequence(column: &str) -> Error {
+    obstacle(format!("the default of {column} would draw on a sequence of production"))
 }
 
 /// Makes those of the alterations that only add something.

@@ -25,15 +25,15 @@ pub fn relocated<'a>(
     }
     let mut pipeline = pipeline.clone();
     pipeline.tables.iter_mut().for_each(|table| relocate_table(table, &moves));
-    for load in &mut pipeline.loads {
-        relocate_load(&mut load.load, &moves);
-        let origins = load
-            .lineage
-            .iter_mut()
-            .flat_map(|lineage| lineage.sources.iter_mut().map(|(table, _)| table).chain([&mut lineage.table]));
-        load.reads.iter_mut().chain(origins).for_each(|name| *name = moved(name, &moves));
-    }
+    pipeline.loads.iter_mut().for_each(|load| relocate_member(load, &moves));
     Ok(Cow::Owned(pipeline))
+}
+
+pub fn relocate_member(load: &mut PipelineLoad, moves: &Moves) {
+    relocate_load(&mut load.load, moves);
+    let origins =
+        load.lineage.iter_mut().flat_map(|it| it.sources.iter_mut().map(|(table, _)| table).chain([&mut it.table]));
+    load.reads.iter_mut().chain(origins).for_each(|name| *name = moved(name, moves));
 }
 
 /// A trial in another schema must not reach a real table.

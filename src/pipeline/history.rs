@@ -15,8 +15,8 @@ use crate::report::milliseconds;
 use crate::value::Value;
 use crate::{Error, Warehouse};
 
-/// A row of the control table. Its counts are those of a [`LoadReport`](crate::LoadReport), and are `None` after a
-/// failure.
+/// A row of the control table. Its counts are those of a [`LoadReport`](crate::LoadReport), and are `None` unless the
+/// load succeeded.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -52,10 +52,11 @@ impl Pipeline {
         limit: usize,
     ) -> Result<Vec<HistoryEntry>, Error> {
         let (pipeline, selection) = (self.compiled()?, self.check(options)?);
-        let loads = selected(&pipeline.loads, &selection).into_iter().filter(|_| !options.selectors.is_empty());
+        let is_narrowed = !options.selectors.is_empty() || !options.exclusions.is_empty();
+        let loads = selected(&pipeline.loads, &selection).into_iter().filter(|_| is_narrowed);
         let names: Vec<Value> = loads.map(|(_, load)| Value::Text(load.load.name.clone())).collect();
         // No engine takes a greater limit.
-        let (table, limit) = (&pipeline.control_table, limit.min(isize::MAX.unsigned_abs()));
+        let (table, limit) = (&options.log(pipeline)?, limit.min(isize::MAX.unsigned_abs()));
         let sql = warehouse.engine().dialect().history(table, names.len(), limit);
         let rows = read_if_there(warehouse, &options.stopper.0, table, &sql, &names).await?;
         rows.iter().map(|row| entry(row)).collect::<Option<_>>().ok_or_else(unexpected_answer)
@@ -88,7 +89,10 @@ fn entry(row: &[Value]) -> Option<HistoryEntry> {
         name: name.to_string(),
         target: target.to_string(),
         strategy: strategy.to_string(),
-        status: if status.text() == Some("ok") { Status::Ok } else { Status::Failed },
+        status: [Status::Ok, Status::Skipped]
+            .into_iter()
+            .find(|it| status.text() == Some(&it.to_string()))
+            .unwrap_or(Status::Failed),
         started_at: started.and_utc(),
         duration: (finished.date_time()? - started).to_std().unwrap_or_default(),
         source_rows,

@@ -7,6 +7,7 @@ use crono_core::model::{Engine, Parameter, PipelineLoad, TableName};
 use serde::Serialize;
 
 use super::aliases::relocated;
+use super::environment::placed;
 use super::selection::selected;
 use super::{Options, Pipeline, shown, target_names};
 use crate::Error;
@@ -21,7 +22,7 @@ pub struct LoadSummary {
     pub name: String,
     /// The load's verb, as the control table records it.
     pub strategy: String,
-    /// The table that the load writes, or the main one of several.
+    /// The table that the load writes, or the main one of several. It is empty for a test.
     pub target: String,
     /// Every table that the load may write, starting with `target`.
     pub targets: Vec<String>,
@@ -84,6 +85,7 @@ impl Pipeline {
         })?;
         self.require(engine)?;
         let pipeline = relocated(pipeline, &options.aliases, Some(engine))?;
+        let pipeline = placed(pipeline, options.chosen_environment()?.as_ref(), &[], &selection)?;
         let sql = |(_, PipelineLoad { load, .. }): (usize, &PipelineLoad)| {
             let sql = printed(&*program_for(load, engine)?, &load.outputs, &pipeline.tables).trim_start().to_owned();
             Ok(LoadSql { name: load.name.clone(), engine: engine.key().to_owned(), sql })
@@ -101,7 +103,7 @@ fn summary(load: &PipelineLoad, all: &[PipelineLoad]) -> LoadSummary {
     LoadSummary {
         name: load.load.name.clone(),
         strategy: load.load.strategy.clone(),
-        target: load.target().to_string(),
+        target: load.load.target_name(),
         targets: target_names(load),
         reads: load.reads.iter().map(TableName::to_string).collect(),
         after: load.after.iter().filter_map(|&at| Some(all.get(at)?.load.name.clone())).collect(),

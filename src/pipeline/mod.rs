@@ -15,6 +15,9 @@
 
 mod aliases;
 mod arguments;
+mod backfills;
+mod diff;
+mod environment;
 mod graph;
 mod history;
 mod listing;
@@ -22,6 +25,7 @@ mod options;
 mod outcome;
 mod page;
 mod plan;
+mod removal;
 mod resume;
 mod runs;
 mod schedule;
@@ -37,12 +41,14 @@ use crate::driver::misconfigured;
 use crate::error::Origin;
 #[cfg(feature = "cli")]
 pub(crate) use arguments::instant;
+pub use diff::{ChangedValue, ColumnDiff, TableDiff};
 pub use graph::GraphFormat;
 pub use history::HistoryEntry;
 pub use listing::{LoadParameter, LoadSql, LoadSummary};
 pub use options::{Options, Progress, Stopper};
 pub use outcome::{LoadOutcome, RunReport, Status};
 pub use plan::{Changes, LoadPlan};
+pub use removal::Removal;
 pub use verify::Verification;
 
 /// The loads of a crate, compiled and in order.
@@ -106,6 +112,6 @@ fn choices<'a>(word: &str, known: impl Iterator<Item = &'a str>, otherwise: &str
 
 /// A word of the user's, for a message. What is no plain name may be a misplaced connection string.
 fn shown(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_-.+@ ".contains(c));
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_-.+@*?/ ".contains(c));
     if is_plain { format!("`{word}`") } else { "that name".to_owned() }
 }

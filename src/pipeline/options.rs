@@ -20,13 +20,17 @@ type Listener = dyn Fn(Progress) + Send + Sync;
 #[must_use]
 pub struct Options {
     pub(super) selectors: Vec<String>,
+    pub(super) exclusions: Vec<String>,
+    pub(super) environment: Option<String>,
+    pub(super) full_refresh: bool,
+    pub(super) restate: bool,
     pub(super) jobs: Option<usize>,
     pub(super) resume: bool,
     pub(super) parameters: Settings,
     pub(super) aliases: Settings,
     pub(super) as_of: Option<DateTime<Utc>>,
     pub(super) stopper: Stopper,
-    listener: Option<Arc<Listener>>,
+    pub(super) listener: Option<Arc<Listener>>,
 }
 
 /// What has just happened in a run.
@@ -71,11 +75,32 @@ impl Options {
         Self::default()
     }
 
-    /// Adds a load by its name, or the loads that write a table by its `schema.table`. `+name` adds the loads upstream
-    /// too, and `name+` those downstream.
+    /// Adds a load by its name, the loads that write a table by its `schema.table`, or the loads in a `folder/`. `*` and
+    /// `?` are wildcards. `+name` adds the loads upstream too, and `name+` those downstream.
     pub fn select(mut self, selector: impl Into<String>) -> Self {
         self.selectors.push(selector.into());
         self
+    }
+
+    /// Leaves out the loads that a selector means.
+    pub fn exclude(mut self, selector: impl Into<String>) -> Self {
+        self.exclusions.push(selector.into());
+        self
+    }
+
+    /// Writes each target to `<schema>_<name>`, which starts as a copy of production's. Production is only read.
+    pub fn env(self, name: impl Into<String>) -> Self {
+        Self { environment: Some(name.into()), ..self }
+    }
+
+    /// Runs the loads as if their watermarks were empty.
+    pub fn full_refresh(self) -> Self {
+        Self { full_refresh: true, ..self }
+    }
+
+    /// Lets each load of a history read its whole source, and correct the current versions in place.
+    pub fn restate(self) -> Self {
+        Self { restate: true, ..self }
     }
 
     /// How many loads run at a time, each on its own connection. On DuckDB it is always one.
@@ -134,6 +159,10 @@ impl fmt::Debug for Options {
         formatter
             .debug_struct("Options")
             .field("selectors", &self.selectors)
+            .field("exclusions", &self.exclusions)
+            .field("environment", &self.environment)
+            .field("full_refresh", &self.full_refresh)
+            .field("restate", &self.restate)
             .field("jobs", &self.jobs)
             .field("resume", &self.resume)
             .field("aliases", &self.aliases)

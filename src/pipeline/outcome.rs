@@ -34,7 +34,7 @@ pub struct RunReport {
 pub struct LoadOutcome {
     /// The name of the load.
     pub name: String,
-    /// The table that the load writes, or the main one of several.
+    /// The table that the load writes, or the main one of several. It is empty for a test.
     pub target: String,
     /// Every table that the load may write, starting with `target`.
     pub targets: Vec<String>,
@@ -88,7 +88,7 @@ impl RunReport {
 
 impl LoadOutcome {
     pub(super) fn skipped(load: &PipelineLoad, blocked_by: Option<String>) -> Self {
-        let (name, target) = (load.load.name.clone(), load.target().to_string());
+        let (name, target) = (load.load.name.clone(), load.load.target_name());
         Self {
             name,
             target,

@@ -3,7 +3,6 @@
 use crono_core::model::{CompiledLoad, CompiledPipeline, Name, Output, SchemaChange, Table, TableName, Target};
 use serde::Serialize;
 
-use super::aliases::relocated;
 use super::schedule::{Task, tasks};
 use super::selection::upstream;
 use super::{Options, Pipeline, Progress, raised_by, target_names};
@@ -63,7 +62,7 @@ impl LoadPlan {
     fn take(&mut self, Outcome { report, is_counted, samples, ddl, .. }: Outcome) {
         let [inserted_keys, updated_keys, deleted_keys] = samples;
         // A run that cannot count says why, so one with no counts and no warning has reached no statement that writes.
-        let is_counted = is_counted || report.warnings.is_empty();
+        let is_counted = is_counted || report.warnings.is_empty() || self.targets.is_empty();
         (self.ddl, self.messages, self.warnings) = (ddl, report.messages, report.warnings);
         self.changes = is_counted.then_some(Changes {
             inserted: report.inserted,
@@ -86,8 +85,7 @@ impl Pipeline {
     /// A procedure does write before it is rolled back, since each statement needs the results of those before it.
     /// It may use up identity values, and it skips every `EXEC`.
     pub async fn plan(&self, warehouse: &mut Warehouse, options: &Options) -> Result<Vec<LoadPlan>, Error> {
-        let work = self.choose(warehouse, options).await?;
-        let pipeline = relocated(self.compiled()?, &work.aliases, Some(warehouse.engine()))?;
+        let (work, pipeline) = self.prepare(warehouse, options).await?;
         let tasks = tasks(&pipeline, &work)?;
         self.require_sources(&warehouse.locations, &work.selection())?;
         options.tell(Progress::Chosen { loads: tasks.len() });
@@ -112,7 +110,7 @@ impl Planner<'_> {
     async fn plan(&mut self, task: &Task<'_>) -> Result<LoadPlan, Error> {
         let load = &task.load.load;
         let (depends_on, awaited) = self.dependencies(task).await?;
-        let (name, target) = (load.name.clone(), task.load.target().to_string());
+        let (name, target) = (load.name.clone(), load.target_name());
         let mut plan = LoadPlan {
             name,
             target,
@@ -126,7 +124,7 @@ impl Planner<'_> {
         };
         let options = self.options;
         let listener = |event: Event| options.tell_of(&load.name, event);
-        let context = task.run.context(self.warehouse, options, &listener);
+        let context = task.context(self.warehouse, options, &listener);
         let mut obstacle = awaited.first().map(|table| format!("{table} does not exist yet"));
         if obstacle.is_none() {
             match Box::pin(preview(self.warehouse, load, &task.arguments, &context)).await {
@@ -138,7 +136,7 @@ impl Planner<'_> {
                 Err(error) => plan.error = Some(raised_by(task.load, error)),
             }
         }
-        if obstacle.is_some() {
+        if obstacle.is_some() && task.environment.is_none() {
             plan.ddl = self.creation(load, awaited).await?;
         }
         plan.warnings.extend(obstacle.map(Warning));
@@ -174,7 +172,9 @@ impl Planner<'_> {
                 continue;
             }
             let mut is_awaited = false;
-            for table in used.iter().copied().filter_map(Output::created).map(|created| &created.target.table) {
+            for table in
+                used.iter().filter(|it| it.is_created() || task.environment.is_some()).map(|it| &it.target().table)
+            {
                 if !awaited.contains(&table.name) && !self.exists(table).await? {
                     awaited.push(table.name.clone());
                     is_awaited = true;
@@ -193,6 +193,11 @@ impl Planner<'_> {
         for target in load.outputs.iter().filter_map(Output::created).map(|created| &created.target) {
             let table = &target.table;
             if awaited.contains(&table.name) || self.exists(table).await? {
+                continue;
+            }
+            if let Some(name) = target.former_table()
+                && self.exists(&Table::new(name.clone(), Vec::new())).await?
+            {
                 continue;
             }
             awaited.push(table.name.clone());

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crono_core::model::{CompiledPipeline, listed, run_table};
+use crono_core::model::{CompiledPipeline, TableName, listed, run_table};
 use uuid::Uuid;
 
 use super::Options;
@@ -15,6 +15,8 @@ use crate::{Error, Warehouse};
 pub struct Resume<'a> {
     pub name: &'a str,
     pub pipeline: &'a CompiledPipeline,
+    /// This is the control table of production or of the environment.
+    pub log: &'a TableName,
     pub options: &'a Options,
 }
 
@@ -30,7 +32,7 @@ struct Account {
 
 impl Resume<'_> {
     pub async fn work(&self, warehouse: &mut Warehouse, selection: &Selection) -> Result<Work, Error> {
-        let (log, stop) = (&self.pipeline.control_table, &self.options.stopper.0);
+        let (log, stop) = (self.log, &self.options.stopper.0);
         let PastRuns { runs, last_attempted } = PastRuns::read(warehouse, stop, self.name, log).await?;
         let (own, others) = self.split_by_aliases(runs);
         let Some((run_id, aliases)) = own.first().map(|run| (run.id, run.request.aliases.clone())) else {
@@ -48,7 +50,13 @@ impl Resume<'_> {
         let share = |account: Account| (account.run.amended(self.options), &account.left & selection);
         let shares: Vec<_> = accounts.into_iter().map(share).filter(|(_, loads)| !loads.is_empty()).collect();
         let passed_over = left.difference(selection).map(|&at| self.name_of(at).to_owned()).collect();
-        Ok(Work { run_id: shares.first().map_or(run_id, |(run, _)| run.id), aliases, shares, passed_over })
+        Ok(Work {
+            run_id: shares.first().map_or(run_id, |(run, _)| run.id),
+            aliases,
+            environment: None,
+            shares,
+            passed_over,
+        })
     }
 
     fn name_of(&self, position: usize) -> &str {
@@ -67,7 +75,7 @@ impl Resume<'_> {
     }
 
     fn no_run(&self, other: Option<&Run>) -> Error {
-        let cause = format!("{} has no run of `{}` to resume", run_table(&self.pipeline.control_table).name, self.name);
+        let cause = format!("{} has no run of `{}` to resume", run_table(self.log).name, self.name);
         match other {
             Some(other) => misconfigured(
                 format!("{cause} with these aliases, and the run {} has others", other.id),
@@ -85,7 +93,7 @@ impl Resume<'_> {
             if names.is_empty() {
                 continue;
             }
-            let outcomes = run.outcomes(warehouse, &self.options.stopper.0, &self.pipeline.control_table).await?;
+            let outcomes = run.outcomes(warehouse, &self.options.stopper.0, self.log).await?;
             let (mut done, mut left, mut lost) = (Selection::new(), Selection::new(), Vec::new());
             for name in names {
                 match (loads.iter().position(|load| load.load.name == *name), outcomes.done.contains(name)) {
@@ -157,7 +165,7 @@ impl Resume<'_> {
             for &at in left.intersection(selection) {
                 let (name, id) = (self.name_of(at), run.id);
                 if age > 0 && !has_rows {
-                    let (names, log) = (listed(left.iter().map(|&at| self.name_of(at))), &self.pipeline.control_table);
+                    let (names, log) = (listed(left.iter().map(|&at| self.name_of(at))), self.log);
                     let cause = format!("the earlier run {id} asked for {names}, but {log} has no row of that run");
                     return Err(misconfigured(cause, "run those loads by name, or run the whole pipeline"));
                 }

@@ -7,12 +7,13 @@ use crono_core::model::{TableName, run_table};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::backfills::Backfill;
 use super::history::read_if_there;
 use super::options::{Options, Settings};
 use super::selection::Selection;
 use crate::driver::{insert, misconfigured, unexpected_answer};
 use crate::interrupt::Stop;
-use crate::run::create_if_missing;
+use crate::run::{Environment, create_if_missing};
 use crate::value::Value;
 use crate::{Error, Warehouse};
 
@@ -23,6 +24,8 @@ pub struct Request {
     pub parameters: Settings,
     pub aliases: Settings,
     pub as_of: Option<DateTime<Utc>>,
+    #[serde(default)]
+    pub backfill: Backfill,
 }
 
 pub struct Run {
@@ -35,6 +38,7 @@ pub struct Work {
     /// The newest of the runs. They all have its aliases.
     pub run_id: Uuid,
     pub aliases: Settings,
+    pub environment: Option<Environment>,
     /// Each run, and the loads to do for it.
     pub shares: Vec<(Run, Selection)>,
     /// The names of the loads that are left to resume, and that the selectors pass over.
@@ -44,7 +48,7 @@ pub struct Work {
 impl Work {
     pub fn of(run: Run, selection: Selection) -> Self {
         let (run_id, aliases) = (run.id, run.request.aliases.clone());
-        Self { run_id, aliases, shares: vec![(run, selection)], passed_over: Vec::new() }
+        Self { run_id, aliases, environment: None, shares: vec![(run, selection)], passed_over: Vec::new() }
     }
 
     pub fn selection(&self) -> Selection {
@@ -95,13 +99,20 @@ pub struct Outcomes {
 impl Run {
     pub fn new(loads: Vec<String>, options: &Options, as_of: Option<DateTime<Utc>>) -> Self {
         let (parameters, aliases) = (options.parameters.clone(), options.aliases.clone());
-        let request = Request { loads, parameters, aliases, as_of: options.as_of.or(as_of) };
+        let request = Request {
+            loads,
+            parameters,
+            aliases,
+            as_of: options.as_of.or(as_of),
+            backfill: Backfill::default().with(options),
+        };
         Self { id: Uuid::new_v4(), request }
     }
 
-    /// Takes the parameters and the clock that a resume gives anew.
+    /// Takes the parameters, the backfill and the clock that a resume gives anew.
     pub fn amended(mut self, options: &Options) -> Self {
         self.request.parameters.extend_from_slice(&options.parameters);
+        self.request.backfill = self.request.backfill.with(options);
         self.request.as_of = options.as_of.or(self.request.as_of);
         self
     }

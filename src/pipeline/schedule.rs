@@ -1,5 +1,6 @@
 //! `run`: each load as soon as those that it follows have succeeded.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
@@ -9,13 +10,15 @@ use tracing::{Instrument, info_span};
 
 use super::aliases::{refuse_mixed_targets, relocated};
 use super::arguments::{arguments, refuse_unknown};
+use super::backfills::Backfill;
+use super::environment::{self, needed_views, placed, refuse_unfit_name};
 use super::resume::Resume;
 use super::runs::{Run, Work};
 use super::selection::{Selection, predecessors, select, selected};
 use super::{LoadOutcome, Options, Pipeline, Progress, RunReport, Status, choices, raised_by, shown};
 use crate::driver::misconfigured;
 use crate::parameter::misfit;
-use crate::run::{self, Event, RunContext};
+use crate::run::{self, Environment, Event, Extent, RunContext, record_skipped};
 use crate::source::Locations;
 use crate::value::Value;
 use crate::{Error, Warehouse};
@@ -28,6 +31,8 @@ pub struct Task<'a> {
     pub load: &'a PipelineLoad,
     pub run: &'a Run,
     pub arguments: Vec<Value>,
+    extent: Extent,
+    pub environment: Option<&'a Environment>,
 }
 
 impl Pipeline {
@@ -37,19 +42,27 @@ impl Pipeline {
     /// rolls back the loads that are running.
     pub async fn run(&self, warehouse: &mut Warehouse, options: &Options) -> Result<RunReport, Error> {
         let started = Instant::now();
-        let work = self.choose(warehouse, options).await?;
-        let pipeline = relocated(self.compiled()?, &work.aliases, Some(warehouse.engine()))?;
+        let (work, pipeline) = self.prepare(warehouse, options).await?;
         let (tasks, selection) = (tasks(&pipeline, &work)?, work.selection());
         self.require_sources(&warehouse.locations, &selection)?;
         let mut loads = Vec::new();
         options.tell(Progress::Chosen { loads: tasks.len() });
         if !tasks.is_empty() {
+            if work.environment.is_some() {
+                environment::open(warehouse, options, &pipeline.control_table).await?;
+            }
             for (run, _) in work.shares.iter().rev() {
                 run.record(warehouse, &options.stopper.0, self.name, &pipeline.control_table).await?;
             }
             let schedule = Schedule { options, follows: predecessors(&pipeline.loads, &selection) };
             let span = info_span!("run", pipeline = self.name, run_id = %work.run_id);
+            let planned: Vec<_> = tasks.iter().map(|task| (&task.load.load, task.run.id)).collect();
             loads = schedule.work_through(warehouse, tasks).instrument(span).await;
+            for ((load, run_id), outcome) in planned.into_iter().zip(&loads) {
+                if let Some(failed) = &outcome.blocked_by {
+                    record_skipped(options.stopper.0.call(warehouse), load, run_id, failed).await;
+                }
+            }
         }
         Ok(RunReport { run_id: work.run_id, loads, left: work.passed_over.clone(), duration: started.elapsed() })
     }
@@ -66,11 +79,13 @@ impl Pipeline {
             return Err(misconfigured("no engine can hold that `as_of`", help));
         }
         refuse_unknown(&pipeline.loads, &options.parameters)?;
-        relocated(pipeline, &options.aliases, None)?;
-        let selection = select(&pipeline.loads, &options.selectors)?;
+        let (aliased, environment) = (relocated(pipeline, &options.aliases, None)?, options.chosen_environment()?);
+        environment.iter().try_for_each(|environment| refuse_unfit_name(&aliased, environment))?;
+        let selection = select(&pipeline.loads, options)?;
         // Only the control table can tell which loads a resume will run.
         if !options.resume {
             refuse_mixed_targets(pipeline, &options.aliases, &selection)?;
+            Backfill::default().with(options).check(&selected(&pipeline.loads, &selection))?;
         }
         Ok(selection)
     }
@@ -85,15 +100,36 @@ impl Pipeline {
         self.require_sources(locations, &selection)
     }
 
+    /// Returns the work that the options ask for, and the pipeline with its tables where that work finds them.
+    pub(super) async fn prepare(
+        &self,
+        warehouse: &mut Warehouse,
+        options: &Options,
+    ) -> Result<(Work, Cow<'_, CompiledPipeline>), Error> {
+        let mut work = self.choose(warehouse, options).await?;
+        let pipeline = relocated(self.compiled()?, &work.aliases, Some(warehouse.engine()))?;
+        let Some(environment) = options.chosen_environment()? else { return Ok((work, pipeline)) };
+        let present = environment::present(warehouse, options, &pipeline, &environment).await?;
+        if let ([(run, selection)], false) = (&mut work.shares[..], options.resume) {
+            let views = &needed_views(&pipeline, &present, selection) - selection;
+            run.request.loads.extend(views.iter().map(|&at| pipeline.loads[at].load.name.clone()));
+            selection.extend(views);
+        }
+        let pipeline = placed(pipeline, Some(&environment), &present, &work.selection())?;
+        Ok((Work { environment: Some(environment), ..work }, pipeline))
+    }
+
     /// Finds the loads that the options mean, and the runs that they belong to.
-    pub(super) async fn choose(&self, warehouse: &mut Warehouse, options: &Options) -> Result<Work, Error> {
+    async fn choose(&self, warehouse: &mut Warehouse, options: &Options) -> Result<Work, Error> {
         let (pipeline, selection) = (self.compiled()?, self.check(options)?);
         self.require(warehouse.engine())?;
         if !options.resume {
             let names = selection.iter().map(|&position| pipeline.loads[position].load.name.clone()).collect();
             return Ok(Work::of(Run::new(names, options, warehouse.as_of), selection));
         }
-        let work = Resume { name: self.name, pipeline, options }.work(warehouse, &selection).await?;
+        let work = Resume { name: self.name, pipeline, log: &options.log(pipeline)?, options }
+            .work(warehouse, &selection)
+            .await?;
         refuse_mixed_targets(pipeline, &work.aliases, &work.selection())?;
         Ok(work)
     }
@@ -128,20 +164,30 @@ impl Pipeline {
 pub fn tasks<'a>(pipeline: &'a CompiledPipeline, work: &'a Work) -> Result<Vec<Task<'a>>, Error> {
     let task = |(position, load)| {
         let (run, _) = work.shares.iter().find(|(_, loads)| loads.contains(&position))?;
-        Some(arguments(load, &run.request.parameters).map(|arguments| Task { position, load, run, arguments }))
+        let (environment, extent) = (work.environment.as_ref(), run.request.backfill.extent(load));
+        let task = |arguments| Ok(Task { position, load, run, arguments, extent: extent?, environment });
+        Some(arguments(load, &run.request.parameters).and_then(task))
     };
     pipeline.loads.iter().enumerate().filter_map(task).collect()
 }
 
-impl Run {
+impl Task<'_> {
     pub fn context<'a>(
         &self,
         warehouse: &Warehouse,
         options: &Options,
         listener: &'a (dyn Fn(Event) + Sync),
     ) -> RunContext<'a> {
-        let (as_of, stop) = (self.request.as_of, options.stopper.0.clone());
-        RunContext { run_id: self.id, is_recorded: true, as_of, stop, listener, ..RunContext::of(warehouse) }
+        RunContext {
+            run_id: self.run.id,
+            is_recorded: true,
+            as_of: self.run.request.as_of,
+            extent: self.extent,
+            environment: self.environment.cloned(),
+            stop: options.stopper.0.clone(),
+            listener,
+            ..RunContext::of(warehouse)
+        }
     }
 }
 
@@ -196,7 +242,7 @@ impl Schedule<'_> {
     async fn load<'w>(&self, warehouse: &'w mut Warehouse, task: Task<'_>) -> (&'w mut Warehouse, usize, LoadOutcome) {
         let load = &task.load.load;
         let listener = |event: Event| self.options.tell_of(&load.name, event);
-        let context = task.run.context(warehouse, self.options, &listener);
+        let context = task.context(warehouse, self.options, &listener);
         let result = Box::pin(run::run(warehouse, load, &task.arguments, &context)).await;
         (warehouse, task.position, LoadOutcome::of(task.load, result))
     }

@@ -2,31 +2,31 @@
 
 use std::collections::BTreeSet;
 
-use crono_core::model::{Name, PipelineLoad};
+use crono_core::model::PipelineLoad;
+use wildmatch::WildMatch;
 
-use super::{choices, shown};
+use super::{Options, choices, shown};
 use crate::Error;
 use crate::driver::misconfigured;
 
 pub type Selection = BTreeSet<usize>;
 
-/// No selector means every load. A table's name, with its schema, means the loads that write it.
-pub fn select(loads: &[PipelineLoad], selectors: &[String]) -> Result<Selection, Error> {
-    if selectors.is_empty() {
-        return Ok((0..loads.len()).collect());
+/// No selector means every load.
+pub fn select(loads: &[PipelineLoad], options: &Options) -> Result<Selection, Error> {
+    let chosen =
+        if options.selectors.is_empty() { (0..loads.len()).collect() } else { meant(loads, &options.selectors)? };
+    let selection = &chosen - &meant(loads, &options.exclusions)?;
+    if selection.is_empty() && !chosen.is_empty() {
+        return Err(misconfigured("every selected load is excluded", "leave out an `--exclude`"));
     }
+    Ok(selection)
+}
+
+fn meant(loads: &[PipelineLoad], selectors: &[String]) -> Result<Selection, Error> {
     let mut selection = Selection::new();
     for selector in selectors {
-        let name = selector.strip_prefix('+').unwrap_or(selector);
-        let name = name.strip_suffix('+').unwrap_or(name);
-        let named = loads.iter().position(|load| load.load.name == name);
-        let positions = named.map_or_else(|| writers(loads, name), |position| vec![position]);
-        if positions.is_empty() {
-            let names = loads.iter().map(|load| load.load.name.as_str());
-            let help = choices(name, names, "`list` shows the loads");
-            return Err(misconfigured(format!("no load is called {}", shown(name)), help));
-        }
-        for position in positions {
+        let pattern = selector.strip_prefix('+').unwrap_or(selector);
+        for position in matches(loads, pattern.strip_suffix('+').unwrap_or(pattern))? {
             selection.insert(position);
             if selector.starts_with('+') {
                 selection.extend(upstream(loads, position));
@@ -39,9 +39,27 @@ pub fn select(loads: &[PipelineLoad], selectors: &[String]) -> Result<Selection,
     Ok(selection)
 }
 
-fn writers(loads: &[PipelineLoad], table: &str) -> Vec<usize> {
-    let table = Name::new(table);
-    (0..loads.len()).filter(|&at| loads[at].targets().iter().any(|target| table.is(&target.to_string()))).collect()
+/// A pattern means the loads of that name, or else those that write such a table, or else those in such a folder or file.
+fn matches(loads: &[PipelineLoad], pattern: &str) -> Result<Vec<usize>, Error> {
+    let (name, table) = (WildMatch::new(pattern), WildMatch::new_case_insensitive(pattern));
+    let path = pattern.replace('\\', "/");
+    let path = path.trim_start_matches("./").trim_end_matches('/');
+    let places = [format!("*/{path}/*"), format!("*/{path}")].map(|place| WildMatch::new(&place));
+    let tests: [&dyn Fn(&PipelineLoad) -> bool; 3] = [
+        &|load| name.matches(&load.load.name),
+        &|load| load.targets().iter().any(|target| table.matches(&target.to_string())),
+        &|load| {
+            // A wildcard with no `/` is meant for names, so a mistyped one must not fall on a folder.
+            let is_path = pattern.contains(['/', '\\']) || !pattern.contains(['*', '?']);
+            is_path && places.iter().any(|place| place.matches(&format!("/{}", load.file.replace('\\', "/"))))
+        },
+    ];
+    let mut found = tests.iter().map(|test| Vec::from_iter((0..loads.len()).filter(|&at| test(&loads[at]))));
+    found.find(|positions| !positions.is_empty()).ok_or_else(|| {
+        let help = choices(pattern, loads.iter().map(|load| load.load.name.as_str()), "`list` shows the loads");
+        let verb = if pattern.contains(['*', '?', '/']) { "matches" } else { "is called" };
+        misconfigured(format!("no load {verb} {}", shown(pattern)), help)
+    })
 }
 
 /// Selects the load at this position, and the loads upstream of it.

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use crono_core::model::{Lineage, Output};
 use serde::Serialize;
 
-use super::aliases::relocated;
 use super::selection::selected;
 use super::{Options, Pipeline, raised_by};
 use crate::interrupt::Interrupt;
@@ -27,9 +26,8 @@ impl Pipeline {
     /// Checks that the selected loads' sources can be read and have not drifted, and that their
     /// targets can take them. It takes no lock and writes nothing.
     pub async fn verify(&self, warehouse: &mut Warehouse, options: &Options) -> Result<Verification, Error> {
-        let (selection, engine) = (self.check(options)?, warehouse.engine());
-        self.require(engine)?;
-        let pipeline = relocated(self.compiled()?, &options.aliases, Some(engine))?;
+        let (work, pipeline) = self.prepare(warehouse, &Options { resume: false, ..options.clone() }).await?;
+        let (selection, environment) = (work.selection(), work.environment.as_ref());
         self.require_sources(&warehouse.locations, &selection)?;
         let context = RunContext::of(warehouse);
         let (mut verification, mut awaited) = (Verification::default(), Vec::new());
@@ -38,7 +36,8 @@ impl Pipeline {
         for (_, load) in selected(&pipeline.loads, &selection) {
             let call = options.stopper.0.call(warehouse);
             let filled: Vec<&Lineage> = load.lineage.iter().filter(|it| !evolved.contains(&it.table)).collect();
-            let found = on_session!(call, |session| verify(session, &load.load, &filled, &mut awaited).await);
+            let found =
+                on_session!(call, |session| verify(session, &load.load, &filled, environment, &mut awaited).await);
             let mut findings = found.map_err(|error| raised_by(load, error))?;
             for import in load.load.imports() {
                 let interrupt = Interrupt::after(warehouse.limits.timeout).or(options.stopper.0.clone());

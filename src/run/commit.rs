@@ -1,7 +1,7 @@
 //! The one place that makes a load all or nothing: it opens the load's transaction, takes its locks, and publishes it.
 //! [`Call`] undoes whatever was opened and not published.
 
-use crono_core::model::{Commits, CompiledLoad};
+use crono_core::model::{Commits, CompiledLoad, Output, TableName};
 use uuid::Uuid;
 
 use super::context::RunContext;
@@ -24,19 +24,20 @@ pub async fn lock_outputs(
     load: &CompiledLoad,
     context: &RunContext<'_>,
 ) -> Result<(), Error> {
+    let targets = load.outputs.iter().map(Output::target);
+    let tables: Vec<TableName> =
+        targets.flat_map(|it| it.former_table().into_iter().chain([it.table.name.clone()])).collect();
+    step!(context, "lock", lock_tables(session, &tables))
+}
+
+pub async fn lock_tables(session: &mut dyn Session, tables: &[TableName]) -> Result<(), Error> {
     // Lock names are compared exactly, and table names are not.
-    let mut names: Vec<String> = load
-        .outputs
-        .iter()
-        .map(|output| format!("crono:table:{}", output.target().table.name).to_lowercase())
-        .collect();
+    let mut names: Vec<String> = tables.iter().map(|table| format!("crono:table:{table}").to_lowercase()).collect();
     names.sort();
-    step!(context, "lock", async {
-        for name in &names {
-            session.lock(name).await?;
-        }
-        Ok(())
-    })
+    for name in &names {
+        session.lock(name).await?;
+    }
+    Ok(())
 }
 
 pub async fn lock_shared_objects(session: &mut dyn Session) -> Result<(), Error> {

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use crono_core::model::{CompiledLoad, Phase};
-use serde::{Deserialize, Serialize};
 use tracing::{Span, info_span};
 use uuid::Uuid;
 
+use super::Environment;
 use crate::interrupt::Stop;
 use crate::source::Locations;
 use crate::{Copied, Warehouse};
@@ -18,6 +18,8 @@ pub struct RunContext<'a> {
     pub is_recorded: bool,
     pub as_of: Option<DateTime<Utc>>,
     pub extent: Extent,
+    /// A run in an environment has this, and its loads have been moved there.
+    pub environment: Option<Environment>,
     pub stop: Stop,
     pub locations: Locations,
     pub lock_timeout: Duration,
@@ -25,10 +27,8 @@ pub struct RunContext<'a> {
 }
 
 /// Which rows a load reads, and what it does with those of a history that differ.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
-    #[default]
     Usual,
     /// The load runs as if its watermarks were empty.
     FullRefresh,
@@ -51,6 +51,7 @@ impl RunContext<'_> {
             is_recorded: false,
             as_of: warehouse.as_of,
             extent: Extent::Usual,
+            environment: None,
             stop: Stop::default(),
             locations: warehouse.locations.clone(),
             lock_timeout: warehouse.limits.lock_timeout,
@@ -59,7 +60,7 @@ impl RunContext<'_> {
     }
 
     pub fn span(&self, load: &CompiledLoad) -> Span {
-        info_span!("load", load = load.name, table = %load.target().table.name, run_id = %self.run_id)
+        info_span!("load", load = load.name, table = load.target_name(), run_id = %self.run_id)
     }
 
     /// Announces a phase, and returns its span. A span's name must be a constant where the span is made.

@@ -1,5 +1,7 @@
 //! Writing the control table.
 
+use std::time::Duration;
+
 use chrono::NaiveDateTime;
 use crono_core::model::{CompiledLoad, Table, control_table};
 use uuid::Uuid;
@@ -7,8 +9,12 @@ use uuid::Uuid;
 use super::{commit, upkeep};
 use crate::call::Call;
 use crate::driver::{Ddl, Session, insert};
+use crate::interrupt::Interrupt;
 use crate::value::Value;
 use crate::{Error, LoadReport};
+
+/// For a control row outside the transaction, on top of the lock time-out.
+const TIME_TO_LOG: Duration = Duration::from_secs(10);
 
 /// The table is committed by itself, so that a load that fails can still be recorded.
 pub async fn create_if_missing(call: &mut Call<'_>, table: &Table) -> Result<(), Error> {
@@ -27,6 +33,20 @@ pub async fn create_if_missing(call: &mut Call<'_>, table: &Table) -> Result<(),
     Ok(())
 }
 
+/// Notes a load that was not started because `failed` had failed. That error matters more than a failure to note this.
+pub async fn record_skipped(mut call: Call<'_>, load: &CompiledLoad, run_id: Uuid, failed: &str) {
+    drop(Entry { load, run_id, started_at: None }.write_apart(&mut call, Ending::SkippedFor(failed)).await);
+    call.finish();
+}
+
+#[derive(Clone, Copy)]
+pub enum Ending<'a> {
+    Ok(&'a LoadReport),
+    Failed(&'a Error),
+    /// The load with this name has failed.
+    SkippedFor(&'a str),
+}
+
 /// A load's row, before its outcome is known.
 pub struct Entry<'a> {
     pub load: &'a CompiledLoad,
@@ -42,18 +62,36 @@ impl Entry<'_> {
         Ok(!session.query(&sql, &[Value::Guid(self.run_id), Value::Text(self.load.name.clone())]).await?.is_empty())
     }
 
-    pub async fn write(&self, session: &mut dyn Session, outcome: Result<&LoadReport, &Error>) -> Result<(), Error> {
+    /// Writes the row outside the load's transaction.
+    pub async fn write_apart(&self, call: &mut Call<'_>, ending: Ending<'_>) -> Result<(), Error> {
+        let interrupt = call.interrupt.clone();
+        // Here the server sets no limit, and a lock on the control table may be just what ended the load.
+        let limit = Interrupt::after(Some(call.warehouse.limits.lock_timeout.saturating_add(TIME_TO_LOG)));
+        let write = limit.guard(async { self.write(call.session().await?, ending).await });
+        let written = interrupt.patiently(write).await.and_then(|written| written);
+        if written.as_ref().is_err_and(Error::is_interruption) {
+            call.abandon().await;
+        }
+        written
+    }
+
+    pub async fn write(&self, session: &mut dyn Session, ending: Ending<'_>) -> Result<(), Error> {
         let (load, now) = (self.load, session.now().await?);
+        let (status, report, error) = match ending {
+            Ending::Ok(report) => ("ok", Some(report), None),
+            Ending::Failed(error) => ("failed", None, Some(error.recorded())),
+            Ending::SkippedFor(failed) => ("skipped", None, Some(format!("{failed} failed"))),
+        };
         let text = |text: &str| Value::Text(text.to_owned());
         let count = |read: fn(&LoadReport) -> Option<u64>| {
-            outcome.ok().and_then(read).and_then(|count| i64::try_from(count).ok()).map_or(Value::Null, Value::Integer)
+            report.and_then(read).and_then(|count| i64::try_from(count).ok()).map_or(Value::Null, Value::Integer)
         };
         let values = [
             Value::Guid(self.run_id),
             text(&load.name),
-            text(&load.target().table.name.to_string()),
+            text(&load.target_name()),
             text(&load.strategy),
-            text(if outcome.is_ok() { "ok" } else { "failed" }),
+            text(status),
             Value::DateTime(self.started_at.unwrap_or(now)),
             Value::DateTime(now),
             count(|report| report.source_rows),
@@ -63,7 +101,7 @@ impl Entry<'_> {
             count(|report| report.unchanged),
             count(|report| report.skipped),
             count(|report| report.target_rows),
-            outcome.err().map_or(Value::Null, |error| text(&error.recorded())),
+            error.map_or(Value::Null, Value::Text),
             text(&load.definition_hash),
         ];
         insert(session, &control_table(load.control_table.clone()), &values).await

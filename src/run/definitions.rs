@@ -1,6 +1,6 @@
 //! Whether a load has been edited since it last ran, so that it may have a new column to fill.
 
-use crono_core::model::{OutputId, control_table, part_table};
+use crono_core::model::{OutputId, TableName, control_table, part_table};
 use sha2::{Digest, Sha256};
 
 use super::interpreter::{Interpreter, Mode};
@@ -11,17 +11,35 @@ use crate::value::Value;
 
 impl Interpreter<'_> {
     pub async fn was_loaded_otherwise(&mut self, id: OutputId) -> Result<bool, Error> {
-        if let Some(is_outdated) = self.output(id)?.is_part_outdated {
-            return Ok(is_outdated);
+        match self.output(id)?.is_part_outdated {
+            Some(is_outdated) => Ok(is_outdated),
+            None => self.is_edited().await,
+        }
+    }
+
+    /// In an environment in which the load has not run, its table is as production's last run left it.
+    pub async fn is_edited(&mut self) -> Result<bool, Error> {
+        if let Some(is_edited) = self.is_edited {
+            return Ok(is_edited);
         }
         let (load, dialect) = (self.load()?, self.session.engine().dialect());
-        // A plan creates no control table.
-        if self.session.describe(&control_table(load.control_table.clone())).await?.is_none() {
-            return Ok(false);
+        let tables =
+            load.target().into_iter().flat_map(|it| [it.table.name.clone()].into_iter().chain(it.former_table()));
+        let mut places: Vec<(TableName, TableName)> = tables.map(|table| (load.control_table.clone(), table)).collect();
+        if let Some(environment) = &self.invocation.context.environment {
+            let originals = places.iter().map(|(log, table)| (environment.original(log), environment.original(table)));
+            places.extend(Vec::from_iter(originals));
         }
-        let names = [load.name.clone(), load.target().table.name.to_string()].map(Value::Text);
-        let rows = self.session.query(&dialect.last_definition(&load.control_table), &names).await?;
-        Ok(rows.iter().flatten().any(|hash| hash.text().is_some_and(|hash| hash != load.definition_hash)))
+        for (log, table) in places {
+            // A plan creates no control table.
+            if self.session.describe(&control_table(log.clone())).await?.is_some() {
+                let names = [load.name.clone(), table.to_string()].map(Value::Text);
+                if let Some(hash) = self.session.query(&dialect.last_definition(&log), &names).await?.concat().first() {
+                    return Ok(*self.is_edited.insert(hash.text() != Some(&load.definition_hash)));
+                }
+            }
+        }
+        Ok(*self.is_edited.insert(false))
     }
 
     /// A part that has no row counts as outdated, since any definition may have loaded it.

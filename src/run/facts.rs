@@ -4,6 +4,7 @@ use crono_core::dialect::{Surroundings, tables_read};
 use crono_core::model::{Column, Fact, OutputId, Test};
 use futures_util::future::BoxFuture;
 
+use super::Extent;
 use super::interpreter::{Interpreter, Mode};
 use super::row_security::filtered_tables;
 use crate::Error;
@@ -22,6 +23,8 @@ impl<'a> Interpreter<'a> {
                     self.found.iter().take(1).flatten().any(|value| !matches!(value, Value::Null | Value::Integer(0)))
                 }
                 Test::IsDryRun => self.invocation.mode == Mode::Dry,
+                Test::IsFullRefresh => self.invocation.context.extent != Extent::Usual,
+                Test::IsRestatement => self.invocation.context.extent == Extent::Restatement,
                 Test::AreOrdinary(tables) => self.known_keys.find_all(self.session, tables).await?.is_some(),
                 Test::HaveKeys(keys) => self.known_keys.find_all(self.session, keys).await? == Some(true),
                 Test::HidesRows => self.may_hide_rows().await?,
@@ -85,6 +88,7 @@ impl<'a> Interpreter<'a> {
                 None => false,
             },
             Fact::WasLoadedOtherwise => self.was_loaded_otherwise(id).await?,
+            Fact::IsEdited => self.is_edited().await?,
         })
     }
 

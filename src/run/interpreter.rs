@@ -16,7 +16,7 @@ use super::outputs::LiveOutput;
 use crate::driver::{Rows, Session, cell, unexpected_answer};
 use crate::source::Copier;
 use crate::value::Value;
-use crate::{Error, LoadReport, Sample, report};
+use crate::{Error, LoadReport, Sample, Warning, report};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -63,6 +63,8 @@ pub(super) struct Interpreter<'a> {
     /// The tables of which the latest such test has found that row security may hide rows.
     pub filtered_tables: Vec<String>,
     pub known_keys: KnownKeys,
+    /// Whether the load's last run had another definition, once a test has asked.
+    pub is_edited: Option<bool>,
     /// The outputs that have been brought up to date.
     pub outputs: HashMap<OutputId, LiveOutput<'a>>,
     pub copier: Copier<'a>,
@@ -87,10 +89,14 @@ pub async fn interpret<'a>(
         found: Rows::new(),
         filtered_tables: Vec::new(),
         known_keys: KnownKeys::default(),
+        is_edited: None,
         outputs: HashMap::new(),
         copier: Copier::new(invocation.context, invocation.program.imports().collect()),
         outcome: Outcome::default(),
     };
+    if let Some((environment, load)) = invocation.context.environment.as_ref().zip(invocation.load) {
+        Box::pin(interpreter.seed(environment, load)).await?;
+    }
     interpreter.follow(&invocation.program.steps).await.map_err(|error| interpreter.memory.failed(error))?;
     Ok(interpreter.finish())
 }
@@ -187,6 +193,11 @@ impl<'a> Interpreter<'a> {
             Entry::Keys { effect, key, statement } => {
                 let keys = samples(key, &self.send(*statement).await?)?;
                 self.outcome.samples[*effect as usize].extend(keys);
+            }
+            Entry::Finding(finding) => {
+                let (text, samples) = self.finding(finding)?;
+                let rows: String = samples.iter().map(|sample| format!("; {}", sample.key())).collect();
+                self.outcome.report.warnings.push(Warning(text + &rows));
             }
             Entry::Warning(output, notice) => {
                 let warning = self.warning(*output, notice)?;

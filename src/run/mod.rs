@@ -11,45 +11,47 @@ mod control;
 mod definitions;
 mod dimensions;
 pub mod drift;
+mod environment;
 mod facts;
 mod interpreter;
-mod keys;
+pub mod keys;
 pub mod masks;
 mod memory;
 mod messages;
+pub mod objects;
 mod outputs;
 mod recovery;
 mod references;
 mod refusals;
+mod renames;
 pub mod row_security;
 mod sending;
 mod trial;
 mod upkeep;
 mod verify;
+mod views;
 
 use std::borrow::Cow;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crono_core::model::{CompiledLoad, Engine, Program, Reach, control_table};
 use tracing::Instrument;
 
 use crate::call::Call;
 use crate::driver::misconfigured;
-use crate::interrupt::Interrupt;
 use crate::value::Value;
 use crate::{Error, LoadReport, Warehouse, Warning};
+pub use commit::lock_tables;
 pub use context::{Event, Extent, RunContext};
-use control::Entry;
-pub use control::create_if_missing;
+use control::{Ending, Entry};
+pub use control::{create_if_missing, record_skipped};
+pub use environment::Environment;
 pub use interpreter::Outcome;
 use interpreter::{Invocation, Mode, interpret};
 use memory::Memory;
 pub use sending::check_arguments;
 pub use trial::{fetch, preview};
 pub use verify::verify;
-
-/// For a control row outside the transaction, on top of the lock time-out.
-const TIME_TO_LOG: Duration = Duration::from_secs(10);
 
 pub async fn run(
     warehouse: &mut Warehouse,
@@ -112,7 +114,7 @@ impl Job<'_> {
                 let error = Box::pin(self.catch(error)).await;
                 if self.can_log {
                     // The load's own error matters more than a failure to record it.
-                    drop(self.log(Err(&error)).await);
+                    drop(self.log(Ending::Failed(&error)).await);
                 }
                 return Err(error);
             }
@@ -141,7 +143,7 @@ impl Job<'_> {
         let report = interpret(session, self.invocation, &mut self.memory).await?.report;
         if !self.logs_after_commit {
             let session = self.call.session().await?;
-            step!(context, "log", self.entry.write(session, Ok(&report)))?;
+            step!(context, "log", self.entry.write(session, Ending::Ok(&report)))?;
         }
         Ok(report)
     }
@@ -154,23 +156,14 @@ impl Job<'_> {
     async fn succeed(&mut self, mut report: LoadReport) -> LoadReport {
         report.warnings.splice(0..0, self.call.retries.warnings.drain(..));
         if self.logs_after_commit
-            && let Err(error) = self.log(Ok(&report)).await
+            && let Err(error) = self.log(Ending::Ok(&report)).await
         {
             report.warnings.push(Warning(format!("the run has no control row: {}", error.details().cause())));
         }
         report
     }
 
-    /// Writes the control row outside the load's transaction.
-    async fn log(&mut self, outcome: Result<&LoadReport, &Error>) -> Result<(), Error> {
-        let interrupt = self.call.interrupt.clone();
-        // Here the server sets no limit, and a lock on the control table may be just what ended the load.
-        let limit = Interrupt::after(Some(self.call.warehouse.limits.lock_timeout.saturating_add(TIME_TO_LOG)));
-        let write = limit.guard(async { self.entry.write(self.call.session().await?, outcome).await });
-        let written = interrupt.patiently(write).await.and_then(|written| written);
-        if written.as_ref().is_err_and(Error::is_interruption) {
-            self.call.abandon().await;
-        }
-        written
+    async fn log(&mut self, ending: Ending<'_>) -> Result<(), Error> {
+        self.entry.write_apart(&mut self.call, ending).await
     }
 }

@@ -2,12 +2,15 @@
 
 use crono_core::dialect::LiveColumns;
 use crono_core::dialect::sqlserver::session::TRIMMED_COLUMNS;
-use crono_core::model::{Dating, Engine, Family, MaintainedTable, Name, Output, OutputId, TableName, Task};
+use crono_core::model::{
+    Dating, Engine, Family, MaintainedTable, Name, Output, OutputId, RenamedColumn, TableName, Task,
+};
 
 use super::cascades::Watch;
 use super::code_pages::refuse_lost_characters;
 use super::interpreter::Interpreter;
 use super::references::UnusualKeys;
+use super::renames::namesakes;
 use super::upkeep::{Upkeep, add_constraints, bring_up_to_date};
 use crate::driver::{Session, cell, unexpected_answer};
 use crate::value::Value;
@@ -20,6 +23,8 @@ pub(super) struct LiveOutput<'a> {
     pub added_values: Vec<Name>,
     /// The loaded columns in which the latest such test has found no value.
     pub empty_columns: Vec<Name>,
+    /// In each pair, a column that this run has added may be one that is no longer loaded under a new name.
+    pub namesakes: Vec<RenamedColumn>,
     trimmed_columns: Vec<Name>,
     unusual_keys: UnusualKeys,
     pub watch: Watch,
@@ -30,9 +35,11 @@ pub(super) struct LiveOutput<'a> {
 impl<'a> LiveOutput<'a> {
     fn new(output: &'a Output, upkeep: Upkeep) -> Self {
         let values = output.maintained().map(MaintainedTable::value_columns).unwrap_or_default();
-        let added_values = upkeep.added_columns.iter().filter(|name| values.contains(name)).cloned().collect();
+        let added_values: Vec<Name> =
+            upkeep.added_columns.iter().filter(|name| values.contains(name)).cloned().collect();
         let (empty_columns, trimmed_columns, unusual_keys, watch) = Default::default();
         Self {
+            namesakes: namesakes(output, &upkeep.table, &added_values),
             output,
             upkeep,
             added_values,
@@ -54,7 +61,7 @@ impl<'a> LiveOutput<'a> {
 
     pub fn columns(&self) -> LiveColumns<'_> {
         let (added, empty, trimmed) = (&self.added_values, &self.empty_columns, &self.trimmed_columns);
-        LiveColumns { table: &self.upkeep.table, added, empty, trimmed }
+        LiveColumns { table: &self.upkeep.table, added, empty, namesakes: &self.namesakes, trimmed }
     }
 
     async fn find_trimmed_columns(&mut self, session: &mut dyn Session) -> Result<(), Error> {
@@ -92,13 +99,18 @@ impl<'a> Interpreter<'a> {
         let table = &output.target().table;
         match task {
             Task::BringUpToDate(indexing) => {
+                let control_table = &self.load()?.control_table;
+                self.rename(output, control_table).await?;
                 let mut upkeep = bring_up_to_date(self.session, output, self.clock.utc, *indexing).await?;
                 if upkeep.is_new {
-                    let control_table = &self.load()?.control_table;
                     upkeep.drop_memory(self.session, control_table).await?;
                 }
-                self.outputs.insert(id, LiveOutput::new(output, upkeep));
+                let live = LiveOutput::new(output, upkeep);
+                self.outcome.report.warnings.extend(live.suspicion_of_rename());
+                self.outputs.insert(id, live);
             }
+            Task::DefineView(_) => self.define_view().await?,
+            Task::FollowUndeclaredRenames(comparing) => self.follow_undeclared_renames(id, *comparing).await?,
             Task::RefuseLostCharacters => {
                 let (session, live) = self.at(id)?;
                 refuse_lost_characters(session, output, &live.upkeep.table).await?;

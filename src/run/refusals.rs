@@ -1,6 +1,9 @@
 //! The words of a program's refusals and warnings.
 
-use crono_core::model::{BrokenJoins, Counter, Fault, Name, Notice, OutputId, Refusal, Scope, Side, counted, listed};
+use crono_core::model::{
+    BrokenJoins, Counter, Fault, Finding, MaintainedTable, Name, Notice, OutputId, Refusal, Scope, Side, Unpaired,
+    counted, listed,
+};
 
 use super::dimensions;
 use super::interpreter::Interpreter;
@@ -17,6 +20,12 @@ impl Interpreter<'_> {
             Refusal::Assertion(message) => {
                 let help = "run the query of this `ASSERT` to see why, and correct the data";
                 Ok(Error::Assertion { details: Details::new(message, help) })
+            }
+            Refusal::Finding(finding) => {
+                let (cause, samples) = self.finding(finding)?;
+                Ok(Error::Assertion {
+                    details: Details::new(cause, "correct the data, or the test").with_samples(samples),
+                })
             }
             Refusal::Raised { statement, is_constant } => self.raised(*statement, *is_constant).await,
             Refusal::CommitWithoutBegin => Ok(unpaired("this `COMMIT` has no `BEGIN TRANSACTION`")),
@@ -36,12 +45,34 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Returns the author's message with the number of rows that the latest test has found, and the first of those.
+    pub fn finding(&self, Finding { message, columns }: &Finding) -> Result<(String, Vec<Sample>), Error> {
+        let Some(columns) = columns else { return Ok((format!("{message} (no rows)"), Vec::new())) };
+        let Offenders { count, samples, .. } = Offenders::of(columns, &self.found)?;
+        Ok((format!("{message} ({})", counted(count, "row")), if columns.is_empty() { Vec::new() } else { samples }))
+    }
+
     pub fn warning(&self, output: OutputId, notice: &Notice) -> Result<Warning, Error> {
-        let live = self.output(output)?;
-        let table = live.name();
+        let table = &self.load()?.outputs.get(output.0).ok_or_else(unexpected_answer)?.target().table.name;
         Ok(Warning(match notice {
+            Notice::OldRowsNotRecomputed => {
+                let flag = if self.output(output)?.output.maintained().is_some_and(MaintainedTable::can_restate) {
+                    "--restate"
+                } else {
+                    "--full-refresh"
+                };
+                format!(
+                    "the load has changed since its last run, and the older rows of {table} were not recomputed; \
+                     if they should be, run it with `{flag}`"
+                )
+            }
+            Notice::StatementsRanAsUsual => {
+                format!(
+                    "a full refresh empties no watermark of a standard statement, so {table} was written as in any run"
+                )
+            }
             Notice::OldRowsStayNull => {
-                let added = listed(&live.added_values);
+                let added = listed(&self.output(output)?.added_values);
                 format!("the watermark hides the older rows of {table}, so the new {added} stays NULL in them")
             }
             Notice::FutureWatermark(column) => format!(
@@ -135,6 +166,21 @@ impl Interpreter<'_> {
                 let help =
                     "correct that value in the source and in the table; if such values are meant, write `ALLOW GAPS`";
                 Error::Watermark { details: Details::new(cause, help).recorded_as(summary) }
+            }
+            Fault::Unpaired(unpaired, cursor) => {
+                let Offenders { count, samples, columns } = offenders(cursor)?;
+                let values = format!("{} of ({columns})", counted(count, "value"));
+                let problem = match unpaired {
+                    Unpaired::Shrunk => format!("would lose rows, as the source has fewer than the table for {values}"),
+                    Unpaired::Shifted => {
+                        format!("could double rows, as the source lacks {values} and has other old ones")
+                    }
+                    Unpaired::Numbered => format!("would give new surrogates to the rows that share {values}"),
+                };
+                let help = "give the load a `#` key, or empty the table by hand and run the load as usual";
+                Error::Watermark {
+                    details: Details::new(format!("a full refresh of {target} {problem}"), help).with_samples(samples),
+                }
             }
             Fault::HiddenRows(removed) => guard(
                 format!(

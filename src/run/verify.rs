@@ -7,8 +7,11 @@ use crono_core::model::{Alteration, CompiledLoad, Lineage, Maintenance, Output, 
 use super::code_pages::refuse_lost_characters;
 use super::drift::{drift, refuse_drift, refuse_rounding};
 use super::masks::refuse_masks;
+use super::renames::{Renames, described};
 use super::upkeep::evolution::{self, missing_indexes};
 use super::upkeep::{missing_target, refuse_any_change, refuse_other_events, require_parent};
+use super::views::{LiveView, State};
+use super::{Environment, program_for};
 use crate::Error;
 use crate::driver::Session;
 
@@ -36,9 +39,22 @@ pub async fn verify(
     session: &mut dyn Session,
     load: &CompiledLoad,
     filled: &[&Lineage],
+    environment: Option<&Environment>,
     awaited: &mut Vec<TableName>,
 ) -> Result<Findings, Error> {
     let mut findings = Findings::default();
+    for table in load.targets().into_iter().map(|target| &target.table).filter(|_| !load.is_view()) {
+        let Some(original) = environment.map(|it| Table { name: it.original(&table.name), ..table.clone() }) else {
+            break;
+        };
+        if !awaited.contains(&table.name)
+            && session.describe(table).await?.is_none()
+            && session.describe(&original).await?.is_some()
+        {
+            findings.pending.push(format!("copy {} to {}", original.name, table.name));
+            awaited.push(table.name.clone());
+        }
+    }
     // A table that the load itself creates or evolves is checked as its output.
     let is_created =
         |name: &TableName| load.outputs.iter().filter_map(Output::created).any(|it| it.target.table.name == *name);
@@ -62,12 +78,30 @@ pub async fn verify(
             findings.note(require_parent(session, table, key).await)?;
         }
         if table.name.database.is_none() && !awaited.contains(&table.name) {
-            let checked =
-                check_output(session, output, filled, awaited).await.map(|pending| findings.pending.extend(pending));
+            let pending = match output {
+                Output::View(_) => check_view(session, load, awaited).await,
+                Output::Maintained(_) | Output::Existing(_) => check_output(session, output, filled, awaited).await,
+            };
+            let checked = pending.map(|pending| findings.pending.extend(pending));
             findings.note(checked)?;
         }
     }
     Ok(findings)
+}
+
+async fn check_view(
+    session: &mut dyn Session,
+    load: &CompiledLoad,
+    awaited: &mut Vec<TableName>,
+) -> Result<Vec<String>, Error> {
+    let program = program_for(load, session.engine())?;
+    let verb = match LiveView::read(session, load, &program).await?.state(session).await? {
+        State::Current => return Ok(Vec::new()),
+        State::Outdated => "replace",
+        State::Missing => "create",
+    };
+    awaited.extend(load.target().map(|view| view.table.name.clone()));
+    Ok(vec![format!("{verb} the view {}", load.target_name())])
 }
 
 async fn check_output(
@@ -77,7 +111,15 @@ async fn check_output(
     awaited: &mut Vec<TableName>,
 ) -> Result<Vec<String>, Error> {
     let name = &output.target().table.name;
-    let (live, load) = match (session.describe(&output.target().table).await?, output.maintained()) {
+    let renames = match output.created() {
+        Some(load) => Renames::find(session, &load.target).await?,
+        None => Renames::default(),
+    };
+    let live = match renames.table {
+        Some(renamed) => Some(renamed),
+        None => session.describe(&output.target().table).await?,
+    };
+    let (live, load) = match (live, output.maintained()) {
         (None, _) if output.created().is_some() => {
             awaited.push(name.clone());
             return Ok(vec![format!("create {name}")]);
@@ -91,8 +133,12 @@ async fn check_output(
     };
     let evolution = evolution::plan(load, &live, session)?;
     refuse_lost_characters(session, output, &live).await?;
-    let mut pending = Vec::new();
-    if let Some(memory) = load.memory_table(&live).map(|memory| memory.target.table) {
+    let mut pending =
+        Vec::from_iter(renames.pending.iter().map(|(table, it)| format!("rename the {}", described(table, it))));
+    // The table's readers and its memory are checked once it has its new names.
+    if !pending.is_empty() {
+        awaited.push(name.clone());
+    } else if let Some(memory) = load.memory_table(&live).map(|memory| memory.target.table) {
         match session.describe(&memory).await? {
             Some(remembered) => refuse_other_events(name, &remembered, &memory)?,
             None => pending.push(format!("create {}", memory.name)),

@@ -141,7 +141,7 @@ async fn rows_become_first_versions(db: &mut Database) {
         for change in ["limited the unique key on (K) to current versions", "turned the rows into first versions"] {
             assert!(changes(&report).iter().any(|made| made == change), "{report}");
         }
-        let name = &history.target().table.name;
+        let name = &history.target().unwrap().table.name;
         assert_eq!(
             db.rows(&format!("SELECT K, V, FechaInicioVigencia, FechaFinVigencia FROM {name} ORDER BY 1, 3")).await,
             [

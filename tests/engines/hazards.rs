@@ -203,7 +203,7 @@ async fn odd_names_work_on_every_run(db: &mut Database) {
             db.fill(&source, &row(2)).await;
             let report = db.run(&load).await;
             assert_eq!((counts(&report), report.schema_changes.len()), ([0, 1, 0, 0, 0], 0));
-            let table = dialect.table(&load.target().table.name);
+            let table = dialect.table(&load.target().unwrap().table.name);
             let rows = db.rows(&format!("SELECT {read} FROM {table} ORDER BY {}", quoted("Row Id"))).await;
             assert_eq!(rows.last(), Some(&vec!["2"; names.len()].join("|")));
         }

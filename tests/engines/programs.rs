@@ -40,7 +40,7 @@ fn archiving(db: &Database, [queue, archive]: [&Table; 2]) -> CompiledLoad {
     // A compiled load lends its name, its control table and its audit settings.
     let lender = db.compile(&format!("TRUNCATE TABLE {}", queue.name));
     let output = |table: &Table| {
-        let target = Target { table: table.clone(), ..lender.target().clone() };
+        let target = Target { table: table.clone(), ..lender.target().unwrap().clone() };
         Output::Existing(Box::new(ExistingTable { target, code_page_values: Vec::new() }))
     };
     let programs = vec![Program { engine: db.engine, statements: statements.into(), steps }];

@@ -114,7 +114,10 @@ async fn stacked_selects(db: &mut Database) {
     // The marks of the lower query hold if the upper one passes all its columns on.
     let load = db.compile("MERGE CLONE dwh.T SELECT WHERE N > 1 SELECT #Id, count(*) N NOT NULL FROM s.Sale");
     db.run(&load).await;
-    assert_eq!((db.rows("SELECT Id, N FROM dwh.T").await, load.target().key.len()), (vec!["1|2".to_owned()], 1));
+    assert_eq!(
+        (db.rows("SELECT Id, N FROM dwh.T").await, load.target().unwrap().key.len()),
+        (vec!["1|2".to_owned()], 1)
+    );
 }
 
 async fn combine_by(db: &mut Database) {

@@ -87,7 +87,7 @@ async fn odd_names_work_in_every_alteration(db: &mut Database) {
     let dialect = db.engine.dialect();
     let (columns, table) = (
         dialect.names(&history.outputs[0].maintained().unwrap().loaded_columns[1..]),
-        dialect.table(&history.target().table.name),
+        dialect.table(&history.target().unwrap().table.name),
     );
     let expected = ["5000000000", "6000000000"].map(|value| vec![value; names.len()].join("|"));
     assert_eq!(db.rows(&format!("SELECT {columns} FROM {table} ORDER BY 1")).await, expected);

@@ -54,7 +54,7 @@ async fn the_table_is_created_with_its_types_and_keys(db: &mut Database) {
     ];
     assert_eq!(live.columns.len(), expected.len());
     for ((column, described), (name, ty, nullable)) in
-        live.columns.iter().zip(&load.target().table.columns).zip(expected)
+        live.columns.iter().zip(&load.target().unwrap().table.columns).zip(expected)
     {
         assert_eq!((column.name.as_str(), described.ty.to_string().as_str(), column.nullable), (name, ty, nullable));
         assert_eq!(column.ty, db.engine.dialect().stored_type(described.ty), "{name}");

@@ -78,7 +78,7 @@ fn finished(package: &Crate, name: &str, text: &str, parameters: &[Parameter]) -
     let load: CompiledLoad = serde_json::from_str(&fs::read_to_string(json).unwrap()).unwrap();
     assert_mentions(
         &fs::read_to_string(documentation).unwrap(),
-        &["# Target", load.target().table.name.table.as_str()],
+        &["# Target", load.target().unwrap().table.name.table.as_str()],
     );
     Some(load)
 }

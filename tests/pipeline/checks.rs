@@ -34,7 +34,8 @@ fn queries_and_outside_loads_read_any_target() {
     let package = Crate::new(&[("src/lib.rs", &merge(&[("dim", DIMENSION)])), ("loads/fact.sql", FACT)]);
     let outside =
         [("dim", "MERGE test.A SELECT #SaleID, Name FROM dwh.Fact"), ("b", "MERGE test.B SELECT #Name FROM A")];
-    let targets = in_macro(&package, &outside).into_iter().map(|load| load.unwrap().target().table.name.to_string());
+    let targets =
+        in_macro(&package, &outside).into_iter().map(|load| load.unwrap().target().unwrap().table.name.to_string());
     assert_eq!(targets.collect::<Vec<_>>(), ["test.A", "test.B"]);
 
     let project = Project::open(&package.path("crono.toml"), true).project.unwrap();

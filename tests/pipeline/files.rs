@@ -29,7 +29,7 @@ fn each_encoding_reads_the_same() {
     let marked = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
     let package = Crate::new(&[("loads/a.sql", &text.replace('\r', ""))]);
     let expected = package.loads();
-    assert_eq!(expected[0].target().table.columns[1].name.as_str(), "Señal");
+    assert_eq!(expected[0].target().unwrap().table.columns[1].name.as_str(), "Señal");
     for bytes in [
         format!("\u{feff}{text}").into_bytes(),
         marked().flat_map(u16::to_le_bytes).collect(),
@@ -155,7 +155,7 @@ async fn parameters_keep_their_declared_types() {
     let text = "DECLARE @Code varchar(3), @Day date, @Tag varbinary(2), @Twice nvarchar(6) = @Code + @Code
                 MERGE dwh.T SELECT @Code #Code, @Day Day, @Twice Twice, datalength(@Tag) Size";
     let load = &Crate::new(&[("loads/a.sql", text)]).loads()[0];
-    assert_eq!(load.target().table.columns[0].ty.to_string(), "varchar(3)");
+    assert_eq!(load.target().unwrap().table.columns[0].ty.to_string(), "varchar(3)");
     let warehouse = &mut Warehouse::connect("duckdb::memory:").await.unwrap();
     let day = Value::Date(NaiveDate::from_ymd_opt(2026, 1, 2).unwrap());
     let arguments = |code: &str, tag: &[u8]| [Value::Text(code.to_owned()), day.clone(), Value::Binary(tag.to_vec())];

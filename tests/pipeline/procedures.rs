@@ -87,7 +87,7 @@ fn a_load_is_known_by_the_table_that_it_is_for() {
         (logged("INSERT dwh.A (Id) SELECT count(*) FROM src.Sale;"), "STANDARD INSERT"),
     ] {
         let load = procedures(&[&body]).loads().remove(0);
-        assert_eq!([load.target().table.name.to_string(), load.strategy], ["dwh.A", strategy], "{body}");
+        assert_eq!([load.target().unwrap().table.name.to_string(), load.strategy], ["dwh.A", strategy], "{body}");
     }
 }
 

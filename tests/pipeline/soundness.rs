@@ -133,3 +133,14 @@ fn two_loads_may_not_give_a_version_the_same_column() {
     check(&[history, "UPDATE mart.H SET Qty = abs(Qty)"], "both set `Qty`");
     check(&[history, "MERGE HISTORY mart.H SELECT #Id, Qty FROM src.Other"], "both have a key");
 }
+
+#[test]
+fn a_watermark_moves_only_when_the_staged_changes_have_been_taken() {
+    let stage = "DECLARE @last int = (SELECT Seq FROM src.Mark); TRUNCATE TABLE mart.Total; \
+                 INSERT mart.Total SELECT Id, Qty, Seq FROM src.Sale WHERE Seq > @last;";
+    let take = "MERGE mart.T SELECT #Shop, Qty FROM mart.Total;";
+    let advance = "UPDATE src.Mark SET Seq = isnull((SELECT max(Seq) FROM mart.Total), Seq);";
+    check(&[&format!("{stage} {advance}"), take], "lost if that load fails");
+    check(&[&format!("{stage} {take} {advance}")], "");
+    check(&[stage, &format!("AFTER a {take} {advance}")], "");
+}

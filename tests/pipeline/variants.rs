@@ -30,7 +30,7 @@ fn line_ends_and_blanks_change_nothing() {
     for variant in [LOAD.replace('\n', "\r"), LOAD.replace(' ', "\u{a0}")] {
         let package = clean();
         package.write("loads/sale.sql", &variant);
-        assert_eq!(package.loads()[0].target().table, expected[0].target().table, "{variant:?}");
+        assert_eq!(package.loads()[0].target().unwrap().table, expected[0].target().unwrap().table, "{variant:?}");
     }
 }
 

@@ -143,7 +143,6 @@ fn a_delete_may_reach_no_further_back_than_its_query() {
     assert_refused(&[&body("Seen > dateadd(day, -9, @last)", "Seen > @from")], ABSENT);
     for (removed, read) in [
         ("Seen > @from", "Seen > dateadd(day, -7, @last)"),
-        ("Seen >= @last", "Seen > @from"),
         ("Seen BETWEEN @from AND getdate()", "Seen >= @from"),
         ("Seen >= cast(@last AS date)", "Day >= cast(@last AS date)"),
         ("Seen < dateadd(year, -2, @last)", "Seen > @last"),
@@ -207,4 +206,87 @@ fn two_procedures_must_not_each_reload_the_rows_below_a_bound() {
     for filter in ["Id < 1000", "Id <= 999", "Id BETWEEN 1 AND 999"] {
         assert_refused(&[&reload("Sale", filter), &reload("Refund", filter)], "would delete the rows");
     }
+}
+
+const LOGGED: &str = "DECLARE @last datetime2 = (SELECT Seen FROM d.Marks WHERE Job = 'sale');";
+const MOVE: &str = "UPDATE d.Marks SET Seen = (SELECT max(Seen) FROM s.Sale) WHERE Job = 'sale';";
+const NEW: &str = "SELECT Id, Amount FROM s.Sale WHERE Seen > @last";
+
+#[test]
+fn the_rows_that_the_changes_lack_are_not_absent() {
+    let body =
+        |removal: &str| format!("{LOGGED} SELECT Id, Code INTO #new FROM s.Sale WHERE Seen > @last; {removal}; {MOVE}");
+    for removal in [
+        "DELETE d.Plain WHERE Id NOT IN (SELECT Id FROM #new)",
+        "DELETE p FROM d.Plain p WHERE Amount > 0 AND NOT EXISTS (SELECT 1 FROM #new n WHERE n.Id = p.Id)",
+        "DELETE p FROM d.Plain p LEFT JOIN #new n ON n.Id = p.Id WHERE n.Id IS NULL",
+        "UPDATE d.Plain SET Amount = 0 WHERE Id NOT IN (SELECT Id FROM s.Sale WHERE Seen > @last)",
+    ] {
+        assert_refused(&[&body(removal)], ABSENT);
+    }
+    for removal in [
+        "DELETE d.Plain WHERE Id NOT IN (SELECT Id FROM s.Sale)",
+        "DELETE d.Line WHERE Seen > @last AND Id NOT IN (SELECT Id FROM #new)",
+        "DELETE d.Line WHERE Code IN (SELECT Code FROM #new) AND Id NOT IN (SELECT Id FROM #new)",
+    ] {
+        assert_quiet(&[&body(removal)]);
+    }
+}
+
+#[test]
+fn a_total_of_the_new_rows_does_not_replace_that_of_all_rows() {
+    let body = |change: &str| {
+        format!(
+            "{LOGGED} SELECT Code, sum(Amount) Amount INTO #new FROM s.Sale WHERE Seen > @last GROUP BY Code; {change}; {MOVE}"
+        )
+    };
+    let merge = "MERGE d.Plain p USING #new n ON n.Code = p.Id WHEN MATCHED THEN UPDATE SET Amount =";
+    for change in [
+        "DELETE d.Plain WHERE Id IN (SELECT Code FROM #new); INSERT d.Plain SELECT * FROM #new",
+        "UPDATE p SET Amount = n.Amount FROM d.Plain p JOIN #new n ON n.Code = p.Id",
+        &format!("{merge} n.Amount"),
+    ] {
+        assert_refused(&[&body(change)], "replaces the value for all rows");
+    }
+    assert_quiet(&[&body(&format!("{merge} p.Amount + n.Amount"))]);
+    assert_quiet(&[&body("INSERT d.Plain SELECT * FROM #new")]);
+}
+
+#[test]
+fn an_insertion_reads_no_further_back_than_its_removal() {
+    let body = |removed: &str, read: &str| {
+        format!(
+            "DECLARE @last int = (SELECT isnull(max(Id), 0) FROM d.Plain); DELETE d.Plain WHERE Id {removed}; \
+             INSERT d.Plain SELECT Id, Amount FROM s.Sale WHERE Id {read}"
+        )
+    };
+    assert_refused(&[&body("> @last", ">= @last")], "there twice");
+    assert_refused(&[&body(">= @last", ">= @last - 40")], "there twice");
+    assert_quiet(&[&body(">= @last - 40", ">= @last - 40")]);
+    assert_quiet(&[&body(">= @last", ">= @last - 40 AND Id NOT IN (SELECT Id FROM d.Plain)")]);
+}
+
+#[test]
+fn whoever_empties_a_table_resets_its_watermark() {
+    let (filling, reset) =
+        (format!("INSERT d.Plain {NEW}; {MOVE}"), "UPDATE d.Marks SET Seen = '1900-01-01' WHERE Job =");
+    let emptying = |rest: &str| format!("IF day(getdate()) = 1 BEGIN DELETE d.Plain; {rest} END");
+    assert_refused(&[&emptying(""), &format!("{LOGGED} {filling}")], ABSENT);
+    assert_quiet(&[&emptying(&format!("{reset} 'sale';")), &format!("{LOGGED} {filling}")]);
+    assert_refused(&[&format!("{} {LOGGED} {filling}", emptying(&format!("{reset} 'other';")))], ABSENT);
+    assert_quiet(&[&format!("{} {LOGGED} {filling}", emptying(&format!("{reset} 'sale';")))]);
+}
+
+#[test]
+fn a_table_may_be_rebuilt_from_its_earliest_changed_row_and_purged() {
+    let last = "DECLARE @last datetime2 = (SELECT isnull(max(Seen), '1900-01-01') FROM d.Line);";
+    let (from, rows) = (
+        "DECLARE @from int = (SELECT min(Code) FROM s.Sale WHERE Seen > @last);",
+        "INSERT d.Line SELECT Code, Id, Seen FROM s.Sale",
+    );
+    assert_quiet(&[&format!("{last} {from} DELETE d.Line WHERE Code >= @from; {rows} WHERE Code >= @from")]);
+    assert_refused(&[&format!("{last} {from} DELETE d.Line WHERE Code >= @from; {rows} WHERE Code > @from")], ABSENT);
+    assert_quiet(&[&format!(
+        "{last} DELETE d.Line WHERE Seen < '2020-01-01' OR Seen IS NULL; {rows} WHERE Seen > @last"
+    )]);
 }

@@ -81,7 +81,7 @@ fn a_hash_may_be_part_of_a_name() {
     assert_quiet(&["SELECT Code, Take# INTO #t FROM s.Code; CREATE INDEX By_#t ON #t (Take#); \
         UPDATE #t SET Take# = Take#+1; INSERT d.Plain SELECT Code, #t.Take# FROM #t"]);
     let keyed = crate::compile(&["MERGE d.T SELECT Id#Key1, Amount FROM s.Sale"]).load.unwrap();
-    assert!(keyed.target().table.columns.iter().any(|column| column.name.is("Key1")));
+    assert!(keyed.target().unwrap().table.columns.iter().any(|column| column.name.is("Key1")));
 }
 
 #[test]

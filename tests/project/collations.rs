@@ -83,7 +83,7 @@ fn a_column_takes_the_collation_of_its_parent_or_of_its_collate() {
         ("Latin + Plain COLLATE Greek_CI_AS Code", Some("Greek_CI_AS")),
     ] {
         let load = compile(&project, &format!("MERGE dwh.T SELECT #Id, {item} FROM s.T")).load.unwrap();
-        let column = load.target().table.columns.iter().find(|column| column.name.is("Code")).unwrap();
+        let column = load.target().unwrap().table.columns.iter().find(|column| column.name.is("Code")).unwrap();
         assert_eq!(column.collation.as_ref().map(|name| name.as_str()), expected, "{item}");
     }
 }

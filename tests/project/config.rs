@@ -11,7 +11,7 @@ const SNAPSHOT: &str = "CREATE TABLE staging.Item (ID int PRIMARY KEY)";
 fn every_key_has_a_default() {
     let project = Project::from_text("", SNAPSHOT).unwrap();
     let load = compile(&project, "MERGE HISTORY Dim SELECT #ID FROM Item").load.unwrap();
-    assert_eq!(load.target().table.name.to_string(), "dbo.Dim");
+    assert_eq!(load.target().unwrap().table.name.to_string(), "dbo.Dim");
     assert_eq!(load.control_table.to_string(), "crono.load_log");
     assert_eq!(load.programs.iter().map(|program| program.engine).collect::<Vec<_>>(), [Engine::SqlServer]);
     assert_eq!(
@@ -41,7 +41,7 @@ fn keys_reach_the_compiled_load() {
     "#;
     let project = Project::from_text(config, SNAPSHOT).unwrap();
     let load = compile(&project, "MERGE HISTORY Dim SELECT #ID FROM @@ERP.Item").load.unwrap();
-    assert_eq!(load.target().table.name.to_string(), "dwh.Dim");
+    assert_eq!(load.target().unwrap().table.name.to_string(), "dwh.Dim");
     assert_eq!(load.control_table.to_string(), "etl.Runs");
     assert_eq!(
         load.programs.iter().map(|program| program.engine).collect::<Vec<_>>(),

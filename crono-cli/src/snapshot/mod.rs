@@ -4,6 +4,7 @@ mod declarations;
 mod engines;
 mod file;
 mod objects;
+mod own;
 mod parts;
 mod reading;
 mod scope;
@@ -63,15 +64,13 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
     }
     let (old_text, old) = existing(&config, &path)?;
     let scope = Scope::new(&arguments.schemas, &config)?;
-    let mut objects = block_on(async {
-        reading::read(&mut connect(arguments.url.as_deref(), Missing::Refuse).await?, &scope, reading::Role::Warehouse)
-            .await
+    let (mut objects, environments) = block_on(async {
+        let mut warehouse = connect(arguments.url.as_deref(), Missing::Refuse).await?;
+        let objects = reading::read(&mut warehouse, &scope, reading::Role::Warehouse).await?;
+        let environments = own::environments(&mut warehouse, &objects, &config).await?;
+        Ok((objects, environments))
     })?;
-    let log = &config.audit.log.0;
-    let own = [log.clone(), run_table(log).name, part_table(log).name, TableName::new("crono", "foreign_keys")];
-    objects.retain(|object| !own.contains(&object.name) && config.provider(&object.name).is_none());
-    // The name of a memory of events depends on its target, so it is known by a column that only Crono may name.
-    objects.retain(|it| it.name.schema != log.schema || it.columns.iter().all(|it| it.name != Memory::left_empty()));
+    own::leave_out(&mut objects, &config, &environments);
     types::resolve(&mut objects, old.as_ref());
     // A function is of no use unless all its types are known.
     objects

@@ -1,9 +1,11 @@
 //! What a pipeline's binary knows of it beyond each load's SQL.
 
+use std::collections::HashMap;
+
 use super::usage::Usage;
 use super::written::{Form, WrittenLoad};
 use crate::catalog::Project;
-use crate::model::{Alias, CompiledLoad, CompiledPipeline, Lineage, Name, PipelineLoad, Table, TableName};
+use crate::model::{Alias, CompiledLoad, CompiledPipeline, Lineage, Name, Output, PipelineLoad, Table, TableName};
 use crate::rust::leading_comments;
 use crate::syntax::{parse_dotted_name, tokens};
 
@@ -29,6 +31,7 @@ impl Placed<'_> {
             documentation: documentation.join("\n").trim().to_owned(),
             after: self.after.clone(),
             reads: self.usage.sources.clone(),
+            behind_views: self.usage.behind_views.clone(),
             lineage,
         }
     }
@@ -49,8 +52,17 @@ pub fn describe(project: &Project, placed: &[Placed], mut loads: Vec<PipelineLoa
             tables.extend(target.or_else(|| project.table_or_view(name)).cloned());
         }
     }
-    // A view may read tables that the snapshot lacks.
+    let mut filled: HashMap<TableName, Vec<Name>> = HashMap::new();
+    for Lineage { table, column, .. } in loads.iter().flat_map(|load| &load.lineage) {
+        filled.entry(table.clone()).or_default().push(column.clone());
+    }
     for load in &mut loads {
+        // A load knows only of those before it, and a later one may fill other columns of its table.
+        for target in load.load.outputs.iter_mut().map(Output::target_mut) {
+            let later = filled.get(&target.table.name).into_iter().flatten();
+            later.for_each(|name| target.filled.extend((!target.filled.contains(name)).then(|| name.clone())));
+        }
+        // A view may read tables that the snapshot lacks.
         load.reads = load.reads.iter().filter_map(|name| spelled(name, &tables)).collect();
     }
     let config = &project.config;

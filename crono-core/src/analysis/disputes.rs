@@ -55,7 +55,8 @@ impl Arranged<'_> {
                     continue;
                 }
                 let [own, role] = [writer, other].map(|load| self.usages[load].role(table.name));
-                if own.is_note && role.is_note {
+                // A test and a view see the tables as all their loads leave them.
+                if own.is_note && role.is_note || !self.usages[other].stores_rows() {
                     continue;
                 }
                 let views = views_over(self.tables.project, compiled[other], table.name);

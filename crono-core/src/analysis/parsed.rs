@@ -29,6 +29,7 @@ pub struct ParsedLoad {
 pub struct Role {
     /// This is false for a standard statement.
     pub defines: bool,
+    pub is_view: bool,
     pub inserts: bool,
     pub names_surrogate: bool,
     /// The load marks or closes absent keys, as `SOFT DELETE` and `CLOSE ABSENT` do.
@@ -98,6 +99,7 @@ fn writes(statement: &Statement, course: Course) -> Vec<(&TablePath, Role)> {
     let mut writes = match &statement.kind {
         StatementKind::Load(load) => vec![(&load.target, Role::of_load(load))],
         StatementKind::SelectInto(table, _) => vec![(table, filling)],
+        StatementKind::View(view) => vec![(&view.name, Role { defines: true, is_view: true, ..filling })],
         _ => Vec::new(),
     };
     for standard in statement.standards() {
@@ -203,6 +205,7 @@ impl Role {
         let inserts = self.inserts || other.inserts;
         Self {
             defines: self.defines || other.defines,
+            is_view: self.is_view,
             inserts,
             names_surrogate: self.names_surrogate || other.names_surrogate,
             marks_absent: self.marks_absent || other.marks_absent,

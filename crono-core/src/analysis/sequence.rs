@@ -15,7 +15,7 @@ pub fn check(project: &Project, expected: Vec<TableName>, placed: &[Placed]) -> 
     let (mut last_writer, mut last_reader) = (HashMap::new(), HashMap::new());
     for (position, Placed { usage, .. }) in placed.iter().enumerate() {
         last_writer.extend(usage.written().map(|table| (table, position)));
-        last_reader.extend(usage.sources.iter().map(|table| (table, position)));
+        last_reader.extend(usage.sources.iter().filter(|_| usage.stores_rows()).map(|table| (table, position)));
     }
     let (mut loads, mut described) = (Vec::new(), Vec::new());
     for (position, place @ Placed { number, written, usage, .. }) in placed.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! Which tables each load means by the names that it writes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::parsed::{ParsedLoad, Role, RowChange};
 use super::written::{Form, WrittenLoad};
@@ -14,6 +14,8 @@ pub struct Usage {
     pub outputs: Vec<Output>,
     /// The load reads or references these tables, and writes none of them.
     pub sources: Vec<TableName>,
+    /// The load reaches each of these tables through that view of the snapshot.
+    pub behind_views: Vec<(TableName, TableName)>,
     /// This is the number of the load's macro call, or None for a `.sql` file.
     pub invocation: Option<usize>,
 }
@@ -27,6 +29,11 @@ pub struct Output {
 impl Usage {
     pub fn written(&self) -> impl Iterator<Item = &TableName> {
         self.outputs.iter().map(|output| &output.table)
+    }
+
+    /// Whether the load keeps what it reads in some table, which a test and a view do not.
+    pub fn stores_rows(&self) -> bool {
+        self.outputs.iter().any(|output| !output.role.is_view)
     }
 
     pub fn writes(&self, table: &TableName) -> bool {
@@ -60,6 +67,7 @@ pub fn expected_tables(project: &Project, loads: &[WrittenLoad]) -> Vec<TableNam
 /// Returns each load's usage. `expected` holds the tables that the loads define.
 pub fn resolve(project: &Project, expected: &[TableName], loads: &[WrittenLoad]) -> Vec<Usage> {
     let tables = Tables::new(project, &[], expected);
+    let own_views = own_views(loads, tables);
     let usage = |load: &WrittenLoad| {
         let Some(parsed) = &load.parsed else { return Usage::default() };
         let mut outputs: Vec<Output> = Vec::new();
@@ -77,16 +85,44 @@ pub fn resolve(project: &Project, expected: &[TableName], loads: &[WrittenLoad])
             Form::Macro { invocation, .. } => Some(invocation),
             Form::File(_) => None,
         };
-        let mut usage = Usage { outputs, sources: Vec::new(), invocation };
         let named = parsed.sources.iter().filter_map(|path| tables.resolve(path, None).ok());
-        for name in project.catalog.through_views(named, &project.config) {
-            if !usage.writes(&name) && !usage.sources.contains(&name) {
-                usage.sources.push(name);
-            }
-        }
+        let mut usage = Usage { outputs, invocation, ..Usage::default() };
+        named.for_each(|name| usage.add_source(name, &own_views, project));
         usage
     };
     loads.iter().map(usage).collect()
+}
+
+/// Returns the tables that each of the pipeline's own views names.
+fn own_views(loads: &[WrittenLoad], tables: Tables) -> HashMap<TableName, Vec<TableName>> {
+    let named = |path| tables.resolve(path, None).ok();
+    let views = loads.iter().flat_map(|load| &load.parsed).filter_map(|parsed| {
+        let (path, _) = parsed.outputs.iter().find(|(_, role)| role.is_view)?;
+        Some((named(path)?, parsed.sources.iter().filter_map(named).collect()))
+    });
+    views.collect()
+}
+
+impl Usage {
+    /// Adds a table that the load names, and all that lies behind it if it is a view.
+    fn add_source(&mut self, name: TableName, own_views: &HashMap<TableName, Vec<TableName>>, project: &Project) {
+        let (mut open, mut seen) = (VecDeque::from([name]), HashSet::new());
+        while let Some(name) = open.pop_front() {
+            if self.sources.contains(&name) || !seen.insert(name.clone()) {
+                continue;
+            }
+            if let Some(named) = own_views.get(&name) {
+                open.extend(named.iter().cloned());
+            } else if project.catalog.view(&name).is_some() {
+                let behind = project.catalog.through_views([name.clone()].into_iter(), &project.config).split_off(1);
+                self.behind_views.extend(behind.iter().map(|table| (table.clone(), name.clone())));
+                open.extend(behind);
+            }
+            if !self.writes(&name) {
+                self.sources.push(name);
+            }
+        }
+    }
 }
 
 fn mark_notes(outputs: &mut [Output]) {

@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use super::procedure::Progress;
 use super::{Checker, KnownTarget, Tables};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Table, Target};
+use crate::model::{Table, TableName, Target};
 use crate::syntax::{self, Definition};
-use crate::typed::{Assertion, Body, Condition, Outline};
+use crate::typed::{Body, Outline};
 
 pub struct Checked {
     /// Each of the body's loads has one, unless its target's name has an error.
@@ -19,6 +19,8 @@ pub struct Checked {
     pub sources: Vec<Table>,
     /// The columns of other loads' targets that the body relies on.
     pub loaded_sources: Vec<Table>,
+    /// The body's last statement names these tables.
+    pub named: Vec<TableName>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -37,17 +39,10 @@ pub fn check_body(written: &syntax::Body, definition: Definition, tables: Tables
     let (loaded_sources, sources) = checker.relied_on();
     let (has_stopped, diagnostics) = (checker.has_stopped(), checker.take_diagnostics());
     let Checker { imports, reads_target, progress, .. } = checker;
+    let named = progress.start.tables.clone();
     let (statements, procedure, mut outlines) = progress.finish();
     outlines.iter_mut().for_each(|outline| outline.is_complete &= !has_stopped);
     let procedure = written.is_procedural.then_some(procedure);
     let body = statements.map(|statements| Body { allowed: written.allowed.clone(), imports, statements, procedure });
-    Checked { outlines, body, reads_target, sources, loaded_sources, diagnostics }
-}
-
-impl Checker<'_> {
-    pub(super) fn assertion(&mut self, written: &syntax::Assertion) -> Option<Assertion> {
-        let exists = self.exists(None, &written.query)?;
-        let failure = if written.expects_rows { Condition::Not(Box::new(exists)) } else { exists };
-        Some(Assertion { failure, message: written.message.clone() })
-    }
+    Checked { outlines, body, reads_target, sources, loaded_sources, named, diagnostics }
 }

@@ -27,8 +27,11 @@ impl Checker<'_> {
         let stem: String = if wish.is_empty() { "q".to_owned() } else { wish.chars().take(100).collect() };
         // Work tables and the writer's own named queries start so.
         let stem = if stem.to_lowercase().starts_with("crono_") { format!("_{stem}") } else { stem };
-        // `--alias` finds tables in the finished SQL, where `[schema].[table]` must not be a column.
-        let moves = |name: &Name| self.tables.config().aliases.values().any(|location| location.schema == *name);
+        // `--alias` and `--env` find tables in the finished SQL, where `[schema].[table]` must not be a column.
+        let moves = |name: &Name| {
+            self.tables.config().aliases.values().any(|location| location.schema == *name)
+                || self.tables.expected.iter().chain(&self.progress.start.tables).any(|table| table.schema == *name)
+        };
         let is_taken = |name: &Name| self.aliases.contains(name) || moves(name);
         let stem = if is_taken(&Name::new(&stem)) { format!("{stem}_{}", self.aliases.len() + 1) } else { stem };
         let alias = Name::unused(&stem, is_taken);

@@ -38,13 +38,22 @@ impl Checker<'_> {
 
     pub(super) fn require_readable(&mut self, name: &TableName, span: Span) -> Option<()> {
         let project = self.tables.project;
-        match project.catalog.view(name).map(|view| view_columns(project, view)) {
+        match project
+            .catalog
+            .view(name)
+            .filter(|_| self.tables.known_target(name).is_none())
+            .map(|view| view_columns(project, view))
+        {
             Some(Err(gap)) => self.fail_at_gap(gap, format!("the columns of `{name}`"), span),
             _ => Some(()),
         }
     }
 
     pub(super) fn refuse_view_as_target(&mut self, name: &TableName, span: Span) -> Option<()> {
+        if let Some(known) = self.tables.known_target(name).filter(|known| known.view_text.is_some()) {
+            let message = format!("`{name}` is the view of `{}`, and cannot be a target", known.defined_by);
+            return self.fail(Diagnostic::error(span, message).help("write to a table that it reads, or to a new one"));
+        }
         let catalog = &self.tables.project.catalog;
         if let Some(gap) = catalog.why_unreadable(name) {
             return self.fail_at_gap(gap, format!("the columns of `{name}`"), span);

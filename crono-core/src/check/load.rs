@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Design, KeyColumn, Name, Table, TableName, Validity, listed};
 use crate::strategy::{Reads, Strategy};
 use crate::syntax::{self, Expression, Identifier, TableSource};
-use crate::typed::{Condition, Item, Load, Marks, Outline, Placeholders, Query, Select, Shape};
+use crate::typed::{Condition, Item, Load, Marks, Outline, Placeholders, Query, Refresh, Select, Shape};
 
 impl Checker<'_> {
     pub(super) fn load(&mut self, written: &syntax::Load) -> (Option<Outline>, Option<Load>) {
@@ -26,6 +26,8 @@ impl Checker<'_> {
         }
         let validity = self.validity(written, strategy);
         let columns = self.output_columns(written, &checked.outputs, &validity);
+        self.check_former_columns(written, &columns);
+        let former_name = self.former_name(written);
         let partition = self
             .optional(written.partition.as_ref(), |checker, predicate| checker.partition(written, predicate, &checked));
         let group = self.group_columns(written, &checked);
@@ -36,6 +38,7 @@ impl Checker<'_> {
             spelling: written.spelling.clone(),
             verb_span: written.verb_span,
             target_span: written.target.span,
+            former_name,
             surrogate: written.surrogate.clone(),
             is_complete: checked.is_complete && columns.len() == checked.outputs.len(),
             columns,
@@ -70,6 +73,8 @@ impl Checker<'_> {
             has_pinned_watermark: false,
             picking_parameters: Vec::new(),
             reread: None,
+            refresh: Refresh::AsItIs,
+            obstacle_to_refresh: None,
             marks: Marks::Clears,
             witnesses: Vec::new(),
             reloading: None,

@@ -73,6 +73,7 @@ impl Checker<'_> {
             index: None,
             references: None,
             tracking: Tracking::Change,
+            former_name: None,
             span,
         }));
         if fillers.is_empty() {

@@ -4,6 +4,7 @@
 //! A method that returns `None` has reported why, or has met something that was reported before.
 //! Siblings are checked before either result is looked at, so that all errors come at once.
 
+mod assertion;
 mod assignment;
 mod body;
 mod budget;
@@ -28,10 +29,12 @@ mod merge;
 mod operator;
 mod order;
 mod output;
+mod own_view;
 mod period;
 mod pivot;
 mod procedure;
 mod query;
+mod renames;
 mod result;
 mod scope;
 mod select;
@@ -50,7 +53,8 @@ use std::collections::{HashMap, HashSet};
 pub use body::{Checked, Describe, check_body};
 pub use result::check_query;
 pub use tables::{KnownTarget, Tables};
-pub use view::{type_computed_columns, view_query};
+pub use view::type_computed_columns;
+use view::view_query;
 
 use crate::diagnostic::Diagnostic;
 use crate::model::{Engine, Name, Parameter, Table, TableName};

@@ -96,6 +96,7 @@ impl Checker<'_> {
             index,
             references,
             tracking: written.options.tracking.map_or(Tracking::Change, |(tracking, _)| tracking),
+            former_name: written.options.former_name.clone(),
             span: name.span,
         }
     }

@@ -85,6 +85,10 @@ impl<'a> Progress<'a> {
         self.context.is_some_and(|context| context.body.is_procedural)
     }
 
+    pub fn is_test(&self) -> bool {
+        self.context.is_some_and(|context| !context.body.is_procedural && context.body.is_test())
+    }
+
     pub fn course(&self) -> Course {
         if self.handlers > 0 { Course::Recovery } else { Course::Normal }
     }
@@ -118,10 +122,13 @@ impl Checker<'_> {
         self.find_logs(written);
         self.block(&written.statements);
         // These are the joins of the assertions that follow a single statement.
-        let action = self.progress.statements.iter().position(Statement::is_action).unwrap_or_default();
+        let is_declaration = |statement: &Statement| matches!(statement, Statement::Declare(_));
+        let statements = &self.progress.statements;
+        let action = statements.iter().position(Statement::is_action);
+        let action = action.unwrap_or_else(|| statements.iter().take_while(|it| is_declaration(it)).count());
         self.progress.statements.splice(action..action, self.snowflakes.drain(..).map(Statement::CheckJoins));
         let is_write = |statement: &Statement| statement.is_action() && !statement.is_definition();
-        if !self.progress.has_failed && !self.progress.statements.iter().any(is_write) {
+        if !self.progress.has_failed && !self.progress.is_test() && !self.progress.statements.iter().any(is_write) {
             let query = written.statements.iter().find(|statement| matches!(statement.kind, Kind::Select(_)));
             self.diagnostics.retain(Diagnostic::is_error);
             self.progress.has_failed = true;
@@ -135,7 +142,7 @@ impl Checker<'_> {
                     written.statements.last().map(|it| it.span).unwrap_or_default(),
                     "this load writes no table",
                 )
-                .help("add a statement that writes one; run anything else with `Warehouse::execute`"),
+                .help("add a statement that writes one, or make it a test of only `ASSERT`s; run anything else with `Warehouse::execute`"),
             });
         }
     }
@@ -247,6 +254,10 @@ impl Checker<'_> {
                 None => self.own_load(load)?,
             },
             Kind::Standard(standard) => self.write(standard)?,
+            Kind::View(view) => {
+                let view = self.own_view(view)?;
+                self.emit(Statement::View(Box::new(view)));
+            }
             Kind::Assign(variable, value) => self.assign(variable, value)?,
             Kind::Pick(variables, query) => self.assign_from_query(variables, query)?,
             Kind::Select(query) => self.result_set(query, following)?,
@@ -288,7 +299,7 @@ impl Checker<'_> {
         {
             let (target, is_complete) = ((context.describe)(outline, self.tables), outline.is_complete);
             let is_complete = is_complete && self.tables.is_complete(&outline.target);
-            slot.get_or_init(|| KnownTarget { target, defined_by: context.definition.name.to_owned(), is_complete });
+            slot.get_or_init(|| KnownTarget::of_table(target, context.definition.name.to_owned(), is_complete));
         }
         if self.progress.is_procedural() {
             self.target = self.progress.next_targets.front().cloned().flatten();

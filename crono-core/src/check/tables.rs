@@ -18,6 +18,16 @@ pub struct KnownTarget {
     pub defined_by: String,
     /// This is false if an error hid some columns. Missing ones are then not reported again.
     pub is_complete: bool,
+    /// A view has the text that defines it.
+    pub view_text: Option<String>,
+    /// A view reads these tables, itself or through the pipeline's other views.
+    pub behind_view: Vec<TableName>,
+}
+
+impl KnownTarget {
+    pub fn of_table(target: Target, defined_by: String, is_complete: bool) -> Self {
+        Self { target, defined_by, is_complete, view_text: None, behind_view: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -8,9 +8,9 @@ use crate::model::{
     Column, CompiledLoad, Engine, Events, ExistingTable, KeyColumn, Lineage, MaintainedTable, Maintenance, Memory,
     Name, Output, OutputId, Parameter, Program, TableName, Target,
 };
-use crate::plan::{audit_columns, plan};
+use crate::plan::{audit_columns, plain_target, plan};
 use crate::strategy::Reads;
-use crate::typed::{Body, Load, Outline, OutputColumn, Standard};
+use crate::typed::{Body, Load, Outline, OutputColumn, Standard, Statement};
 
 impl Compiler<'_> {
     /// Each load has an outline, which is what it says of its target, and the target's whole description.
@@ -32,6 +32,7 @@ impl Compiler<'_> {
             }
         }
         outputs.extend(writers.iter().map(|(_, statements)| self.existing(statements, lineage)));
+        outputs.extend(body.view().map(|view| Output::View(Box::new(plain_target(view.table.clone(), self.tables())))));
         let (main, strategy) = main_output(body, outlines, &outputs);
         Ok(CompiledLoad {
             name: definition.name.to_owned(),
@@ -44,6 +45,8 @@ impl Compiler<'_> {
             sources: Vec::new(),
             loaded_sources: Vec::new(),
             allowed: body.allowed.clone(),
+            calls_procedures: body.statements.iter().any(|statement| matches!(statement, Statement::Call(_))),
+            obstacle_to_refresh: body.loads().find_map(|load| load.obstacle_to_refresh).map(str::to_owned),
             control_table: self.project.config.audit.log.0.clone(),
         })
     }
@@ -75,6 +78,7 @@ impl Compiler<'_> {
             key: outline.key().map(KeyColumn::from).collect(),
             key_is_unique: !outline.table_key().is_empty(),
             inserts: outline.strategy.inserts(),
+            starts_versions: outline.strategy.keeps_history(),
             required_columns: names(|output| !output.is_key && !output.column.nullable),
             declared_columns: names(|output| output.has_declared_type),
             loaded_columns: names(|_| true),
@@ -112,16 +116,8 @@ impl Compiler<'_> {
     /// Returns the output of the standard statements that write one table. There is at least one.
     fn existing(&self, statements: &[&Standard], lineage: &[Lineage]) -> Output {
         let table = &statements[0].target;
-        let target =
-            self.tables().known_target(&table.name).map(|known| known.target.clone()).unwrap_or_else(|| Target {
-                table: table.clone(),
-                key: Vec::new(),
-                surrogate: None,
-                validity: self.project.config.audit.spelled_as(Some(table)).validity(),
-                keeps_history: false,
-                inferred: self.project.config.audit.inferred.0.clone(),
-                member: None,
-            });
+        let known = self.tables().known_target(&table.name).map(|known| known.target.clone());
+        let target = known.unwrap_or_else(|| plain_target(table.clone(), self.tables()));
         let stored =
             statements.iter().flat_map(|it| it.action.stored_values()).filter(|(_, value)| !value.is_constant());
         let stored = stored

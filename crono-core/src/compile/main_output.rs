@@ -19,6 +19,7 @@ enum Rank {
 }
 
 /// Returns the output and the verb of the first statement of the highest rank. `outputs` start with those of the loads.
+/// Only a test has no such statement.
 pub fn main_output(body: &Body, outlines: &[Outline], outputs: &[Output]) -> (OutputId, &'static str) {
     let (mut loads, mut handlers, mut candidates) = (outlines.iter().enumerate(), 0, Vec::new());
     for statement in &body.statements {
@@ -30,6 +31,7 @@ pub fn main_output(body: &Body, outlines: &[Outline], outputs: &[Output]) -> (Ou
                 let is_its = |it: &Output| it.maintained().is_none() && it.target().table.name == standard.target.name;
                 outputs.iter().position(is_its).map(|at| (rank(standard), at, standard.action.name()))
             }
+            Statement::View(_) => Some((Rank::Fill, 0, "VIEW")),
             _ => None,
         };
         match statement {
@@ -46,7 +48,7 @@ pub fn main_output(body: &Body, outlines: &[Outline], outputs: &[Output]) -> (Ou
     let best = candidates
         .iter()
         .min_by_key(|&&(rank, at, _)| Reverse((rank > Rank::Update || !logs.contains(&name(at)), rank)));
-    best.map_or((OutputId(0), ""), |&(_, at, verb)| (OutputId(at), verb))
+    best.map_or((OutputId(0), "TEST"), |&(_, at, verb)| (OutputId(at), verb))
 }
 
 fn rank(standard: &Standard) -> Rank {

@@ -2,9 +2,10 @@
 
 use chrono::NaiveDateTime;
 
-use super::{Dialect, SAMPLES, lines, wrapped};
+use super::{Dialect, SAMPLES, all_of, lines, wrapped};
 use crate::model::{
-    AuditColumns, ForeignKey, KeyColumn, MaintainedTable, Name, OpenEnd, SqlType, Table, TableName, Target, Validity,
+    AuditColumns, ForeignKey, KeyColumn, MaintainedTable, Name, OpenEnd, RenamedColumn, Renaming, SqlType, Table,
+    TableName, Target, Validity,
 };
 
 impl dyn Dialect + '_ {
@@ -25,6 +26,40 @@ impl dyn Dialect + '_ {
             format!("{to} = {}", stored_end.unwrap_or(&end)),
         ];
         format!("UPDATE {} SET\n{};", self.table(&target.table.name), lines(settings))
+    }
+
+    /// Returns the statement for [`LiveSql::CompareColumns`](crate::model::LiveSql), or None if there is no pair.
+    pub(super) fn compare_columns(
+        &self,
+        table: &MaintainedTable,
+        source: &str,
+        pairs: &[RenamedColumn],
+    ) -> Option<String> {
+        let counts = pairs.iter().flat_map(|RenamedColumn { from, to }| {
+            let (old, new) = (format!("t.{}", self.quote(from)), format!("s.{}", self.quote(to)));
+            [format!("{old} IS NOT NULL OR {new} IS NOT NULL"), format!("{old} = {new}")]
+                .map(|test| format!("{}(CASE WHEN {test} THEN 1 END)", self.count()))
+        });
+        let conditions = [self.same_key(&table.key), vec![self.is_current(&table.target.validity)]].concat();
+        let rows =
+            format!("{} AS t\nJOIN {source} AS s ON {}", self.table(&table.target.table.name), all_of(&conditions));
+        (!pairs.is_empty()).then(|| format!("SELECT\n{}\nFROM {rows};", lines(counts)))
+    }
+
+    /// Gives every row, in the new column, the value of its old one.
+    pub fn copy_column(&self, table: &TableName, RenamedColumn { from, to }: &RenamedColumn) -> String {
+        format!("UPDATE {} SET {} = {};", self.table(table), self.quote(to), self.quote(from))
+    }
+
+    /// Returns the standard statement, which SQL Server lacks.
+    pub fn rename(&self, table: &TableName, renaming: &Renaming) -> String {
+        let action = match renaming {
+            Renaming::Table(name) => format!("TO {}", self.quote(name)),
+            Renaming::Column(RenamedColumn { from, to }) => {
+                format!("COLUMN {} TO {}", self.quote(from), self.quote(to))
+            }
+        };
+        format!("ALTER TABLE {} RENAME {action};", self.table(table))
     }
 
     /// Sets the flag of each row of a table by its `end`, if the periods have a flag.

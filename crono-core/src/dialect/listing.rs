@@ -1,6 +1,7 @@
 //! A program's statements, for people to read.
 
 use super::LiveColumns;
+use super::views::ViewSql;
 use crate::model::{Engine, Import, KeptRows, Output, Program, SchemaChange, Sql, Table};
 
 /// Returns each statement of every route under its heading. The lock, the catalog reads and the control row are the
@@ -19,7 +20,12 @@ pub fn listing<'a>(program: &'a Program, outputs: &[Output], tables: &[Table]) -
     }
     for statement in &program.statements {
         let texts: Vec<String> = match &statement.sql {
-            Sql::Batches(batches) => batches.clone(),
+            Sql::Batches(batches) => match outputs.iter().find(|output| output.is_view()) {
+                Some(view) => Vec::from_iter(
+                    ViewSql::of(program.engine, &view.target().table, batches).into_iter().flat_map(ViewSql::listed),
+                ),
+                None => batches.clone(),
+            },
             Sql::Inputs(inputs) => {
                 inputs.iter().flat_map(|it| [&it.sql].into_iter().chain(&it.null_sql)).cloned().collect()
             }
@@ -36,7 +42,11 @@ pub fn listing<'a>(program: &'a Program, outputs: &[Output], tables: &[Table]) -
                 let table = tables.iter().find(|table| table.name == own.name).unwrap_or(own);
                 // Any of the load's columns may be the one that is new.
                 let values = output.maintained().map(|table| table.value_columns()).unwrap_or_default();
-                dialect.live(sql, output, LiveColumns { table, added: &values, empty: &values, trimmed: &[] })
+                dialect.live(
+                    sql,
+                    output,
+                    LiveColumns { table, added: &values, empty: &values, namesakes: &[], trimmed: &[] },
+                )
             })),
         };
         listed.extend(texts.into_iter().map(|sql| (statement.heading.as_str(), sql)));

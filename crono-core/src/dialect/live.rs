@@ -3,8 +3,8 @@
 use super::Dialect;
 use super::sqlserver::schema::trimming_work_table;
 use crate::model::{
-    Column, Events, Index, IndexKind, KeyColumn, Length, LiveSql, MaintainedTable, Name, Output, SqlType, Table,
-    Target, Validity, WorkTable,
+    Column, Events, Index, IndexKind, KeyColumn, Length, LiveSql, MaintainedTable, Name, Output, RenamedColumn,
+    SqlType, Table, Target, Validity, WorkTable,
 };
 
 /// What is known of an output's columns.
@@ -15,6 +15,8 @@ pub struct LiveColumns<'a> {
     pub added: &'a [Name],
     /// A test has found no value in these columns.
     pub empty: &'a [Name],
+    /// In each pair, a column that the run has added may be one that is no longer loaded under a new name.
+    pub namesakes: &'a [RenamedColumn],
     /// The loaded columns that drop trailing spaces or zeros, which only SQL Server has.
     pub trimmed: &'a [Name],
 }
@@ -26,6 +28,7 @@ impl dyn Dialect + '_ {
             LiveSql::CreateWorkTable(table) => Some(self.work_table(table, output.maintained()?, live)),
             LiveSql::FillAddedColumns(source) => self.fill_columns(output.maintained()?, source, live.added),
             LiveSql::FillEmptyColumns(source) => self.fill_columns(output.maintained()?, source, live.empty),
+            LiveSql::CompareColumns(source) => self.compare_columns(output.maintained()?, source, live.namesakes),
             LiveSql::InsertNextVersions(diff) => {
                 let table = output.maintained()?;
                 Some(self.insert_next_versions(table, diff, &table.carried_columns(live.table)))

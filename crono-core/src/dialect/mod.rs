@@ -4,6 +4,7 @@
 //! catalog. Queries are written by `writer`, which only the compiler has.
 
 mod common;
+mod comparison;
 pub mod duckdb;
 mod evolution;
 mod extract;
@@ -12,6 +13,7 @@ mod inventory;
 mod listing;
 mod live;
 mod memory;
+mod objects;
 mod placeholders;
 pub mod postgres;
 pub mod relocation;
@@ -21,9 +23,11 @@ mod surroundings;
 mod tables_read;
 pub mod tokens;
 mod versions;
+pub mod views;
 #[cfg(feature = "compiler")]
 mod writer;
 
+pub use comparison::{Compared, Comparison};
 pub use extract::extract;
 pub use history::HISTORY_COLUMNS;
 pub use inventory::Inventory;
@@ -95,6 +99,12 @@ pub trait Dialect: Sync {
     fn rewritable(&self, table: &TableName) -> Option<String>;
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String;
+
+    /// Returns values that can be grouped, and that are all equal only for identical values. The first is fit to show.
+    fn exact_values(&self, value: &str, ty: SqlType) -> Vec<String>;
+
+    /// Returns a query that has the definition of this view in its one row, and has no row if there is no such view.
+    fn view_definition(&self, view: &TableName) -> String;
 }
 
 impl Engine {

@@ -2,7 +2,8 @@
 
 use super::{Dialect, all_of, wrapped};
 use crate::model::{
-    Change, Column, KeyColumn, Length, MaintainedTable, Name, OpenEnd, SqlType, TableName, Validity, listed,
+    Change, Column, Fill, KeyColumn, Length, MaintainedTable, Name, OpenEnd, SqlType, Table, TableName, Validity,
+    listed,
 };
 
 /// How many offending rows an error shows.
@@ -72,6 +73,11 @@ impl dyn Dialect + '_ {
             if column.nullable { self.null_safe_equal(&target, &source) } else { format!("{target} = {source}") }
         };
         key.iter().map(same).collect()
+    }
+
+    /// Returns the [exact values](Dialect::exact_values) of a column of the row with this alias.
+    pub(super) fn exact_column(&self, alias: &str, column: &Column) -> Vec<String> {
+        self.exact_values(&format!("{alias}.{}", self.quote(&column.name)), column.ty)
     }
 
     /// Returns the settings that give these columns the values which they have in `s`.
@@ -155,6 +161,17 @@ impl dyn Dialect + '_ {
     pub fn greatest_after(&self, table: &TableName, column: &Name) -> String {
         let (column, limit) = (self.quote(column), self.bound(1, SqlType::INSTANT));
         format!("SELECT MAX(t.{column}) FROM {} AS t WHERE t.{column} > {limit};", self.table(table))
+    }
+
+    /// Copies every row of a table to one with the same columns. `clause` follows the list of those.
+    pub(super) fn copy_rows(&self, original: &Table, copy: &TableName, clause: &str) -> String {
+        let stored = original.columns.iter().filter(|column| column.is_writable() || column.fill == Fill::Identity);
+        let names = self.names(stored.map(|column| &column.name));
+        format!(
+            "INSERT INTO {} ({names}){clause}\nSELECT {names}\nFROM {};",
+            self.table(copy),
+            self.table(&original.name)
+        )
     }
 
     /// Fails unless the table can be read.

@@ -1,6 +1,6 @@
 //! Telling an engine's SQL from the text and comments in it.
 
-use crate::model::Engine;
+use crate::model::{Engine, Name, RenamedColumn};
 
 /// The statements of a batch for PostgreSQL, each with its semicolon. Those inside quotes and comments end none.
 pub fn statements(batch: &str) -> Vec<&str> {
@@ -15,6 +15,19 @@ pub fn statements(batch: &str) -> Vec<&str> {
     }
     statements.retain(|statement| !statement.is_empty());
     statements
+}
+
+/// Gives a column its new name in the text of an expression, as a catalog spells one.
+pub fn with_renamed_column(expression: &str, engine: Engine, RenamedColumn { from, to }: &RenamedColumn) -> String {
+    let (dialect, mut result, mut rest) = (engine.dialect(), String::new(), expression);
+    let quoted = Name::new(dialect.quote(from));
+    while !rest.is_empty() {
+        let (token, after) = rest.split_at(token_length(rest, engine));
+        let is_column = quoted.is(token) || engine != Engine::SqlServer && from.is(token) && !after.starts_with('(');
+        result += &if is_column { dialect.quote(to) } else { token.to_owned() };
+        rest = after;
+    }
+    result
 }
 
 /// A token that is never closed takes the rest, for the server to refuse.

@@ -24,6 +24,10 @@ pub enum Test {
     /// The statement's first row has a value that is neither NULL nor zero. A message that follows shows those rows.
     Finds(StatementId),
     IsDryRun,
+    /// The load is to run as if its watermarks were empty, as it also is in a restatement.
+    IsFullRefresh,
+    /// The load is to correct the current versions of its history in place.
+    IsRestatement,
     /// Each is an ordinary table that holds its own rows, and compares text as a work table would.
     AreOrdinary(Vec<WantedKey>),
     /// Each is such a table, and has its key.
@@ -61,6 +65,8 @@ pub enum Fact {
     IsRewritable,
     /// The load's last run had another definition. After a task has noted a part, that part's last run counts.
     WasLoadedOtherwise,
+    /// The load's last run had another definition, whichever part it loaded.
+    IsEdited,
 }
 
 /// Any unique key that the engine enforces on some of these columns.

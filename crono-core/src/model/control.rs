@@ -44,6 +44,22 @@ pub fn run_table(control_table: &TableName) -> Table {
     keyed_by_id(Table::new(name, columns))
 }
 
+/// Beside the control table: a row for each view that a run has defined, and in an environment for all that runs have
+/// made there. `definition_hash` tells whether a view is still as it was defined.
+pub fn object_table(control_table: &TableName) -> Table {
+    let text =
+        |name: &str, length, nullable| Column::new(Name::new(name), SqlType::NVarChar(Length::Of(length)), nullable);
+    let columns = vec![
+        Column::identity(Name::new("id")),
+        text("kind", 20, false),
+        text("schema_name", 128, false),
+        text("object_name", 128, false),
+        text("definition_hash", 64, true),
+    ];
+    let name = TableName { table: Name::new(format!("{}_objects", control_table.table)), ..control_table.clone() };
+    keyed_by_id(Table::new(name, columns))
+}
+
 /// Beside the control table: for a load whose parameters pick a part of its target, the definition that last loaded each
 /// part. `part` is a hash of the load's name, its target and those arguments.
 pub fn part_table(control_table: &TableName) -> Table {
@@ -52,6 +68,12 @@ pub fn part_table(control_table: &TableName) -> Table {
     let name = TableName { table: Name::new(format!("{}_parts", control_table.table)), ..control_table.clone() };
     let key = Index { kind: IndexKind::PrimaryKey, columns: vec![Name::new("part")] };
     Table { indexes: vec![key], ..Table::new(name, columns) }
+}
+
+/// Returns the names of the control table and of all that stand beside it, but for the memories of events.
+pub fn own_tables(control_table: &TableName) -> Vec<TableName> {
+    let others = [run_table, part_table, object_table].map(|table| table(control_table).name);
+    [control_table.clone()].into_iter().chain(others).collect()
 }
 
 fn keyed_by_id(table: Table) -> Table {

@@ -96,6 +96,11 @@ impl MaintainedTable {
         self.events.is_some() && self.target.history().is_some_and(|validity| validity.dates == Dates::OfEvents)
     }
 
+    /// Whether the load starts versions by the run's clock, and so could correct them in place instead.
+    pub fn can_restate(&self) -> bool {
+        self.starts_versions && !self.is_dated_by_events()
+    }
+
     /// Returns the columns in which two events must agree for one to replace the other.
     pub fn slot(&self) -> Vec<KeyColumn> {
         let time = KeyColumn { name: Events::time(), ty: SqlType::INSTANT, nullable: false };
@@ -155,6 +160,9 @@ impl MaintainedTable {
                 surrogate: None,
                 keeps_history: false,
                 member: None,
+                filled: Vec::new(),
+                former_name: None,
+                renamed_columns: Vec::new(),
                 ..self.target.clone()
             },
             strategy: self.strategy.clone(),
@@ -162,6 +170,7 @@ impl MaintainedTable {
             key: slot,
             key_is_unique: false,
             inserts: true,
+            starts_versions: false,
             required_columns: Vec::new(),
             declared_columns: Vec::new(),
             read_columns: Vec::new(),

@@ -53,7 +53,7 @@ pub struct CompiledLoad {
     pub strategy: String,
     pub definition_hash: String,
     pub parameters: Vec<Parameter>,
-    /// The tables that it writes. There is at least one.
+    /// The tables that it writes, or its view. Only a test has none.
     pub outputs: Vec<Output>,
     /// Reports and the control table know the load by this output.
     pub main: OutputId,
@@ -62,18 +62,32 @@ pub struct CompiledLoad {
     /// The targets of other loads that it reads, each with just the columns that it reads.
     pub loaded_sources: Vec<Table>,
     pub allowed: Vec<Allowance>,
+    /// Whether it has an `EXEC`, and so may write tables that it does not name.
+    pub calls_procedures: bool,
+    /// This says why the load cannot run as if its watermarks were empty.
+    pub obstacle_to_refresh: Option<String>,
     pub control_table: TableName,
     pub programs: Programs,
 }
 
 impl CompiledLoad {
-    pub fn target(&self) -> &Target {
-        self.outputs[self.main.0].target()
+    /// Returns None for a test.
+    pub fn target(&self) -> Option<&Target> {
+        self.outputs.get(self.main.0).map(Output::target)
+    }
+
+    /// Returns the name by which reports and the control table know the load's table, which is empty for a test.
+    pub fn target_name(&self) -> String {
+        self.target().map(|target| target.table.name.to_string()).unwrap_or_default()
+    }
+
+    pub fn is_view(&self) -> bool {
+        self.outputs.iter().any(Output::is_view)
     }
 
     /// Returns each table that it writes, once, as its last output there describes it. The main one comes first.
     pub fn targets(&self) -> Vec<&Target> {
-        let mut targets = vec![self.target()];
+        let mut targets = Vec::from_iter(self.target());
         for target in self.outputs.iter().map(Output::target) {
             match targets.iter_mut().find(|known| known.table.name == target.table.name) {
                 Some(known) => *known = target,
@@ -85,7 +99,7 @@ impl CompiledLoad {
 
     /// Returns the verb that fills a table. Of the standard statements, only the main one's verb is known.
     pub fn strategy_for(&self, table: &TableName) -> Option<&str> {
-        if self.target().table.name == *table {
+        if self.target().is_some_and(|target| target.table.name == *table) {
             return Some(&self.strategy);
         }
         self.maintained(table).next().map(|own| own.strategy.as_str())

@@ -29,7 +29,7 @@ pub use allowance::Allowance;
 pub use alteration::Alteration;
 pub use capabilities::*;
 pub use condition::*;
-pub use control::{control_table, part_table, run_table};
+pub use control::{control_table, object_table, own_tables, part_table, run_table};
 pub use csv::*;
 pub use events::*;
 pub use import::*;

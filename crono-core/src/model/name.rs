@@ -52,6 +52,21 @@ impl Name {
         Self(text.into().into_boxed_str(), Case::Kept)
     }
 
+    /// Returns the same spelling as a name that an engine may fold.
+    pub fn folded(&self) -> Self {
+        Self::new(self.as_str())
+    }
+
+    /// Returns a longer name, which keeps its case if this one does.
+    pub fn with_suffix(&self, suffix: &str) -> Self {
+        Self(format!("{self}{suffix}").into(), self.1)
+    }
+
+    /// Returns the name to which `with_suffix` has added this text, or else the same name.
+    pub fn without_suffix(&self, suffix: &str) -> Self {
+        Self(self.0.strip_suffix(suffix).unwrap_or(&self.0).into(), self.1)
+    }
+
     pub fn keeps_case(&self) -> bool {
         self.1 == Case::Kept
     }

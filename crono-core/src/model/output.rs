@@ -12,6 +12,7 @@ pub struct OutputId(pub usize);
 pub enum Output {
     Maintained(Box<MaintainedTable>),
     Existing(Box<ExistingTable>),
+    View(Box<Target>),
 }
 
 /// The target of one of Crono's own loads, with what that load needs of it.
@@ -27,6 +28,8 @@ pub struct MaintainedTable {
     pub key_is_unique: bool,
     /// Whether the load adds rows.
     pub inserts: bool,
+    /// Whether a change of a key's values starts a version.
+    pub starts_versions: bool,
     /// The columns outside the key that the load declares `NOT NULL`.
     pub required_columns: Vec<Name>,
     /// The columns whose type the load writes out.
@@ -70,6 +73,7 @@ impl Output {
         match self {
             Self::Maintained(table) => &table.target,
             Self::Existing(table) => &table.target,
+            Self::View(view) => view,
         }
     }
 
@@ -77,13 +81,14 @@ impl Output {
         match self {
             Self::Maintained(table) => &mut table.target,
             Self::Existing(table) => &mut table.target,
+            Self::View(view) => view,
         }
     }
 
     pub fn maintained(&self) -> Option<&MaintainedTable> {
         match self {
             Self::Maintained(table) => Some(table),
-            Self::Existing(_) => None,
+            Self::Existing(_) | Self::View(_) => None,
         }
     }
 
@@ -92,12 +97,22 @@ impl Output {
         self.maintained().filter(|table| table.maintenance == Maintenance::CreateAndAlter)
     }
 
+    pub fn is_view(&self) -> bool {
+        matches!(self, Self::View(_))
+    }
+
+    /// Whether a run creates this table or view where it is missing.
+    pub fn is_created(&self) -> bool {
+        self.created().is_some() || self.is_view()
+    }
+
     /// Returns the values that are made from stored `char`, `varchar` or `text` and are not Unicode themselves.
     /// Each has the name of the column that it goes to, and its own type and collation.
     pub fn code_page_values(&self) -> &[Column] {
         match self {
             Self::Maintained(table) => &table.code_page_values,
             Self::Existing(table) => &table.code_page_values,
+            Self::View(_) => &[],
         }
     }
 }

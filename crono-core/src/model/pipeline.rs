@@ -29,6 +29,8 @@ pub struct PipelineLoad {
     pub after: Vec<usize>,
     /// The other tables and views that it reads or references, and those behind the views.
     pub reads: Vec<TableName>,
+    /// The load reaches each of these tables through that view of the snapshot.
+    pub behind_views: Vec<(TableName, TableName)>,
     pub lineage: Vec<Lineage>,
 }
 
@@ -49,11 +51,6 @@ pub struct Alias {
 }
 
 impl PipelineLoad {
-    /// Returns the table by which reports and the control table know the load.
-    pub fn target(&self) -> &TableName {
-        &self.load.target().table.name
-    }
-
     /// Returns every table that the load writes, with its main target first.
     pub fn targets(&self) -> Vec<&TableName> {
         self.load.targets().into_iter().map(|target| &target.table.name).collect()

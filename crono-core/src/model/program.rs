@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, Counter, Effect, Engine, Import, InputValue, Name, Notice, OutputId, Refusal, Sql, Test};
+use super::{Amount, Counter, Effect, Engine, Finding, Import, InputValue, Name, Notice, OutputId, Refusal, Sql, Test};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
@@ -128,6 +128,11 @@ pub enum Task {
     PrepareMemory,
     /// Reports that the run has inserted the unknown member.
     NoteMember,
+    /// Creates or replaces a view. The statement's last batch is its query, and the others define helper functions.
+    DefineView(StatementId),
+    /// Gives a column that the run has added the values of one that is no longer loaded, if the staged rows show that
+    /// it is the same under a new name.
+    FollowUndeclaredRenames(StatementId),
 }
 
 /// When a new table gets its indexes.
@@ -172,6 +177,7 @@ pub enum Entry {
         statement: StatementId,
     },
     Warning(OutputId, Notice),
+    Finding(Finding),
     /// The statement returns a message, as it does for [`Refusal::Raised`].
     Said(StatementId, Voice),
 }

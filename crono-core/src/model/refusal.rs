@@ -10,6 +10,7 @@ use super::{Amount, Counter, Name, OutputId, StatementId};
 pub enum Refusal {
     /// The author's `ASSERT` has failed, with this message.
     Assertion(String),
+    Finding(Finding),
     Joins(Box<BrokenJoins>),
     Output(OutputId, Fault),
     /// The statement returns a text, a number, a severity and a state, and then the values for the text's placeholders.
@@ -21,6 +22,14 @@ pub enum Refusal {
     BeginWithoutCommit,
     /// Several source rows match one row of the temporary table with this name.
     MatchedTwice(Name),
+}
+
+/// An `ASSERT` of a test has failed, or one that only warns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub message: String,
+    /// The samples of the rows that were found have these columns. It is None if the fault is that there are no rows.
+    pub columns: Option<Vec<Name>>,
 }
 
 /// A failed `CHECK SNOWFLAKE`.
@@ -53,6 +62,8 @@ pub enum Fault {
     OtherPadding(Vec<Name>),
     LostWatermark(Name),
     FutureWatermark(Name),
+    /// A full refresh of a load with no key cannot pair the rows that have these values in these columns.
+    Unpaired(Unpaired, Vec<Name>),
     HiddenRows(Amount),
     EmptySource {
         absent: Counter,
@@ -80,6 +91,16 @@ pub enum Fault {
         expected: Amount,
         changed: Counter,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unpaired {
+    /// The target has more such rows than the source.
+    Shrunk,
+    /// The source lacks them, and has other old values that the target lacks.
+    Shifted,
+    /// They differ, and have surrogates.
+    Numbered,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -127,6 +148,10 @@ pub enum Notice {
     OldRowsStayNull,
     /// Every row is read, because the watermark of this column is in the future.
     FutureWatermark(Name),
+    /// The load has been edited, and a watermark hides the rows that its old definition has loaded.
+    OldRowsNotRecomputed,
+    /// A full refresh cannot empty the watermarks of standard statements.
+    StatementsRanAsUsual,
     /// A dry run leaves a statement out, because it would use up identity values.
     NotCounted,
 }

@@ -73,6 +73,9 @@ pub enum LiveSql {
     FillAddedColumns(String),
     /// Does that in the columns that a test has found empty.
     FillEmptyColumns(String),
+    /// Returns two counts for each pair of [`LiveColumns::namesakes`](crate::dialect::LiveColumns): of the current versions
+    /// that have a value in the old column or get one from this work table in the new, and of those where the two agree.
+    CompareColumns(String),
     /// Inserts versions that carry the columns of other writers.
     InsertNextVersions(DiffTable),
     /// Returns samples of the values that break a unique index, where the engine would let them.
@@ -146,6 +149,7 @@ impl Sql {
         match self {
             Self::Batches(batches) => batches.iter_mut().collect(),
             Self::Imports(copying) => copying.imports.iter_mut().flat_map(|import| &mut import.constants).collect(),
+            Self::Live(_, LiveSql::ForgetRemoved { keys, .. }) => vec![keys],
             Self::Inputs(_) | Self::Live(..) | Self::Kept(_) => Vec::new(),
         }
     }

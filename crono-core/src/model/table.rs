@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Name, SqlType, TableName};
+use super::{Name, RenamedColumn, SqlType, TableName};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
@@ -61,6 +61,19 @@ impl Table {
 
     pub fn column(&self, name: &Name) -> Option<&Column> {
         self.columns.iter().find(|column| column.name == *name)
+    }
+
+    /// Gives a column its new name wherever the table has it, unless the table has that name already.
+    pub fn rename_column(&mut self, RenamedColumn { from, to }: &RenamedColumn) {
+        if self.column(to).is_none() {
+            let keys = self
+                .indexes
+                .iter_mut()
+                .map(|it| &mut it.columns)
+                .chain(self.foreign_keys.iter_mut().map(|it| &mut it.columns));
+            let names = self.columns.iter_mut().map(|column| &mut column.name).chain(keys.flatten());
+            names.filter(|name| *name == from).for_each(|name| name.clone_from(to));
+        }
     }
 
     pub fn primary_key(&self) -> Option<&[Name]> {

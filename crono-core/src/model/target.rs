@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Fill, ForeignKey, Index, IndexKind, Name, OpaqueType, SqlType, Table, Validity, listed};
+use super::{
+    Column, Fill, ForeignKey, Index, IndexKind, Name, OpaqueType, SqlType, Table, TableName, Validity, listed,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
@@ -20,9 +22,37 @@ pub struct Target {
     pub inferred: Name,
     /// The surrogate of the table's unknown member.
     pub member: Option<i64>,
+    /// Some load fills each of these columns.
+    pub filled: Vec<Name>,
+    /// The table had this name before, in the same schema.
+    pub former_name: Option<Name>,
+    pub renamed_columns: Vec<RenamedColumn>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RenamedColumn {
+    pub from: Name,
+    pub to: Name,
+}
+
+/// A new name for a live table or for one of its columns.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Renaming {
+    Table(Name),
+    Column(RenamedColumn),
 }
 
 impl Target {
+    /// Describes a table that has no key, no surrogate and no history.
+    pub fn plain(table: Table, validity: Validity, inferred: Name) -> Self {
+        let (key, surrogate, keeps_history, member, filled, former_name, renamed_columns) = Default::default();
+        Self { table, key, surrogate, validity, keeps_history, inferred, member, filled, former_name, renamed_columns }
+    }
+
+    pub fn former_table(&self) -> Option<TableName> {
+        Some(TableName { table: self.former_name.clone()?, ..self.table.name.clone() })
+    }
+
     /// Leaves out the columns that Crono can neither create nor alter: those that the database computes,
     /// and those of no known type.
     pub fn without_derived_columns(mut self) -> Self {

@@ -26,6 +26,7 @@ pub fn visit_mentions(steps: &mut [Step], visit: &mut dyn FnMut(Mention)) {
                     Refusal::Joins(joins) => visit(Mention::Statement(&mut joins.explanation)),
                     Refusal::Raised { statement, .. } => visit(Mention::Statement(statement)),
                     Refusal::Assertion(_)
+                    | Refusal::Finding(_)
                     | Refusal::Output(..)
                     | Refusal::CommitWithoutBegin
                     | Refusal::BeginWithoutCommit
@@ -35,7 +36,13 @@ pub fn visit_mentions(steps: &mut [Step], visit: &mut dyn FnMut(Mention)) {
             Step::Report(Entry::Keys { statement, .. } | Entry::Said(statement, _)) => {
                 visit(Mention::Statement(statement))
             }
-            Step::Report(Entry::Changes(..) | Entry::Source { .. } | Entry::TargetRows(_) | Entry::Warning(..)) => {}
+            Step::Report(
+                Entry::Changes(..)
+                | Entry::Source { .. }
+                | Entry::TargetRows(_)
+                | Entry::Warning(..)
+                | Entry::Finding(_),
+            ) => {}
             Step::Attend(_, task) => visit_task(task, visit),
             Step::Set(..) | Step::CheckSources => {}
         }
@@ -44,7 +51,9 @@ pub fn visit_mentions(steps: &mut [Step], visit: &mut dyn FnMut(Mention)) {
 
 fn visit_task(task: &mut Task, visit: &mut dyn FnMut(Mention)) {
     match task {
-        Task::DateVersions(Dating::EarlierRuns(id) | Dating::OtherLoads(id)) => visit(Mention::Statement(id)),
+        Task::DateVersions(Dating::EarlierRuns(id) | Dating::OtherLoads(id))
+        | Task::DefineView(id)
+        | Task::FollowUndeclaredRenames(id) => visit(Mention::Statement(id)),
         Task::DateVersions(Dating::Nothing)
         | Task::BringUpToDate(_)
         | Task::RefuseLostCharacters
@@ -70,7 +79,7 @@ fn visit_test(test: &mut Test, visit: &mut dyn FnMut(Mention)) {
         Test::Not(test) => visit_test(test, visit),
         Test::Finds(id) | Test::Output(_, Fact::HasEmptyColumns(id)) => visit(Mention::Statement(id)),
         Test::AreOrdinary(keys) | Test::HaveKeys(keys) => keys.iter_mut().for_each(|key| visit(Mention::Key(key))),
-        Test::IsPositive(_) | Test::IsDryRun | Test::HidesRows => {}
+        Test::IsPositive(_) | Test::IsDryRun | Test::IsFullRefresh | Test::IsRestatement | Test::HidesRows => {}
         Test::Output(
             _,
             Fact::IsNew
@@ -86,7 +95,8 @@ fn visit_test(test: &mut Test, visit: &mut dyn FnMut(Mention)) {
             | Fact::MayDiscardRows
             | Fact::MayMisreportRows
             | Fact::IsRewritable
-            | Fact::WasLoadedOtherwise,
+            | Fact::WasLoadedOtherwise
+            | Fact::IsEdited,
         ) => {}
     }
 }

@@ -8,11 +8,12 @@ use super::procedure::plan_procedure;
 use super::strategy::plan_load;
 use super::{Frame, LoadPlan, Operation, Plan, TableOperation, standard};
 use crate::config::Config;
+use crate::diagnostic::Severity;
 use crate::model::{
-    Allowance, Capabilities, Commits, Entry, Fault, Indexing, Output, OutputId, Phase, Refusal, SourceChecks, Step,
-    TableName, Task, Test,
+    Allowance, Capabilities, Commits, Entry, Fault, Finding, Indexing, Notice, Output, OutputId, Phase, Refusal,
+    SourceChecks, Step, TableName, Task, Test,
 };
-use crate::typed::{Assertion, Body, Load, Outline, Statement};
+use crate::typed::{Action, Assertion, Body, Condition, Evidence, Load, Outline, Standard, Statement};
 
 /// `outlines` are those of the body's loads, in order. Each load has the output at its own position, and the
 /// standard statements' outputs follow. The report's `target_rows` are those of `main`.
@@ -37,7 +38,7 @@ pub fn plan<'a>(
         let output = Destination { id: plan.output, output: &outputs[plan.output.0] };
         planner.loads.push(LoadPlanner::new(&mut planner.builder, position, plan, output));
     }
-    let counted = destinations(outputs).nth(main.0).filter(|_| config.audit.count_target);
+    let counted = destinations(outputs).nth(main.0).filter(|it| config.audit.count_target && !it.output.is_view());
     let (mut steps, kept) = match &body.procedure {
         Some(procedure) => plan_procedure(&mut planner, procedure, prepare, counted),
         None => {
@@ -45,6 +46,10 @@ pub fn plan<'a>(
             (steps.concat(), Vec::new())
         }
     };
+    let rereads = |it: &&Standard| matches!(it.action, Action::InsertQuery(..) | Action::Merge { .. });
+    let statement = body.standard_statements().filter(rereads).find_map(|it| planner.existing(&it.target.name));
+    let warning = statement.map(|it| Step::Report(Entry::Warning(it.id, Notice::StatementsRanAsUsual)));
+    steps.extend(when(Test::IsFullRefresh, warning.into_iter().collect()));
     let switches = planner.loads.iter().filter_map(LoadPlanner::switch).collect();
     let statements = planner.builder.finish(&mut steps);
     Plan { loads, switches, kept, statements, steps }
@@ -72,14 +77,14 @@ impl<'a> BodyPlanner<'a, '_> {
 
     /// Only a load's progress names its steps.
     fn phase(&self, name: Phase, steps: Steps) -> Steps {
-        if self.outputs.is_empty() { steps } else { phase(name, steps) }
+        if self.builder.body.is_query() { steps } else { phase(name, steps) }
     }
 
     /// Everything before a source is read.
     fn start(&mut self, prepare: Steps) -> Steps {
-        let mut steps = when(!self.outputs.is_empty(), phase(Phase::Drift, vec![Step::CheckSources]));
+        let mut steps = when(!self.builder.body.is_query(), phase(Phase::Drift, vec![Step::CheckSources]));
         let mut preparing = Steps::new();
-        for output in destinations(self.outputs) {
+        for output in destinations(self.outputs).filter(|it| !it.output.is_view()) {
             let fills_at_once = self.loads.iter().any(|load| load.fills_at_once(output.id));
             let [late, early] =
                 [Indexing::AfterRows, Indexing::BeforeRows].map(|it| output.task(Task::BringUpToDate(it)));
@@ -104,6 +109,10 @@ impl<'a> BodyPlanner<'a, '_> {
         leading.extend(self.checks(declarations, None));
         leading.extend(self.frame("Copy a table of a source", Frame::CopyLate(checks)));
 
+        // A test writes nothing, so a dry run checks just what a real one does.
+        if !rest.iter().any(Statement::is_action) {
+            return phase(Phase::Assert, [leading, self.checks(rest, None)].concat());
+        }
         let (mut steps, mut loads) = (Steps::new(), 0..);
         for group in rest.split_inclusive(Statement::is_action) {
             let Some((action, before)) = group.split_last().filter(|(last, _)| last.is_action()) else {
@@ -127,7 +136,7 @@ impl<'a> BodyPlanner<'a, '_> {
         let removes_rows = self.loads.iter().any(LoadPlanner::removes_rows)
             || body.standard_statements().any(standard::acts_on_absent_rows);
         SourceChecks {
-            refuses_masks: !self.outputs.is_empty() && !body.allowed.contains(&Allowance::Masked),
+            refuses_masks: !body.is_query() && !body.allowed.contains(&Allowance::Masked),
             notes_row_security: removes_rows && !body.allowed.contains(&Allowance::RowSecurity),
         }
     }
@@ -141,13 +150,18 @@ impl<'a> BodyPlanner<'a, '_> {
                     execute(builder.statement("Evaluate a variable", Operation::Assign(declaration)))
                 }
                 (Statement::Assert(assertion), load) => {
-                    load.iter_mut().for_each(|load| load.recheck_assertion(assertion));
+                    if let Some(load) = load.as_mut().filter(|_| assertion.severity == Severity::Error) {
+                        load.recheck_assertion(assertion);
+                    }
                     assert(builder, "Assert", assertion)
                 }
                 (Statement::RequireWatermark(watermark), Some(load)) => {
                     let heading = "Refuse an empty watermark over existing rows";
                     let is_lost = Test::Finds(builder.statement(heading, Operation::Probe(&watermark.is_lost)));
-                    load.output.refuse(is_lost, Fault::LostWatermark(watermark.column.clone()))
+                    load.output.refuse(
+                        Test::all([!Test::IsFullRefresh, is_lost]),
+                        Fault::LostWatermark(watermark.column.clone()),
+                    )
                 }
                 (Statement::CheckJoins(snowflake), load) => {
                     let (materialize, check) = JoinsCheck::new(builder, snowflake);
@@ -169,6 +183,10 @@ impl<'a> BodyPlanner<'a, '_> {
             (Statement::Standard(statement), None) => {
                 let Some(output) = self.existing(&statement.target.name) else { return Steps::new() };
                 (standard::steps(&mut self.builder, statement, output).0, output)
+            }
+            (Statement::View(view), None) => {
+                let definition = self.builder.statement("Define the view, if it has changed", Operation::View(view));
+                return phase(Phase::Upkeep, vec![Step::Attend(OutputId(0), Task::DefineView(definition))]);
             }
             (Statement::Select(query), None) => {
                 return vec![Step::Fetch(self.builder.statement("Read the rows", Operation::Select(query)))];
@@ -193,6 +211,18 @@ impl<'a> BodyPlanner<'a, '_> {
 }
 
 pub fn assert<'a>(builder: &mut Builder<'a>, heading: &str, assertion: &'a Assertion) -> Steps {
-    let fails = Test::Finds(builder.statement(heading, Operation::Probe(&assertion.failure)));
-    refuse(fails, Refusal::Assertion(assertion.message.clone()))
+    let Assertion { failure, message, severity, evidence } = assertion;
+    let (operation, columns) = match (failure, evidence) {
+        (Condition::Exists(query), Evidence::Rows(columns)) => {
+            (Operation::Samples(query, columns), Some(columns.iter().map(|column| column.name.clone()).collect()))
+        }
+        _ => (Operation::Probe(failure), None),
+    };
+    let (fails, finding) =
+        (Test::Finds(builder.statement(heading, operation)), Finding { message: message.clone(), columns });
+    match (severity, evidence) {
+        (Severity::Warning, _) => when(fails, vec![Step::Report(Entry::Finding(finding))]),
+        (Severity::Error, Evidence::Nothing) => refuse(fails, Refusal::Assertion(finding.message)),
+        (Severity::Error, Evidence::NoRows | Evidence::Rows(_)) => refuse(fails, Refusal::Finding(finding)),
+    }
 }

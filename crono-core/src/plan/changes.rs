@@ -171,6 +171,19 @@ impl LoadPlan<'_> {
         self.strategy.removes_rows() || self.reduction.iter().any(|reduction| reduction.deletable.is_some())
     }
 
+    /// Returns the columns by which a load with no key pairs rows: its cursors, and those that pick the rows of its watermarks.
+    pub fn cursor_names(&self) -> Vec<Name> {
+        let load = self.load;
+        let pins =
+            load.read_columns.iter().filter(|name| load.has_pinned_watermark && !load.watermark_columns.contains(name));
+        load.watermark_columns
+            .iter()
+            .chain(pins)
+            .filter(|name| self.table.loaded_columns.contains(name))
+            .cloned()
+            .collect()
+    }
+
     /// Returns the key's columns that are padded to their length.
     pub fn padded_key(&self) -> Vec<&Name> {
         let columns = self.key.iter().filter_map(|key| self.table.target.table.column(&key.name));

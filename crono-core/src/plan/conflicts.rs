@@ -7,7 +7,7 @@ use crate::strategy::Reads;
 use crate::typed::Outline;
 
 pub fn with_earlier_loads(outline: &Outline, earlier: &KnownTarget) -> Vec<Diagnostic> {
-    let KnownTarget { target, defined_by, is_complete } = earlier;
+    let KnownTarget { target, defined_by, is_complete, .. } = earlier;
     let name = &outline.target;
     let mut errors = Vec::new();
     if target.keeps_history != outline.keeps_history {

@@ -21,4 +21,4 @@ pub use changes::{
     Assignment, ChangedWhen, Cleared, Diff, LoadPlan, NewValue, Prune, Reduction, Rows, Timeline, Write, WriteKind,
 };
 pub use operations::*;
-pub use target::{audit_columns, describe_target};
+pub use target::{audit_columns, describe_target, plain_target};

@@ -2,9 +2,12 @@
 
 use super::LoadPlan;
 use crate::model::{
-    Counter, Effect, Index, KeyColumn, Name, OutputId, Slot, SourceChecks, Statement, Step, Table, TableName, Target,
+    Column, Counter, Effect, Index, KeyColumn, Name, OutputId, Slot, SourceChecks, Statement, Step, Table, TableName,
+    Target,
 };
-use crate::typed::{Condition, Declaration, Pick, Procedure, ProcedureCall, Query, Snowflake, Standard, Temporary};
+use crate::typed::{
+    Condition, Declaration, Pick, Procedure, ProcedureCall, Query, Snowflake, Standard, Temporary, View,
+};
 
 pub struct Plan<'a> {
     pub loads: Vec<LoadPlan<'a>>,
@@ -25,7 +28,10 @@ pub enum Operation<'a> {
     Probe(&'a Condition),
     /// Does the same, but asks only about the rows of a source that are copied anyway.
     ProbeCopied(&'a Condition),
+    /// Returns samples of these columns of the query's rows, each after the number of all its rows.
+    Samples(&'a Query, &'a [Column]),
     Select(&'a Query),
+    View(&'a View),
     Joins(&'a Snowflake, JoinsOperation),
     Table(OutputId, &'a Target, TableOperation),
     /// The number is the load's position among the plan's.
@@ -183,9 +189,31 @@ pub enum LoadOperation {
     ListPlaceholders,
     FillPlaceholders,
     SparePlaceholders,
+    /// Returns how many current versions a restatement corrects, without those that the diff will count.
+    CountRestated,
+    Restate,
+    /// Returns, for a column that the run has added and one that is no longer loaded, how far their values agree.
+    CompareColumns,
+    Pairing(PairingOperation),
     Member(MemberOperation),
     Events(EventOperation),
     Timeline(TimelineOperation),
+}
+
+/// In a full refresh of a load with no key, the rows that share a cursor make a group. Each finding returns samples of cursors.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PairingOperation {
+    /// Finds the groups of which the source has some rows, but fewer than the target.
+    FindShrunk,
+    /// Finds the groups that the source lacks, if it also has a group below the watermark that the target lacks.
+    FindShifted,
+    /// Updates the rows that are alone in their groups, where they differ.
+    UpdateSingles,
+    /// Drops the staged groups that the target holds just as they are.
+    DropHeld,
+    /// Finds the staged groups that the target has.
+    FindReplaced,
+    DeleteReplaced,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -139,7 +139,7 @@ impl<'a> Planner<'a, '_, '_> {
             Statement::Assert(_) | Statement::CheckJoins(_) | Statement::RequireWatermark(_) => {
                 phase(Phase::Checks, self.body.checks(std::slice::from_ref(statement), None))
             }
-            Statement::Load(_) | Statement::Select(_) => Steps::new(),
+            Statement::Load(_) | Statement::View(_) | Statement::Select(_) => Steps::new(),
         }
     }
 

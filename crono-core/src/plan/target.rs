@@ -6,7 +6,8 @@ use crate::check::Tables;
 use crate::config::Audit;
 use crate::diagnostic::Diagnostic;
 use crate::model::{
-    AuditColumns, Column, CurrentFlag, Dates, Design, Fill, Index, IndexKind, Length, Name, SqlType, Table, Target,
+    AuditColumns, Column, CurrentFlag, Dates, Design, Fill, Index, IndexKind, Length, Name, RenamedColumn, SqlType,
+    Table, TableName, Target,
 };
 use crate::strategy::Reads;
 use crate::typed::{Outline, OutputColumn};
@@ -23,18 +24,16 @@ pub fn describe_target(outline: &Outline, tables: Tables) -> (Target, Vec<Diagno
     let inferred = (outline.strategy.reads == Reads::Mentions).then_some(&audit.inferred.0);
     let audit_columns: Vec<&Name> =
         stamps.chain(validity.columns().filter(|_| keeps_history)).chain(inferred).collect();
-    if let Some(known) = tables.get(&outline.target).filter(|known| tables.is_complete(&known.name)) {
+    let entry = renamed_entry(outline, tables);
+    if let Some(known) = entry.as_ref().filter(|known| tables.is_complete(&known.name)) {
         errors.extend(missing_columns(outline, known, &audit_columns));
     }
-    let mut target = earlier.map(|earlier| earlier.target.clone()).unwrap_or_else(|| Target {
-        table: tables.get(&outline.target).map_or_else(|| Table::new(outline.target.clone(), Vec::new()), creatable),
-        key: Vec::new(),
-        surrogate: None,
-        validity: validity.clone(),
-        keeps_history,
-        inferred: audit.inferred.0.clone(),
-        member: outline.member.map(|(surrogate, _)| surrogate),
+    let mut target = earlier.map(|earlier| earlier.target.clone()).unwrap_or_else(|| {
+        let table = entry.as_ref().map_or_else(|| Table::new(outline.target.clone(), Vec::new()), creatable);
+        let member = outline.member.map(|(surrogate, _)| surrogate);
+        Target { keeps_history, member, ..Target::plain(table, validity.clone(), audit.inferred.0.clone()) }
     });
+    note_names(&mut target, outline);
     if keeps_history && target.table.column(&target.validity.to).is_none() {
         limit_keys_to_current_versions(&mut target.table);
     }
@@ -75,6 +74,36 @@ pub fn describe_target(outline: &Outline, tables: Tables) -> (Target, Vec<Diagno
     }
     errors.extend(beyond_limits(&target, outline));
     (target, errors)
+}
+
+/// Describes a table that no load of Crono's own maintains, or a view.
+pub fn plain_target(table: Table, tables: Tables) -> Target {
+    let audit = &tables.config().audit;
+    let validity = audit.spelled_as(Some(&table)).validity();
+    Target::plain(table, validity, audit.inferred.0.clone())
+}
+
+/// Returns what is known of the load's table. A snapshot that was made before a rename has it under its former name.
+fn renamed_entry(outline: &Outline, tables: Tables) -> Option<Table> {
+    let former = || {
+        let name = TableName { table: outline.former_name.as_ref()?.name.clone(), ..outline.target.clone() };
+        Some(Table { name: outline.target.clone(), ..tables.project.catalog.table(&name)?.clone() })
+    };
+    tables.get(&outline.target).cloned().or_else(former)
+}
+
+fn note_names(target: &mut Target, outline: &Outline) {
+    if let Some(former) = &outline.former_name {
+        target.former_name = Some(former.name.clone());
+    }
+    for OutputColumn { column, former_name, .. } in &outline.columns {
+        target.filled.extend((!target.filled.contains(&column.name)).then(|| column.name.clone()));
+        let Some(former) = former_name else { continue };
+        let from = target.table.column(&former.name).map_or(&former.name, |known| &known.name).clone();
+        let renamed = RenamedColumn { from, to: column.name.clone() };
+        target.table.rename_column(&renamed);
+        target.renamed_columns.extend((!target.renamed_columns.contains(&renamed)).then_some(renamed));
+    }
 }
 
 fn type_of_flag(CurrentFlag { current, ended, .. }: &CurrentFlag) -> SqlType {

@@ -124,6 +124,14 @@ fn bounds(conditions: &[Condition]) -> Vec<Bound<'_>> {
                 found.extend(bounds(parts));
                 continue;
             }
+            // Rows that lack the value may go with the others.
+            Condition::Or(parts) => {
+                let mut others = parts.iter().filter(|part| !matches!(part, Condition::IsNull { negated: false, .. }));
+                if let (Some(only), None) = (others.next(), others.next()) {
+                    found.extend(bounds(std::slice::from_ref(only)));
+                }
+                continue;
+            }
             Condition::Between { low, high, negated: false, .. } => {
                 found.extend([Bound::Lower(low), Bound::Upper(high)]);
                 continue;

@@ -295,6 +295,11 @@ impl Footprint {
         &self.table
     }
 
+    /// Whether it only removes all rows of this table, and leaves the filling to another load.
+    pub(super) fn empties(&self, table: &TableName) -> bool {
+        self.removal == Removal::Empties && self.table == *table
+    }
+
     /// Whether its rows get new surrogates on each run.
     pub(super) fn renumbers(&self) -> bool {
         matches!(

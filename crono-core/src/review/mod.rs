@@ -7,6 +7,7 @@ mod assumptions;
 mod clearing;
 mod dimensions;
 mod footprint;
+mod lacking;
 mod origin;
 mod procedure;
 mod region;
@@ -27,7 +28,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::limits::PARTS;
 use crate::model::{Allowance, Name, TableName};
 use crate::syntax::Definition;
-use crate::typed::{Body, Load, Outline, OutputColumn};
+use crate::typed::{Body, Load, Outline, OutputColumn, Statement};
 use assumptions::Assumptions;
 use clearing::{Ceiling, Clearing};
 use origin::Origin;
@@ -148,6 +149,11 @@ fn review_action(
     }
     if !body.allowed.contains(&Allowance::Empty) {
         witnesses::add_witnesses(&mut body, outline, company);
+    }
+    for statement in &mut body.statements {
+        if let Statement::Standard(standard) = statement {
+            lacking::spare_member(standard, company);
+        }
     }
     Reviewed { body, footprints: footprint.into_iter().collect(), diagnostics: objections.diagnostics }
 }

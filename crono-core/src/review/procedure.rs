@@ -7,6 +7,7 @@ mod flow;
 mod groups;
 mod recovery;
 mod refills;
+mod refreshes;
 mod reloads;
 mod usage;
 
@@ -14,7 +15,7 @@ use super::clearing::Clearing;
 use super::footprint::{Changes, Footprint};
 use super::region::Region;
 use super::walk::refill_of;
-use super::{Company, Objections, Reviewed, review_action};
+use super::{Company, Objections, Reviewed, review_action, standard};
 use crate::syntax::Definition;
 use crate::typed::{Action, Body, Control, Outline, Procedure, Statement};
 use branches::Branches;
@@ -49,9 +50,11 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         let filling = Filling::of(statement, outline);
         let removals = filling.as_ref().map(|it| reloads.before(position, it.table, &it.rows, &branches));
         let removals = removals.unwrap_or_default();
+        let follows_emptying =
+            filling.as_ref().is_some_and(|it| company.earlier.iter().any(|load| load.empties(it.table)));
         let (own, definitions) = match statement {
             // A standard statement that replaces its table's rows is followed as a load is.
-            Statement::Standard(it) if it.acts_on_absent() || !removals.is_empty() => {
+            Statement::Standard(it) if standard::needs_definitions(it) || !removals.is_empty() || follows_emptying => {
                 (position..position + 1, flow.definitions_of_load(first))
             }
             Statement::Standard(_) => (position..position + 1, flow.fillings_of_standard(position)),
@@ -75,6 +78,7 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         } else {
             reloads.refill(position, &removals, listed_rows)
         };
+        let pipeline = company;
         let company = Company {
             earlier: if outline.is_some() { &before_loads.footprints } else { &before_others.footprints },
             later: &later,
@@ -97,11 +101,22 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
             let refilling = Refilling { written, flow, branches, company, filling, position, definitions };
             let checks = refilling.review(&removals, &mut objections);
             insertions.extend(checks.into_iter().map(|(at, check)| (at, vec![Statement::Assert(check)])));
-            reviewed.diagnostics = objections.diagnostics;
+            if follows_emptying {
+                refilling.review_after_emptying(pipeline.earlier, &mut objections);
+            }
             if replaced.iter().any(Clearing::empties) && later.read.contains(filling.table) {
                 let rows = refill_of(filling.query.clone(), body.definitions().cloned(), filling.table, company).rows;
                 changes = Changes::of_stage(&filling.names, &rows);
             }
+            let is_staged = changes.is_some() || reviewed.footprints.iter().any(|it| it.changes.is_some());
+            if is_staged && !usage.is_passed_on_after(filling.table, position) {
+                let mut marks = later.written[pipeline.later.written.len()..].iter();
+                marks
+                    .find(|mark| *mark != filling.table)
+                    .into_iter()
+                    .for_each(|it| refilling.early_move(it, &mut objections));
+            }
+            reviewed.diagnostics = objections.diagnostics;
         }
 
         // A parameter may also pick a load's rows by way of a look-up or an `IF`.
@@ -140,6 +155,7 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         }
     }
     reloads.mark(&mut statements);
+    refreshes::refuse_shared_watermarks(&mut statements, outlines, &flow);
     insertions.sort_by_key(|(position, _)| *position);
     for (position, added) in insertions.into_iter().rev() {
         statements.splice(position..position, added);

@@ -43,6 +43,8 @@ pub enum Widening {
         columns: Vec<Name>,
         switch: Name,
     },
+    /// It stays as it is written, but the watermarks of these columns are NULL while the variable `switch` is 1.
+    Switched { columns: Vec<Name>, switch: Name },
     /// It stays as it is written, but the watermarks of these columns are read from the memory of events.
     Remembered { columns: Vec<Name> },
 }
@@ -215,7 +217,10 @@ impl<'a> Walker<'a> {
         let rows = Rc::new(self.findings.rows.clone());
         self.scope.push(Visible { alias: Name::new(Load::ROW), rows, missing: None, matches: Vec::new() });
         let findings = std::mem::take(&mut self.findings);
-        let widening = std::mem::replace(&mut self.widening, &Widening::Nothing);
+        let widening = self.widening;
+        if !matches!(widening, Widening::Switched { .. }) {
+            self.widening = &Widening::Nothing;
+        }
         let mut selection = Selection::default();
         self.narrow(partition, &mut selection);
         self.findings = Findings { partition: selection.hidings, ..findings };

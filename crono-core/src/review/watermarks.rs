@@ -2,6 +2,7 @@
 
 mod gaps;
 mod protection;
+mod refresh;
 mod stored;
 
 use super::origin::{Form, Origin, Partial};

@@ -4,12 +4,13 @@
 mod reading;
 mod temporaries;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::clearing::Clearing;
 use super::dimensions::is_no_member;
 use super::{Company, DEEPEST_VIEW};
-use crate::check::{Tables, view_query};
+use crate::check::Tables;
 use crate::model::{Name, TableName, listed};
 use crate::strategy::{OnAbsent, OnMatch};
 use crate::syntax::SetOperator;
@@ -203,12 +204,11 @@ impl Search<'_> {
     /// The tables below a view of a source do not travel, so they cannot be asked.
     fn view(&mut self, name: &TableName, guarded: Guarded) {
         let is_imported = self.body.imports.iter().any(|imported| imported.table.name == *name);
-        let view = self.tables.project.catalog.view(name).filter(|_| !is_imported && self.views.len() < DEEPEST_VIEW);
-        let filling = self.filling(name);
-        let Some(query) = filling.as_ref().or_else(|| view_query(self.tables.project, view?)) else { return };
+        let view = || (!is_imported && self.views.len() < DEEPEST_VIEW).then(|| self.tables.view_query(name))?;
+        let Some(query) = self.filling(name).map(Cow::Owned).or_else(view) else { return };
         if self.visited.insert(Name::new(format!("view {} {name}", name.schema))) {
             self.views.push(name.clone());
-            self.query(query, guarded);
+            self.query(&query, guarded);
             self.views.pop();
         }
     }

@@ -7,7 +7,11 @@ use crate::model::{CompiledLoad, Target};
 
 pub fn describe_load(load: &CompiledLoad) -> String {
     let targets = load.targets();
-    let mut text = if targets.len() == 1 { "\n# Target\n" } else { "\n# Targets\n" }.to_owned();
+    let mut text = match targets.len() {
+        0 => String::new(),
+        1 => "\n# Target\n".to_owned(),
+        _ => "\n# Targets\n".to_owned(),
+    };
     text.extend(targets.into_iter().map(|target| describe_target(load, target)));
     for program in load.programs.iter() {
         let sql = printed(&program, &load.outputs, &[]);

@@ -5,22 +5,25 @@ use std::collections::HashSet;
 use super::expression::{BinaryOperator, Expression, ExpressionKind, expression};
 use super::load::{allowance, load, repeated_option};
 use super::nodes::{
-    Children, Identifier, Node, TablePath, data_type, identifier, span_of, table_path, unquoted, unreadable,
+    Children, Identifier, Node, TablePath, data_type, identifier, name_list, span_of, table_path, unquoted, unreadable,
 };
 use super::query::{CommonTable, Query, QueryBody, max_recursion, query, with};
 use super::select::{SelectItem, select_of};
 use super::standard::{compound_operator, standard};
 use super::statement::{
-    Argument, Assertion, Body, Course, Declaration, Execution, Raise, Statement, StatementKind, Transaction,
+    Argument, Assertion, Body, Course, Declaration, Execution, Raise, Statement, StatementKind, Transaction, View,
+    is_test,
 };
 use super::{Parsed, Rule, set_options, temporary};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::model::Allowance;
 
 /// Gathers what belongs to the whole body, wherever it is written.
 #[derive(Default)]
 struct Reader {
     heading: Option<(Option<TablePath>, Vec<Declaration>)>,
+    /// These `DECLARE`s make parameters that the caller need not give.
+    optional: Vec<Declaration>,
     after: Vec<Identifier>,
     allowances: Vec<(Allowance, Span)>,
     /// `SAVE TRANSACTION` has given these names, which are in lower case.
@@ -39,6 +42,7 @@ pub fn body(parts: Children<'_>) -> Parsed<Body> {
     let row_count_readings = readings("rowcount");
     let mut reader = Reader { reads_row_count: !row_count_readings.is_empty(), ..Reader::default() };
     let mut statements = reader.block(nodes.iter().cloned(), Course::Normal)?;
+    refuse_company_of_view(&statements, of_rule(Rule::view).map(|node| span_of(&node)).next())?;
     let mut allowed = Vec::new();
     for (allowance, span) in reader.allowances {
         if allowed.contains(&allowance) && is_single(&statements) {
@@ -56,7 +60,8 @@ pub fn body(parts: Children<'_>) -> Parsed<Body> {
     }
     let values = inner().filter(|node| matches!(node.as_rule(), Rule::expression | Rule::arithmetic | Rule::top_count));
     let variables = values.flat_map(Node::into_inner).filter(|node| node.as_rule() == Rule::variable);
-    let (procedure, parameters) = reader.heading.unwrap_or_default();
+    let (procedure, mut parameters) = reader.heading.unwrap_or_default();
+    parameters.append(&mut reader.optional);
     Ok(Body {
         procedure,
         parameters,
@@ -76,11 +81,21 @@ fn is_single(statements: &[Statement]) -> bool {
         .filter(|statement| !is_assertion(statement))
         .skip_while(|statement| matches!(statement.kind, StatementKind::Declare(_)));
     let is_plain_write = rest.next().is_some_and(|statement| match &statement.kind {
-        StatementKind::Load(_) => true,
+        StatementKind::Load(_) | StatementKind::View(_) => true,
         StatementKind::Standard(standard) => standard.limit.is_none(),
         _ => false,
     });
-    is_plain_write && rest.next().is_none()
+    is_plain_write && rest.next().is_none() || is_test(statements)
+}
+
+fn refuse_company_of_view(statements: &[Statement], view: Option<Span>) -> Parsed<()> {
+    let is_alone = matches!(statements, [Statement { kind: StatementKind::View(_), .. }]);
+    let Some(span) = view.filter(|_| !is_alone) else { return Ok(()) };
+    let error = Diagnostic::error(
+        Span { end: span.start + "ALTER".len(), ..span },
+        "a view must be the only statement of its body",
+    );
+    Err(error.help("give the view a file or a function of its own"))
 }
 
 /// T-SQL would take these for two statements, and a stacked `SELECT` would repeat the first for each row of the second.
@@ -131,7 +146,12 @@ impl Reader {
         let table = |parts: &mut Children| parts.required(Rule::table_name, table_path);
         let kind = match rule {
             Rule::data_statement => return self.data_statement(parts),
-            Rule::declare => return parts.all(Rule::declaration, |node| declaration(node).map(StatementKind::Declare)),
+            Rule::declare => return Ok(parts.all(Rule::declaration, |node| self.variable(node))?.concat()),
+            Rule::view => StatementKind::View(Box::new(View {
+                name: table(&mut parts)?,
+                columns: parts.optional(Rule::name_list, name_list)?,
+                query: parts.required(Rule::query, query)?,
+            })),
             Rule::assertion => StatementKind::Assert(assertion(parts)?),
             Rule::set_variable => {
                 let (variable, value) = parts.required(Rule::picked, picked)?;
@@ -176,6 +196,16 @@ impl Reader {
             _ => return self.note(rule, node).map(|()| Vec::new()),
         };
         Ok(vec![kind])
+    }
+
+    /// Returns no statement for a parameter that the caller need not give, which is read as one of a heading.
+    fn variable(&mut self, node: Node<'_>) -> Parsed<Vec<StatementKind>> {
+        let (is_optional, declaration) = (Children::of(node.clone()).has(Rule::left_out), declaration(node)?);
+        if !is_optional {
+            return Ok(vec![StatementKind::Declare(declaration)]);
+        }
+        self.optional.push(declaration);
+        Ok(Vec::new())
     }
 
     /// Returns None for `SAVE TRANSACTION`, which does nothing.
@@ -236,10 +266,18 @@ impl Reader {
 
 pub fn declaration(node: Node<'_>) -> Parsed<Declaration> {
     let mut parts = Children::of(node);
+    let default = parts.optional(Rule::left_out, |node| {
+        let mut parts = Children::of(node);
+        let null = Expression { kind: ExpressionKind::Null, span: parts.span };
+        Ok(parts.optional(Rule::expression, expression)?.unwrap_or(null))
+    })?;
     Ok(Declaration {
         variable: parts.required(Rule::variable, identifier)?,
         ty: parts.required(Rule::data_type, data_type)?,
-        value: parts.optional(Rule::expression, expression)?.or(parts.optional(Rule::arithmetic, expression)?),
+        value: parts
+            .optional(Rule::expression, expression)?
+            .or(parts.optional(Rule::arithmetic, expression)?)
+            .or(default),
     })
 }
 
@@ -256,6 +294,7 @@ fn parameter(node: Node<'_>) -> Parsed<Declaration> {
 fn assertion(mut parts: Children<'_>) -> Parsed<Assertion> {
     Ok(Assertion {
         expects_rows: !parts.has(Rule::NOT),
+        severity: if parts.has(Rule::WARN) { Severity::Warning } else { Severity::Error },
         message: parts.required(Rule::string, |node| Ok(unquoted(node.as_str())))?,
         query: parts.required(Rule::query, query)?,
     })

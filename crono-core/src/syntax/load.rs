@@ -16,6 +16,8 @@ pub struct Load {
     pub spelling: String,
     pub verb_span: Span,
     pub target: TablePath,
+    /// This is the name after `RENAMED FROM`.
+    pub former_target: Option<TablePath>,
     pub surrogate: Option<Identifier>,
     pub key: Option<(Vec<Identifier>, Span)>,
     pub group: Option<(Vec<Identifier>, Span)>,
@@ -87,6 +89,8 @@ pub fn load(node: Node<'_>) -> Parsed<Load> {
         spelling,
         verb_span,
         target: parts.required(Rule::table_name, table_path)?,
+        former_target: parts
+            .optional(Rule::former_table, |node| Children::of(node).required(Rule::table_name, table_path))?,
         surrogate: parts.optional(Rule::surrogate, |node| Children::of(node).required(Rule::name, identifier))?,
         key: parts.optional(Rule::key_list, columns)?,
         group: parts.optional(Rule::group_list, columns)?,

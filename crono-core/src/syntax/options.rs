@@ -1,6 +1,6 @@
 //! What a select item says about its column in the target.
 
-use super::nodes::{Children, Identifier, Node, TablePath, name_list, table_path};
+use super::nodes::{Children, Identifier, Node, TablePath, identifier, name_list, table_path};
 use super::{Parsed, Rule};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::IndexKind;
@@ -17,6 +17,8 @@ pub struct ColumnOptions {
     /// The `OVERWRITE` or `UNTRACKED` that was written, if any.
     pub tracking: Option<(Tracking, Span)>,
     pub references: Option<References>,
+    /// This is the name after `RENAMED FROM`.
+    pub former_name: Option<Identifier>,
     /// Where the first option other than `#` stands.
     pub first: Option<Span>,
 }
@@ -45,6 +47,7 @@ pub fn column_options(mut parts: Children<'_>, key: Option<Span>) -> Parsed<Colu
         tracking,
         nullable: parts.take(Rule::nullability).map(Children::of).map(|words| (!words.has(Rule::NOT), words.span)),
         references: parts.optional(Rule::references, references)?,
+        former_name: parts.optional(Rule::former_column, |node| Children::of(node).required(Rule::name, identifier))?,
     };
     match parts.first_span() {
         Some(repeated) => {

@@ -6,21 +6,22 @@ use super::nodes::{DataType, Identifier, TablePath};
 use super::query::Query;
 use super::standard::{Action, Standard};
 use super::temporary::{TemporaryIndex, TemporaryTable};
-use crate::diagnostic::Span;
+use crate::diagnostic::{Severity, Span};
 use crate::model::{Allowance, Name};
 
 #[derive(Clone, Debug)]
 pub struct Body {
     /// This is the name in a `CREATE PROCEDURE` heading.
     pub procedure: Option<TablePath>,
-    /// The heading has these parameters. The value of each is its default.
+    /// The heading has these parameters, and then each `DECLARE` with `NULL` or `DEFAULT`. The value of each is its default.
     pub parameters: Vec<Declaration>,
     /// The loads that `AFTER` names.
     pub after: Vec<Identifier>,
     /// Every `ALLOW`, whether it stands before the statement or among a load's options.
     pub allowed: Vec<Allowance>,
     pub statements: Vec<Statement>,
-    /// This is false for one statement that writes, with only `DECLARE`s before it and `ASSERT`s around it.
+    /// This is false for one statement that writes, with only `DECLARE`s before it and `ASSERT`s around it. It is also
+    /// false for a test, which has only those, and for a view.
     pub is_procedural: bool,
     /// The text reads `SCOPE_IDENTITY()` at these offsets, in order.
     pub identity_readings: Vec<usize>,
@@ -42,6 +43,7 @@ pub enum StatementKind {
     Assert(Assertion),
     Load(Box<Load>),
     Standard(Box<Standard>),
+    View(Box<View>),
     Assign(Identifier, Expression),
     /// The variables take the columns of the query's last row, if it has one.
     Pick(Vec<Identifier>, Query),
@@ -83,9 +85,17 @@ pub struct Declaration {
 }
 
 #[derive(Clone, Debug)]
+pub struct View {
+    pub name: TablePath,
+    pub columns: Option<Vec<Identifier>>,
+    pub query: Query,
+}
+
+#[derive(Clone, Debug)]
 pub struct Assertion {
     /// Whether the query must give a row, or must give none.
     pub expects_rows: bool,
+    pub severity: Severity,
     pub message: String,
     pub query: Query,
 }
@@ -187,6 +197,17 @@ impl Body {
             .collect()
     }
 
+    pub fn view(&self) -> Option<&View> {
+        self.statements
+            .iter()
+            .find_map(|it| if let StatementKind::View(view) = &it.kind { Some(&**view) } else { None })
+    }
+
+    /// Whether it only checks tables, and writes none.
+    pub fn is_test(&self) -> bool {
+        is_test(&self.statements)
+    }
+
     /// Returns the variables that some statement other than a `DECLARE` gives a value.
     pub fn assigned_variables(&self) -> std::collections::HashSet<Name> {
         self.all_statements().into_iter().flat_map(|(it, _)| it.assigned()).map(|it| it.name.clone()).collect()
@@ -213,10 +234,17 @@ impl Body {
         let target = self.all_statements().into_iter().find_map(|(statement, _)| match &statement.kind {
             StatementKind::Load(load) => Some(load.target.span),
             StatementKind::Standard(standard) => Some(standard.target.span),
+            StatementKind::View(view) => Some(view.name.span),
             _ => None,
         });
         target.unwrap_or_default()
     }
+}
+
+pub(super) fn is_test(statements: &[Statement]) -> bool {
+    let is_assertion = |statement: &Statement| matches!(statement.kind, StatementKind::Assert(_));
+    statements.iter().any(is_assertion)
+        && statements.iter().all(|it| is_assertion(it) || matches!(it.kind, StatementKind::Declare(_)))
 }
 
 impl Load {
@@ -225,7 +253,7 @@ impl Load {
         let has_mark = |item: &super::SelectItem| matches!(item, super::SelectItem::Value(item) if item.options.key.or(item.options.first).is_some() || item.ty.is_some());
         let is_plain = self.spelling == "INSERT"
             && (self.key.is_none() && self.partition.is_none() && self.no_alter.or(self.no_audit).is_none())
-            && (self.group.is_none() && self.member.is_none())
+            && (self.group.is_none() && self.member.is_none() && self.former_target.is_none())
             && self.events.written().chain(self.period.written()).next().is_none()
             && self.query.first_select().is_some_and(|select| !select.items.iter().any(has_mark));
         is_plain.then(|| Standard::of(self.target.clone(), Action::InsertQuery(None, self.query.clone())))

@@ -4,7 +4,8 @@ use super::{
     Certainty, Condition, Control, Imported, Load, Message, Pick, Procedure, ProcedureCall, Query, Snowflake, Standard,
     Start, Value,
 };
-use crate::model::{Allowance, Index, Name, TableName};
+use crate::diagnostic::Severity;
+use crate::model::{Allowance, Column, Index, Name, Table, TableName};
 use crate::syntax::Course;
 
 #[derive(Clone, Debug)]
@@ -27,6 +28,7 @@ pub enum Statement {
     CheckJoins(Snowflake),
     Load(Box<Load>),
     Standard(Box<Standard>),
+    View(Box<View>),
     /// A query whose rows go to the caller.
     Select(Query),
     /// In a procedure, this precedes the statements that one written statement has become.
@@ -60,6 +62,25 @@ pub struct Watermark {
 pub struct Assertion {
     pub failure: Condition,
     pub message: String,
+    pub severity: Severity,
+    pub evidence: Evidence,
+}
+
+/// What a failed assertion tells beside its message.
+#[derive(Clone, Debug)]
+pub enum Evidence {
+    Nothing,
+    /// It says that its query gave no rows.
+    NoRows,
+    /// It fails where a query has rows. It counts those, and shows these columns of the first few.
+    Rows(Vec<Column>),
+}
+
+#[derive(Clone, Debug)]
+pub struct View {
+    pub table: Table,
+    /// The query's items have the names of the view's columns.
+    pub query: Query,
 }
 
 /// Rows of other tables, without which a statement may not remove rows of its target.
@@ -102,7 +123,7 @@ pub enum Guarded {
 impl Statement {
     /// Whether it writes a table or returns rows. The other statements prepare or check those that do.
     pub fn is_action(&self) -> bool {
-        matches!(self, Self::Load(_) | Self::Standard(_) | Self::Select(_))
+        matches!(self, Self::Load(_) | Self::Standard(_) | Self::View(_) | Self::Select(_))
     }
 
     /// Whether it gives a variable its value, or a temporary table its rows.
@@ -159,6 +180,15 @@ impl Body {
 
     pub fn standard_statements(&self) -> impl Iterator<Item = &Standard> {
         self.statements.iter().filter_map(|it| if let Statement::Standard(found) = it { Some(&**found) } else { None })
+    }
+
+    pub fn view(&self) -> Option<&View> {
+        self.statements.iter().find_map(|it| if let Statement::View(found) = it { Some(&**found) } else { None })
+    }
+
+    /// Whether it is the body of a function that returns rows, and so no member of a pipeline.
+    pub fn is_query(&self) -> bool {
+        self.procedure.is_none() && matches!(self.statements.last(), Some(Statement::Select(_)))
     }
 
     /// Returns the position of the first statement that is no definition.

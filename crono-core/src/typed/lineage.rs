@@ -24,6 +24,10 @@ pub fn lineage(body: &Body, outlines: &[Outline]) -> Vec<Lineage> {
                 columns(&outline.target).of_query(&names, &load.query)
             }),
             Statement::Standard(standard) => of_standard(columns(&standard.target.name), standard),
+            Statement::View(view) => {
+                let names = Vec::from_iter(view.table.columns.iter().map(|column| column.name.clone()));
+                columns(&view.table.name).of_query(&names, &view.query)
+            }
             _ => Vec::new(),
         };
         for Lineage { table, column, sources } in own {

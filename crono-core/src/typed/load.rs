@@ -16,6 +16,8 @@ pub struct Outline {
     pub verb_span: Span,
     pub target: TableName,
     pub target_span: Span,
+    /// The table had this name before, in the same schema.
+    pub former_name: Option<Identifier>,
     pub surrogate: Option<Identifier>,
     pub columns: Vec<OutputColumn>,
     /// The query of a load of events gives these after `columns`: any time, the sequence, and whether a row deletes.
@@ -43,6 +45,7 @@ pub struct OutputColumn {
     pub index: Option<IndexKind>,
     pub references: Option<ForeignKey>,
     pub tracking: Tracking,
+    pub former_name: Option<Identifier>,
     pub span: Span,
 }
 
@@ -75,9 +78,23 @@ pub struct Load {
     pub picking_parameters: Vec<usize>,
     /// Set if the load has a watermark, and comes to no harm by reading a row again.
     pub reread: Option<Reread>,
+    pub refresh: Refresh,
+    /// This says why the load cannot run as if its watermarks were empty.
+    pub obstacle_to_refresh: Option<&'static str>,
     pub marks: Marks,
     pub witnesses: Vec<Witness>,
     pub reloading: Option<Reloading>,
+}
+
+/// How a load runs as if its watermarks were empty.
+#[derive(Clone, Debug)]
+pub enum Refresh {
+    /// It has no watermark, or its [`Reread`] serves.
+    AsItIs,
+    /// A run sets this variable to 1, and the load then compares or replaces its rows as it always does.
+    Switched(Name),
+    /// A run sets this variable to 1. The load has no key, so its rows are paired with the target's by their cursors.
+    ByCursor(Name),
 }
 
 /// What a load does to a placeholder whose key its source has.
@@ -125,6 +142,14 @@ pub enum Pruning {
 
 impl Load {
     pub const ROW: &str = "t";
+
+    /// Returns the variable that empties the load's watermarks while it is 1.
+    pub fn switch(&self) -> Option<&Name> {
+        match &self.refresh {
+            Refresh::Switched(switch) | Refresh::ByCursor(switch) => Some(switch),
+            Refresh::AsItIs => self.reread.as_ref().map(|reread| &reread.switch),
+        }
+    }
 }
 
 /// What a load does about keys that are marked as deleted, or whose last version is closed.

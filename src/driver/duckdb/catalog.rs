@@ -76,7 +76,7 @@ fn column(row: &[Value]) -> Option<Column> {
     Some(Column { fill, ..Column::new(Name::new(name.text()?), ty, nullable.is_true()) })
 }
 
-async fn has_foreign_key_list(session: &mut dyn Session) -> Result<bool, Error> {
+pub async fn has_foreign_key_list(session: &mut dyn Session) -> Result<bool, Error> {
     Ok(!session.query(sql::TABLE, &parts(&TableName::new("crono", "foreign_keys"))).await?.is_empty())
 }
 

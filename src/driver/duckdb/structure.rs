@@ -2,7 +2,10 @@
 
 use async_trait::async_trait;
 use crono_core::dialect::duckdb::session as sql;
-use crono_core::model::{Alteration, Column, Engine, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crono_core::dialect::views::ViewSql;
+use crono_core::model::{
+    Alteration, Column, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity,
+};
 
 use super::{Connection, alter, catalog, nanoseconds};
 use crate::driver::{Catalog, Ddl, Queries};
@@ -48,6 +51,24 @@ impl Catalog for Connection {
         ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error> {
         alter::alter(self, live, alterations, ddl).await.map(|()| Vec::new())
+    }
+
+    async fn rename(&mut self, table: &TableName, renaming: &Renaming, ddl: &mut Ddl) -> Result<(), Error> {
+        alter::rename(self, table, renaming, ddl).await
+    }
+
+    async fn replace_view(&mut self, view: &ViewSql, _: &[TableName], ddl: &mut Ddl) -> Result<(), Error> {
+        ddl.run(self, vec![view.statement("CREATE OR REPLACE")]).await
+    }
+
+    async fn copy_table(
+        &mut self,
+        original: &Table,
+        copy: &TableName,
+        _: Option<&Validity>,
+        ddl: &mut Ddl,
+    ) -> Result<(), Error> {
+        alter::copy(self, original, copy, ddl).await
     }
 
     fn alters_nullability(&self) -> bool {

@@ -4,6 +4,7 @@ use crono_core::dialect::postgres::alter::{DOMAINS, KEYS, alter_columns, drop_ke
 use crono_core::dialect::postgres::stored_name;
 use crono_core::model::{Alteration, Name, Table, Validity};
 
+use super::views;
 use crate::Error;
 use crate::driver::catalog::{add_to, obstacle};
 use crate::driver::{Ddl, Session, unexpected_answer};
@@ -23,8 +24,15 @@ pub async fn alter(
             _ => {}
         }
     }
-    if let Some(sql) = alter_columns(&live.name, &live.columns, &live.altered(alterations).columns) {
+    let columns = live.altered(alterations).columns;
+    if let Some(sql) = alter_columns(&live.name, &live.columns, &columns) {
+        let widened = live.columns.iter().zip(&columns).filter(|(old, new)| old.ty != new.ty);
+        let views = match &Vec::from_iter(widened.map(|(old, _)| old.name.clone()))[..] {
+            [] => Vec::new(),
+            widened => views::set_aside(session, &live.name, widened, ddl).await?,
+        };
         ddl.run(session, vec![sql]).await?;
+        views::take_back(session, views, &[], ddl).await?;
     }
     add_to(session, live, validity, alterations, ddl).await
 }

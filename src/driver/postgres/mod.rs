@@ -13,6 +13,7 @@ mod structure;
 mod tls;
 mod transactions;
 mod values;
+mod views;
 
 use std::time::Duration;
 

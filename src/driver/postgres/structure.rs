@@ -1,11 +1,15 @@
 //! Reading and changing the structure of a PostgreSQL database.
 
 use async_trait::async_trait;
-use crono_core::dialect::postgres::{session as sql, stored_name};
-use crono_core::model::{Alteration, Column, Engine, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crono_core::dialect::postgres::{copies, session as sql, stored_name};
+use crono_core::dialect::views::ViewSql;
+use crono_core::model::{
+    Alteration, Column, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity,
+};
 
-use super::{Connection, alter, catalog};
-use crate::driver::{Catalog, Ddl, Queries};
+use super::{Connection, alter, catalog, views};
+use crate::driver::catalog::shared_sequence;
+use crate::driver::{Catalog, Ddl, Queries, unexpected_answer};
 use crate::error::Error;
 use crate::value::Value;
 
@@ -48,6 +52,30 @@ impl Catalog for Connection {
         ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error> {
         alter::alter(self, live, validity, alterations, ddl).await.map(|()| Vec::new())
+    }
+
+    async fn rename(&mut self, table: &TableName, renaming: &Renaming, ddl: &mut Ddl) -> Result<(), Error> {
+        ddl.run(self, vec![Engine::Postgres.dialect().rename(table, renaming)]).await
+    }
+
+    async fn replace_view(&mut self, view: &ViewSql, own: &[TableName], ddl: &mut Ddl) -> Result<(), Error> {
+        views::replace(self, view, own, ddl).await
+    }
+
+    async fn copy_table(
+        &mut self,
+        original: &Table,
+        copy: &TableName,
+        _: Option<&Validity>,
+        ddl: &mut Ddl,
+    ) -> Result<(), Error> {
+        let mut serials = Vec::new();
+        for row in self.query(copies::SERIALS, &[Value::Text(Engine::Postgres.dialect().table(&original.name))]).await?
+        {
+            let [Value::Text(column), is_plain] = &row[..] else { return Err(unexpected_answer()) };
+            serials.push(is_plain.is_true().then(|| Name::exactly(column)).ok_or_else(|| shared_sequence(column))?);
+        }
+        ddl.run(self, copies::copy(original, copy, &serials)).await
     }
 
     fn alters_nullability(&self) -> bool {

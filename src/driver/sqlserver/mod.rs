@@ -3,6 +3,7 @@
 mod alter;
 mod catalog;
 mod connect;
+mod copies;
 mod copy;
 mod dependents;
 mod errors;

@@ -1,10 +1,13 @@
 //! Reading and changing the structure of a SQL Server database.
 
 use async_trait::async_trait;
-use crono_core::dialect::sqlserver::{schema, session as sql};
-use crono_core::model::{Alteration, Column, Name, SchemaChange, SqlType, Table, TableName, Validity};
+use crono_core::dialect::sqlserver::{renames, schema, session as sql};
+use crono_core::dialect::views::ViewSql;
+use crono_core::model::{
+    Alteration, Column, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity,
+};
 
-use super::{Connection, alter, catalog};
+use super::{Connection, alter, catalog, copies, dependents};
 use crate::driver::{Catalog, Ddl, Queries};
 use crate::error::Error;
 use crate::value::Value;
@@ -67,6 +70,31 @@ impl Catalog for Connection {
         ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error> {
         alter::alter(self, live, validity, alterations, ddl).await
+    }
+
+    /// Babelfish carries constraints and filters through a rename by itself.
+    async fn rename(&mut self, table: &TableName, renaming: &Renaming, ddl: &mut Ddl) -> Result<(), Error> {
+        let dependents = if self.is_babelfish { Vec::new() } else { dependents::read(self, table).await? };
+        ddl.run(self, renames::rename(table, renaming, &dependents)).await
+    }
+
+    /// Babelfish has no `ALTER VIEW`.
+    async fn replace_view(&mut self, view: &ViewSql, _: &[TableName], ddl: &mut Ddl) -> Result<(), Error> {
+        let statements = match self.is_babelfish {
+            true => vec![Engine::SqlServer.dialect().drop_if_exists("VIEW", &view.name), view.statement("CREATE")],
+            false => vec![view.statement("ALTER")],
+        };
+        ddl.run(self, statements).await
+    }
+
+    async fn copy_table(
+        &mut self,
+        original: &Table,
+        copy: &TableName,
+        validity: Option<&Validity>,
+        ddl: &mut Ddl,
+    ) -> Result<(), Error> {
+        copies::copy(self, original, copy, validity, ddl).await
     }
 
     fn alters_nullability(&self) -> bool {

@@ -1,9 +1,9 @@
 //! The graph as SVG: a box for each source and each load.
 
-use crono_core::model::{CompiledPipeline, TableName};
+use crono_core::model::{CompiledPipeline, Output, TableName};
 
 use super::layout::{Place, arrange};
-use super::{Escaped, anchor};
+use super::{Escaped, anchor, anchor_of_load};
 use crate::pipeline::target_names;
 
 /// The width of a character in the boxes' monospaced font, in pixels.
@@ -12,13 +12,13 @@ const LINE: f64 = 16.0;
 const PADDING: f64 = 9.0;
 const BETWEEN_COLUMNS: f64 = 56.0;
 
-struct Node<'a> {
+struct Node {
     class: &'static str,
-    table: &'a TableName,
+    anchor: String,
     lines: Vec<String>,
 }
 
-impl Node<'_> {
+impl Node {
     fn width(&self) -> f64 {
         // Most characters beyond the alphabets are twice as wide.
         let cells = |line: &String| line.chars().map(|c| if c < '\u{1100}' { 1.0 } else { 2.0 }).sum::<f64>();
@@ -59,7 +59,7 @@ pub fn svg(pipeline: &CompiledPipeline) -> String {
         svg += &format!(
             "<a class=\"{}\" href=\"#{}\"><rect x=\"{x:.0}\" y=\"{y:.0}\" width=\"{:.0}\" height=\"{:.0}\" rx=\"5\"/>",
             node.class,
-            anchor(pipeline, node.table),
+            node.anchor,
             widths[column],
             node.height(),
         );
@@ -77,7 +77,7 @@ pub fn svg(pipeline: &CompiledPipeline) -> String {
 }
 
 /// The sources come first. A table that loads write is one too, for a load that reads it before them.
-fn graph(pipeline: &CompiledPipeline) -> (Vec<Node<'_>>, Vec<(usize, usize)>) {
+fn graph(pipeline: &CompiledPipeline) -> (Vec<Node>, Vec<(usize, usize)>) {
     let loads = &pipeline.loads;
     let inputs = |at: usize| {
         let is_loaded = move |name: &TableName| loads[..at].iter().any(|earlier| earlier.load.writes(name));
@@ -85,8 +85,10 @@ fn graph(pipeline: &CompiledPipeline) -> (Vec<Node<'_>>, Vec<(usize, usize)>) {
     };
     let mut sources: Vec<&TableName> = Vec::new();
     (0..loads.len()).flat_map(inputs).for_each(|name| sources.extend((!sources.contains(&name)).then_some(name)));
-    let mut nodes: Vec<Node> =
-        sources.iter().map(|&table| Node { class: "source", table, lines: vec![table.to_string()] }).collect();
+    let mut nodes: Vec<Node> = sources
+        .iter()
+        .map(|&table| Node { class: "source", anchor: anchor(pipeline, table), lines: vec![table.to_string()] })
+        .collect();
     let mut edges = Vec::new();
     for (at, load) in loads.iter().enumerate() {
         let read = inputs(at).filter_map(|name| sources.iter().position(|source| *source == name));
@@ -94,7 +96,12 @@ fn graph(pipeline: &CompiledPipeline) -> (Vec<Node<'_>>, Vec<(usize, usize)>) {
             read.chain(load.after.iter().map(|earlier| sources.len() + earlier)).map(|from| (from, nodes.len())),
         );
         let lines = [vec![load.load.name.clone()], target_names(load), vec![load.load.strategy.clone()]].concat();
-        nodes.push(Node { class: "load", table: load.target(), lines });
+        let class = match &load.load.outputs[..] {
+            [] => "load test",
+            [Output::View(_)] => "load view",
+            _ => "load",
+        };
+        nodes.push(Node { class, anchor: anchor_of_load(pipeline, load), lines });
     }
     (nodes, edges)
 }

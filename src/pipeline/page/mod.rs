@@ -6,7 +6,7 @@ mod tables;
 
 use std::fmt;
 
-use crono_core::model::{CompiledPipeline, TableName};
+use crono_core::model::{CompiledPipeline, PipelineLoad, TableName, listed};
 
 use super::Pipeline;
 use crate::Error;
@@ -20,8 +20,15 @@ impl Pipeline {
         let (pipeline, name) = (self.compiled()?, Escaped(self.name));
         let (targets, sources): (Vec<_>, Vec<_>) =
             pipeline.tables.iter().partition(|table| pipeline.loads.iter().any(|load| load.load.writes(&table.name)));
-        let sizes = [(pipeline.loads.len(), "load"), (targets.len(), "target"), (sources.len(), "source")];
-        let sizes = sizes.map(|(count, noun)| counted(count as u64, noun)).join(", ");
+        let is_test = |load: &&PipelineLoad| load.load.outputs.is_empty();
+        let (tests, views) =
+            (pipeline.loads.iter().filter(is_test), pipeline.loads.iter().filter(|load| load.load.is_view()).count());
+        let tests: Vec<String> = tests.map(|test| tables::test(pipeline, test)).collect();
+        let loads = pipeline.loads.len() - views - tests.len();
+        let sizes = [(loads, "load"), (targets.len() - views, "target"), (sources.len(), "source")].into_iter();
+        let others = [(views, "view"), (tests.len(), "test")].into_iter().filter(|(count, _)| *count > 0);
+        let sizes = listed(sizes.chain(others).map(|(count, noun)| counted(count as u64, noun)));
+        let tests = if tests.is_empty() { String::new() } else { format!("<h2>Tests</h2>\n{}", tests.concat()) };
         let [targets, sources] = [targets, sources]
             .map(|tables| tables.into_iter().map(|table| tables::section(pipeline, table)).collect::<String>());
         Ok(format!(
@@ -29,7 +36,7 @@ impl Pipeline {
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <title>{name}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n\
              <h1>{name} <small>{}</small></h1>\n<p class=\"quiet\">{sizes}. Each box leads to its table.</p>\n\
-             <div class=\"graph\">\n{}</div>\n<h2>Targets</h2>\n{targets}<h2>Sources</h2>\n{sources}</body>\n</html>\n",
+             <div class=\"graph\">\n{}</div>\n<h2>Targets</h2>\n{targets}{tests}<h2>Sources</h2>\n{sources}</body>\n</html>\n",
             Escaped(self.version),
             drawing::svg(pipeline),
         ))
@@ -51,4 +58,10 @@ impl<T: fmt::Display> fmt::Display for Escaped<T> {
 /// The `id` of a table's section, which holds nothing of its name.
 fn anchor(pipeline: &CompiledPipeline, name: &TableName) -> String {
     format!("t{}", pipeline.tables.iter().position(|table| table.name == *name).unwrap_or_default())
+}
+
+/// The `id` of the section of a load's main table. A test has a section of its own.
+fn anchor_of_load(pipeline: &CompiledPipeline, load: &PipelineLoad) -> String {
+    let position = || pipeline.loads.iter().position(|other| other.load.name == load.load.name).unwrap_or_default();
+    load.load.target().map_or_else(|| format!("l{}", position()), |target| anchor(pipeline, &target.table.name))
 }

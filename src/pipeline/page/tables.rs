@@ -2,15 +2,15 @@
 
 use crono_core::model::{Column, CompiledPipeline, Name, PipelineLoad, Table, TableName, listed};
 
-use super::{Escaped, anchor};
+use super::{Escaped, anchor, anchor_of_load};
 
 pub fn section(pipeline: &CompiledPipeline, table: &Table) -> String {
     let writers: Vec<&PipelineLoad> = pipeline.loads.iter().filter(|load| load.load.writes(&table.name)).collect();
     let id = anchor(pipeline, &table.name);
     let mut html = format!("<section id=\"{id}\">\n<h3>{}</h3>\n", Escaped(&table.name));
-    html.extend(writers.iter().map(|load| writer(load, &table.name)));
+    html.extend(writers.iter().map(|load| member(load, load.load.strategy_for(&table.name))));
     let readers = pipeline.loads.iter().filter(|load| load.reads.contains(&table.name));
-    let readers = listed(readers.map(|load| link(&anchor(pipeline, load.target()), &load.load.name)));
+    let readers = listed(readers.map(|load| link(&anchor_of_load(pipeline, load), &load.load.name)));
     if !readers.is_empty() {
         html += &format!("<p class=\"quiet\">Read by {readers}</p>\n");
     }
@@ -33,8 +33,17 @@ pub fn section(pipeline: &CompiledPipeline, table: &Table) -> String {
     html + "</table>\n</section>\n"
 }
 
-fn writer(PipelineLoad { load, file, line, documentation, .. }: &PipelineLoad, table: &TableName) -> String {
-    let verb = load.strategy_for(table).map(|verb| format!(" <span class=\"verb\">{}</span>", Escaped(verb)));
+pub fn test(pipeline: &CompiledPipeline, test: &PipelineLoad) -> String {
+    let (id, tables) =
+        (anchor_of_load(pipeline, test), listed(test.reads.iter().map(|name| table_link(pipeline, name))));
+    format!(
+        "<section id=\"{id}\">\n{}<p class=\"quiet\">Reads {tables}</p>\n</section>\n",
+        member(test, Some(&test.load.strategy))
+    )
+}
+
+fn member(PipelineLoad { load, file, line, documentation, .. }: &PipelineLoad, verb: Option<&str>) -> String {
+    let verb = verb.map(|verb| format!(" <span class=\"verb\">{}</span>", Escaped(verb)));
     let parameters = listed(load.parameters.iter().map(|parameter| format!("{} {}", parameter.name, parameter.ty)));
     // Between backticks is code.
     let parts = documentation.split('`').zip([false, true].into_iter().cycle());

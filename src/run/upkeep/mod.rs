@@ -97,7 +97,7 @@ async fn create_target(session: &mut dyn Session, load: &MaintainedTable, indexi
 pub fn missing_target(output: &Output) -> Error {
     let who = match output {
         Output::Maintained(_) => "`NO_ALTER`",
-        Output::Existing(_) => "a standard statement",
+        Output::Existing(_) | Output::View(_) => "a standard statement",
     };
     let cause = format!("{} does not exist, and {who} creates no table", output.target().table.name);
     conflict(cause, "create it by hand, or first run a load that does")
@@ -112,16 +112,25 @@ pub async fn create(
     for key in &table.foreign_keys {
         require_parent(session, table, key).await?;
     }
-    let mut changes = Vec::new();
-    let schema = &table.name.schema;
-    if !session.has_schema(schema).await? {
-        lock_shared_objects(session).await?;
-        changes.extend((!session.has_schema(schema).await?).then(|| SchemaChange::CreateSchema(schema.clone())));
-    }
-    changes.push(SchemaChange::CreateTable(table.clone()));
+    let (schema, creation) = (require_schema(session, table, ddl).await?, [SchemaChange::CreateTable(table.clone())]);
     session.forget(&table.name).await?;
-    apply(session, table, validity, &changes, ddl).await?;
-    Ok(changes)
+    apply(session, table, validity, &creation, ddl).await?;
+    Ok(schema.into_iter().chain(creation).collect())
+}
+
+/// Creates the table's schema if it is missing, and then returns that change.
+pub async fn require_schema(
+    session: &mut dyn Session,
+    table: &Table,
+    ddl: &mut Ddl,
+) -> Result<Option<SchemaChange>, Error> {
+    let schema = &table.name.schema;
+    if session.has_schema(schema).await? {
+        return Ok(None);
+    }
+    lock_shared_objects(session).await?;
+    let creation = (!session.has_schema(schema).await?).then(|| SchemaChange::CreateSchema(schema.clone()));
+    apply(session, table, None, creation.as_slice(), ddl).await.map(|()| creation)
 }
 
 pub async fn apply(

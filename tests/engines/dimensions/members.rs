@@ -19,6 +19,7 @@ cases![
     another_number_for_the_member_is_refused,
     a_table_with_only_its_member_is_an_empty_source,
     a_filler_is_no_watermark,
+    no_standard_statement_takes_the_member_for_absent,
 ];
 
 const SALE: &str = "CREATE TABLE src.Sale (Id int, K int)";
@@ -198,4 +199,18 @@ async fn a_filler_is_no_watermark(db: &mut Database) {
     db.run(&inferred).await;
     db.feed(&dimension, "(1, NULL, -9, 'a', 0), (2, NULL, -8, 'b', 0)").await;
     db.has("SELECT K, V, Seq FROM dwh.T ORDER BY K", "1|a|-9; 2|b|-8").await;
+}
+
+async fn no_standard_statement_takes_the_member_for_absent(db: &mut Database) {
+    db.create_tables(FEED).await;
+    for removal in [
+        "DELETE dwh.T WHERE K NOT IN (SELECT K FROM src.Feed)",
+        "DELETE t FROM dwh.T t LEFT JOIN src.Feed f ON f.K = t.K WHERE f.K IS NULL",
+        "MERGE dwh.T t USING src.Feed f ON f.K = t.K WHEN NOT MATCHED BY SOURCE THEN DELETE",
+    ] {
+        let load = db.compile(&format!("MERGE dwh.T(Sid) UNKNOWN MEMBER -1 SELECT #K, V FROM src.Feed; {removal};"));
+        db.feed(&load, "(1, NULL, NULL, 'a', 0)").await;
+        db.feed(&load, "(2, NULL, NULL, 'b', 0)").await;
+        db.has("SELECT K FROM dwh.T ORDER BY K", "-1; 2").await;
+    }
 }

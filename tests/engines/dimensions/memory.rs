@@ -63,7 +63,7 @@ async fn pruning_changes_no_version(db: &mut Database) {
 
 async fn another_sequence_is_refused(db: &mut Database) {
     db.create_tables(FEED).await;
-    let load = |sequence| format!("MERGE dwh.T(Sid) SEQUENCE BY ({sequence}) SELECT #K, V FROM src.Feed");
+    let load = |sequence| format!("MERGE dwh.T(Sid) SEQUENCE BY ({sequence}) SELECT #K, V, Seq, Op FROM src.Feed");
     db.feed(&db.compile(&load("Seq")), "(1, '2025-01-01', 100, 'a', 0)").await;
     let (other, rows) = (db.compile(&load("Op")), "(1, '2025-01-01', 100, 'b', 2)");
     assert!(matches!(db.refuses(&other, rows, "drop crono.dwh_t_events").await, Error::SchemaConflict { .. }));

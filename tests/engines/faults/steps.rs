@@ -178,7 +178,7 @@ async fn fail_until_loaded(db: &mut Database, load: &CompiledLoad, fault: Verdic
 /// Returns the target's definition, and the rows of it and of its memory. A failed run uses up surrogates, so those are left out.
 async fn state(db: &mut Database, load: &CompiledLoad) -> (Option<Table>, Vec<String>) {
     let Some(table) = db.live_table(load).await else { return (None, Vec::new()) };
-    let rows = db.rows(&format!("SELECT * FROM {}", load.target().table.name)).await;
+    let rows = db.rows(&format!("SELECT * FROM {}", load.target().unwrap().table.name)).await;
     let mut rows: Vec<String> = rows.iter().map(|row| row.split_once('|').unwrap().1.to_owned()).collect();
     if let Some(memory) = load.outputs.iter().find_map(|output| output.maintained()?.memory()) {
         rows.extend(db.rows(&format!("SELECT * FROM {}", memory.table)).await);

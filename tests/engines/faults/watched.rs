@@ -10,8 +10,9 @@ use crono::__private::{
 };
 use crono::chrono::NaiveDateTime;
 use crono::{Error, LoadReport, Warehouse};
+use crono_core::dialect::views::ViewSql;
 use crono_core::model::{
-    Alteration, Column, CompiledLoad, Engine, Name, SchemaChange, SqlType, Table, TableName, Validity,
+    Alteration, Column, CompiledLoad, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity,
 };
 use tokio::sync::{mpsc, oneshot};
 
@@ -252,6 +253,24 @@ impl Catalog for Asking<Box<dyn Session>> {
         ddl: &mut Ddl,
     ) -> Result<Vec<String>, Error> {
         step!(self.alter(live, validity, alterations, ddl))
+    }
+
+    async fn rename(&mut self, table: &TableName, renaming: &Renaming, ddl: &mut Ddl) -> Result<(), Error> {
+        step!(self.rename(table, renaming, ddl))
+    }
+
+    async fn replace_view(&mut self, view: &ViewSql, own: &[TableName], ddl: &mut Ddl) -> Result<(), Error> {
+        step!(self.replace_view(view, own, ddl))
+    }
+
+    async fn copy_table(
+        &mut self,
+        original: &Table,
+        copy: &TableName,
+        validity: Option<&Validity>,
+        ddl: &mut Ddl,
+    ) -> Result<(), Error> {
+        step!(self.copy_table(original, copy, validity, ddl))
     }
 
     fn alters_nullability(&self) -> bool {

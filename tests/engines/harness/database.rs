@@ -156,7 +156,7 @@ impl Database {
 
     /// The load's target as the engine's catalog has it.
     pub async fn live_table(&mut self, load: &CompiledLoad) -> Option<Table> {
-        internals::describe(&mut self.warehouse, &load.target().table).await.unwrap()
+        internals::describe(&mut self.warehouse, &load.target().unwrap().table).await.unwrap()
     }
 
     /// Fixes the clock at the start of this day of January 2026.

@@ -117,6 +117,6 @@ async fn long_names_stay_apart(db: &mut Database) {
             assert_eq!((counts(&report), report.schema_changes.is_empty()), (expected, expected[0] == 0));
         }
     }
-    let table = db.engine.dialect().table(&loads[1].target().table.name);
+    let table = db.engine.dialect().table(&loads[1].target().unwrap().table.name);
     assert!(db.rows(&format!("SELECT * FROM {table}")).await[0].starts_with("1|1|2|"));
 }

@@ -48,7 +48,7 @@ fn defaults_and_generated_columns_fill_themselves() {
     assert_mentions(&errors(&project, computed), &["filled by the database"]);
 
     let load = compile(&project, "MERGE UPDATE Sales.Línea SELECT #ID, Total Price FROM dbo.Lines").load.unwrap();
-    assert!(!columns(&load.target().table).contains("Total"), "upkeep would add it as a stored column");
+    assert!(!columns(&load.target().unwrap().table).contains("Total"), "upkeep would add it as a stored column");
 }
 
 #[test]

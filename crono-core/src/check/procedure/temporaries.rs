@@ -236,7 +236,7 @@ impl<'a> Checker<'a> {
             };
             let shape = output.shape.as_ref()?;
             // T-SQL keeps the `NOT NULL` of a table's column, and lets most computed values be NULL.
-            let is_of_table = shape.origin.as_ref().is_some_and(|it| checker.tables.project.catalog.view(it).is_none());
+            let is_of_table = shape.origin.as_ref().is_some_and(|it| !checker.tables.is_view(it));
             table.columns.push(Column {
                 collation: shape.collation.clone(),
                 ..Column::new(name.clone(), stored(shape.ty), shape.nullable || !is_of_table)

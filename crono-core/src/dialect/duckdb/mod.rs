@@ -4,6 +4,7 @@
 mod changes;
 #[cfg(feature = "compiler")]
 mod conversions;
+pub mod copies;
 #[cfg(feature = "compiler")]
 mod expressions;
 pub(super) mod inventory;
@@ -15,6 +16,7 @@ mod procedures;
 #[cfg(feature = "compiler")]
 mod queries;
 pub mod rebuild;
+pub mod renames;
 mod schema;
 pub mod session;
 #[cfg(feature = "compiler")]
@@ -23,6 +25,7 @@ mod statements;
 use chrono::NaiveDateTime;
 
 pub use live_types::column_type;
+pub use schema::sequence_name;
 
 use super::{Dialect, common, lines, text_pieces};
 use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
@@ -131,5 +134,13 @@ impl Dialect for DuckDb {
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String {
         format!("{left} IS NOT DISTINCT FROM {right}")
+    }
+
+    fn exact_values(&self, value: &str, ty: SqlType) -> Vec<String> {
+        vec![if ty.is_text() { format!("{value} COLLATE \"binary\"") } else { value.to_owned() }]
+    }
+
+    fn view_definition(&self, view: &TableName) -> String {
+        format!("SELECT sql FROM duckdb_views() WHERE {};", session::is_of(view, "view_name"))
     }
 }

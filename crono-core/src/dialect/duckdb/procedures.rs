@@ -1,8 +1,8 @@
 //! Temporary tables and identities on DuckDB.
 
-use super::{DUCKDB as SQL, DuckDb};
+use super::{DUCKDB as SQL, DuckDb, schema};
 use crate::dialect::writer::{Passed, ProcedureSyntax, TemporaryDefinition};
-use crate::model::{Column, Index, Name, SqlType, TableName};
+use crate::model::{Column, Index, Name, TableName};
 use crate::syntax::Numbering;
 
 impl ProcedureSyntax for DuckDb {
@@ -53,19 +53,8 @@ impl ProcedureSyntax for DuckDb {
         batch
     }
 
-    /// Only the column's default names its sequence, and a sequence's name must be a constant.
-    fn advance_identity(&self, name: &TableName, column: &Name) -> Option<String> {
-        let (table, text) = (SQL.table(name), |text: &str| SQL.text(text, SqlType::LONG_TEXT));
-        Some(format!(
-            "SET VARIABLE \"identity sequence\" = (\n    \
-                SELECT nullif(regexp_extract(\"default\", '^nextval.{{2}}(.*).{{2}}$', 1), '')\n    \
-                FROM (DESCRIBE {table})\n    WHERE lower(column_name) = lower({})\n);\n\
-             SET VARIABLE \"identity next\" = nextval(getvariable('identity sequence'));\n\
-             SELECT setval(getvariable('identity sequence'), greatest(max({}) + 1, getvariable('identity next')), false)\n\
-             FROM {table};",
-            text(column.as_str()),
-            SQL.quote(column),
-        ))
+    fn advance_identity(&self, table: &TableName, column: &Name) -> Option<String> {
+        Some(schema::advance_identity(table, column))
     }
 
     fn call(&self, _: &str, _: &[Passed], _: Option<&Name>) -> Option<String> {

@@ -39,6 +39,13 @@ pub struct Definition {
     pub index_comments: Vec<(Name, String)>,
 }
 
+impl Definition {
+    pub(super) fn comment_on_index(&self, schema: &Name, index: &Name) -> Option<String> {
+        let (_, text) = self.index_comments.iter().find(|(owner, _)| owner == index)?;
+        Some(comment(&format!("INDEX {}.{}", SQL.quote(schema), SQL.quote(index)), text))
+    }
+}
+
 /// The columns of a `CREATE UNIQUE INDEX` statement, unless it has an expression.
 pub fn unique_columns(create_index: &str, table: &Table) -> Option<Vec<Name>> {
     let column = |written: &str| {
@@ -69,9 +76,7 @@ pub fn rebuild(definition: &Definition, old: &Table, new: &Table) -> Option<Vec<
             None => {}
         }
         indexes.push(create.clone());
-        let comments = definition.index_comments.iter().filter(|(owner, _)| owner == index);
-        let index = format!("INDEX {}.{}", SQL.quote(&old.name.schema), SQL.quote(index));
-        indexes.extend(comments.map(|(_, text)| comment(&index, text)));
+        indexes.extend(definition.comment_on_index(&old.name.schema, index));
     }
 
     let pairs = || old.columns.iter().zip(&new.columns);
@@ -109,7 +114,7 @@ fn comment(object: &str, text: &str) -> String {
 }
 
 /// A column as it was written, with its new type and nullability, and with no key.
-fn restated(definition: &Definition, written: &str, old: &Column, new: &Column) -> Option<String> {
+pub(super) fn restated(definition: &Definition, written: &str, old: &Column, new: &Column) -> Option<String> {
     let mut text = written;
     while let Some(rest) = [" UNIQUE", " PRIMARY KEY", " NOT NULL"].iter().find_map(|words| text.strip_suffix(words)) {
         text = rest;
@@ -148,7 +153,7 @@ fn unquoted(sql: &str) -> impl Iterator<Item = (usize, char)> {
 }
 
 /// The items of a statement's first list in parentheses.
-fn elements(sql: &str) -> Option<Vec<&str>> {
+pub(super) fn elements(sql: &str) -> Option<Vec<&str>> {
     let (mut items, mut start, mut depth) = (Vec::new(), 0, 0_usize);
     for (at, character) in unquoted(sql) {
         match (character, depth) {

@@ -30,7 +30,11 @@ pub fn create_sequence(table: &TableName, identity: &Column) -> String {
 }
 
 fn sequence(table: &TableName, identity: &Column) -> String {
-    SQL.table(&TableName { table: Name::new(format!("{}_{}_sequence", table.table, identity.name)), ..table.clone() })
+    SQL.table(&sequence_name(table, identity))
+}
+
+pub fn sequence_name(table: &TableName, identity: &Column) -> TableName {
+    TableName { table: Name::new(format!("{}_{}_sequence", table.table, identity.name)), ..table.clone() }
 }
 
 pub fn column_definition(table: &TableName, column: &Column) -> String {
@@ -67,4 +71,20 @@ fn list_foreign_key(child: &TableName, key: &ForeignKey) -> Vec<String> {
         .into_iter()
         .chain(key.columns.iter().zip(&key.parent_columns).map(row))
         .collect()
+}
+
+/// Moves the identity past the table's values.
+/// Only the column's default names its sequence, and a sequence's name must be a constant.
+pub fn advance_identity(name: &TableName, column: &Name) -> String {
+    let (table, text) = (SQL.table(name), |text: &str| SQL.text(text, SqlType::LONG_TEXT));
+    format!(
+        "SET VARIABLE \"identity sequence\" = (\n    \
+                SELECT nullif(regexp_extract(\"default\", '^nextval.{{2}}(.*).{{2}}$', 1), '')\n    \
+                FROM (DESCRIBE {table})\n    WHERE lower(column_name) = lower({})\n);\n\
+             SET VARIABLE \"identity next\" = nextval(getvariable('identity sequence'));\n\
+             SELECT setval(getvariable('identity sequence'), greatest(max({}) + 1, getvariable('identity next')), false)\n\
+             FROM {table};",
+        text(column.as_str()),
+        SQL.quote(column),
+    )
 }

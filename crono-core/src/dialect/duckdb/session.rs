@@ -122,7 +122,7 @@ pub fn create_scratch_schema(table: &TableName) -> String {
 }
 
 /// The condition under which a row of a catalog function is in this schema, and `column` names the table.
-fn is_of(table: &TableName, column: &str) -> String {
+pub(super) fn is_of(table: &TableName, column: &str) -> String {
     let [schema, table] = [&table.schema, &table.table].map(|name| SQL.text(name.as_str(), SqlType::LONG_TEXT));
     format!(
         "database_name = current_database() AND crono_name(schema_name) = crono_name({schema}) \

@@ -3,7 +3,7 @@
 use super::{DUCKDB as SQL, DuckDb, macros};
 use crate::dialect::writer::{Rewritten, RowCounter, StatementSyntax, Variable};
 use crate::dialect::{all_of, lines, one_batch};
-use crate::model::{Column, Name, SqlType};
+use crate::model::{Column, InputValue, Name, SqlType};
 
 impl StatementSyntax for DuckDb {
     fn differs(&self, columns: &[&Column]) -> String {
@@ -36,6 +36,14 @@ impl StatementSyntax for DuckDb {
             lines(values.iter().map(|(column, value)| format!("{value} AS {}", SQL.quote(column)))),
             all_of(same_key),
         ))
+    }
+
+    fn present(&self, clock: InputValue) -> &'static str {
+        if clock == InputValue::LocalClock { "CAST(now() AS TIMESTAMP)" } else { "make_timestamp(epoch_us(now()))" }
+    }
+
+    fn types_as_checked(&self) -> bool {
+        false
     }
 
     fn variable(&self, name: &Name) -> String {

@@ -5,6 +5,7 @@ pub mod alter;
 mod changes;
 #[cfg(feature = "compiler")]
 mod conversions;
+pub mod copies;
 #[cfg(feature = "compiler")]
 mod expressions;
 #[cfg(feature = "compiler")]
@@ -21,6 +22,7 @@ pub mod session;
 #[cfg(feature = "compiler")]
 mod statements;
 mod surroundings;
+pub mod views;
 
 use chrono::NaiveDateTime;
 
@@ -142,5 +144,16 @@ impl Dialect for Postgres {
     fn null_safe_equal(&self, left: &str, right: &str) -> String {
         let side = |is_left: bool| format!("ARRAY[CASE WHEN {is_left} THEN {left} ELSE {right} END]");
         format!("{} = {}", side(true), side(false))
+    }
+
+    fn exact_values(&self, value: &str, ty: SqlType) -> Vec<String> {
+        vec![if ty.is_text() { format!("{value} COLLATE \"C\"") } else { value.to_owned() }]
+    }
+
+    fn view_definition(&self, view: &TableName) -> String {
+        let name = self.text(&POSTGRES.table(view), SqlType::LONG_TEXT);
+        format!(
+            "SELECT pg_catalog.pg_get_viewdef(oid) FROM pg_catalog.pg_class WHERE oid = pg_catalog.to_regclass({name}) AND relkind = 'v';"
+        )
     }
 }

@@ -1,9 +1,9 @@
 //! Temporary tables and identities on PostgreSQL.
 
 use super::changes::ROW_IDENTITY;
-use super::{POSTGRES as SQL, Postgres, schema, stored_name};
+use super::{POSTGRES as SQL, Postgres, schema};
 use crate::dialect::writer::{Passed, ProcedureSyntax, TemporaryDefinition};
-use crate::model::{Column, Index, Name, SqlType, TableName};
+use crate::model::{Column, Index, Name, TableName};
 use crate::syntax::Numbering;
 
 impl ProcedureSyntax for Postgres {
@@ -49,17 +49,7 @@ impl ProcedureSyntax for Postgres {
     }
 
     fn advance_identity(&self, table: &TableName, column: &Name) -> Option<String> {
-        let (table, text) = (SQL.table(table), |text: &str| SQL.text(text, SqlType::LONG_TEXT));
-        Some(format!(
-            "SELECT setval(s.name, t.highest)\n\
-             FROM (SELECT CAST(pg_get_serial_sequence({}, {}) AS regclass) AS name) AS s\n\
-             JOIN pg_catalog.pg_sequence AS q ON q.seqrelid = s.name\n\
-             CROSS JOIN (SELECT max({}) AS highest FROM {table}) AS t\n\
-             WHERE t.highest >= coalesce(pg_sequence_last_value(s.name), q.seqstart);",
-            text(&table),
-            text(&stored_name(column)),
-            SQL.quote(column),
-        ))
+        Some(schema::advance_identity(table, column))
     }
 
     fn call(&self, _: &str, _: &[Passed], _: Option<&Name>) -> Option<String> {

@@ -1,8 +1,10 @@
 //! Table upkeep on PostgreSQL, which names indexes and constraints itself.
 
-use super::POSTGRES as SQL;
+use super::{POSTGRES as SQL, stored_name};
 use crate::dialect::lines;
-use crate::model::{Column, Fill, ForeignKey, Index, IndexKind, SchemaChange, SqlType, Table, TableName, Validity};
+use crate::model::{
+    Column, Fill, ForeignKey, Index, IndexKind, Name, SchemaChange, SqlType, Table, TableName, Validity,
+};
 
 pub fn change(table: &Table, validity: Option<&Validity>, change: &SchemaChange) -> Vec<String> {
     let name = SQL.table(&table.name);
@@ -66,4 +68,19 @@ fn create_index(table: &TableName, index: &Index, validity: Option<&Validity>) -
         ),
         None => format!("CREATE INDEX {on};"),
     }
+}
+
+/// Moves the identity past the table's values.
+pub fn advance_identity(table: &TableName, column: &Name) -> String {
+    let (table, text) = (SQL.table(table), |text: &str| SQL.text(text, SqlType::LONG_TEXT));
+    format!(
+        "SELECT setval(s.name, t.highest)\n\
+             FROM (SELECT CAST(pg_get_serial_sequence({}, {}) AS regclass) AS name) AS s\n\
+             JOIN pg_catalog.pg_sequence AS q ON q.seqrelid = s.name\n\
+             CROSS JOIN (SELECT max({}) AS highest FROM {table}) AS t\n\
+             WHERE t.highest >= coalesce(pg_sequence_last_value(s.name), q.seqstart);",
+        text(&table),
+        text(&stored_name(column)),
+        SQL.quote(column),
+    )
 }

@@ -2,7 +2,7 @@
 
 use super::{POSTGRES as SQL, Postgres, helpers};
 use crate::dialect::writer::{Rewritten, RowCounter, StatementSyntax, Variable};
-use crate::model::{Column, Name};
+use crate::model::{Column, InputValue, Name};
 
 /// One row, with a column for each variable.
 const VARIABLES: &str = "pg_temp.crono_variables";
@@ -41,6 +41,18 @@ impl StatementSyntax for Postgres {
             format!("s.{0}{collation} IS DISTINCT FROM t.{0}", SQL.quote(&column.name))
         };
         columns.iter().map(differs).collect::<Vec<_>>().join("\nOR ")
+    }
+
+    fn present(&self, clock: InputValue) -> &'static str {
+        if clock == InputValue::LocalClock {
+            "CAST(statement_timestamp() AS timestamp)"
+        } else {
+            "(statement_timestamp() AT TIME ZONE 'UTC')"
+        }
+    }
+
+    fn types_as_checked(&self) -> bool {
+        false
     }
 
     fn variable(&self, name: &Name) -> String {

@@ -92,7 +92,7 @@ impl Dependent {
         }
     }
 
-    fn removal(&self) -> String {
+    pub(super) fn removal(&self) -> String {
         let (table, name) = (SQL.table(&self.table), SQL.quote(&self.name));
         match &self.kind {
             Kind::Index(index) if !index.is_constraint => format!("DROP INDEX {name} ON {table};"),
@@ -101,7 +101,7 @@ impl Dependent {
         }
     }
 
-    fn creation(&self) -> Vec<String> {
+    pub(super) fn creation(&self) -> Vec<String> {
         let (table, name) = (SQL.table(&self.table), SQL.quote(&self.name));
         let constraint = |enforcement: &Enforcement, body: String| {
             let check = if enforcement.is_untrusted { " WITH NOCHECK" } else { "" };

@@ -4,6 +4,7 @@ pub mod bulk;
 pub mod catalog;
 #[cfg(feature = "compiler")]
 mod changes;
+pub mod copies;
 pub mod dependents;
 #[cfg(feature = "compiler")]
 mod expressions;
@@ -14,6 +15,7 @@ pub mod masks;
 mod procedures;
 #[cfg(feature = "compiler")]
 mod queries;
+pub mod renames;
 pub mod schema;
 pub mod session;
 #[cfg(feature = "compiler")]
@@ -127,6 +129,29 @@ impl Dialect for SqlServer {
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String {
         format!("({left} = {right} OR ({left} IS NULL AND {right} IS NULL))")
+    }
+
+    /// A collation hides case and accents, and even a binary one hides trailing spaces.
+    fn exact_values(&self, value: &str, ty: SqlType) -> Vec<String> {
+        let length = format!("DATALENGTH({value})");
+        // Unicode, since changing the collation of other text would change its code page.
+        let as_unicode = |length: Length| format!("CAST({value} AS nvarchar({length})) COLLATE Latin1_General_BIN2");
+        match ty {
+            SqlType::NChar(_) | SqlType::NVarChar(_) => vec![format!("{value} COLLATE Latin1_General_BIN2"), length],
+            SqlType::Char(n) | SqlType::VarChar(Length::Of(n)) if n <= 4000 => vec![as_unicode(Length::Of(n)), length],
+            SqlType::Xml => vec![as_unicode(Length::Max)],
+            ty if ty.is_text() => vec![as_unicode(Length::Max), length],
+            SqlType::Image => vec![format!("CAST({value} AS varbinary(max))"), length],
+            SqlType::VarBinary(_) => vec![value.to_owned(), length],
+            SqlType::DateTimeOffset(_) => vec![value.to_owned(), format!("DATEPART(tzoffset, {value})")],
+            _ => vec![value.to_owned()],
+        }
+    }
+
+    /// The definition is NULL for a login that may not see it.
+    fn view_definition(&self, view: &TableName) -> String {
+        let name = self.text(&SQL_SERVER.table(view), SqlType::NVarChar(Length::Of(4000)));
+        format!("SELECT OBJECT_DEFINITION(object_id) FROM sys.views WHERE object_id = OBJECT_ID({name});")
     }
 }
 

@@ -49,10 +49,8 @@ impl ProcedureSyntax for SqlServer {
         ""
     }
 
-    /// The option belongs to the connection, and would outlast a failure.
     fn with_given_identities(&self, table: &str, batch: String) -> String {
-        let [on, off] = ["ON", "OFF"].map(|value| format!("SET IDENTITY_INSERT {table} {value};"));
-        format!("{on}\nBEGIN TRY\n{batch}\nEND TRY\nBEGIN CATCH\n{off}\nTHROW;\nEND CATCH;\n{off}")
+        schema::with_given_identities(table, &batch)
     }
 
     fn advance_identity(&self, _: &TableName, _: &Name) -> Option<String> {

@@ -130,3 +130,9 @@ pub fn object_name(prefix: &str, table: &TableName, columns: &[Name], parent: Op
     let stem: String = parts.join("_").chars().take(STEM_CHARACTERS).collect();
     Name::new(format!("{stem}_{hash}"))
 }
+
+/// Lets a batch give the table's identity its values. The option belongs to the connection, and would outlast a failure.
+pub(super) fn with_given_identities(table: &str, batch: &str) -> String {
+    let [on, off] = ["ON", "OFF"].map(|value| format!("SET IDENTITY_INSERT {table} {value};"));
+    format!("{on}\nBEGIN TRY\n{batch}\nEND TRY\nBEGIN CATCH\n{off}\nTHROW;\nEND CATCH;\n{off}")
+}

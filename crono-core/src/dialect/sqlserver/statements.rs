@@ -3,7 +3,7 @@
 use super::{SQL_SERVER as SQL, SqlServer};
 use crate::dialect::writer::{Rewritten, RowCounter, StatementSyntax, Variable};
 use crate::dialect::{indented, lines, one_batch, wrapped};
-use crate::model::{Column, Length, Name, SqlType};
+use crate::model::{Column, InputValue, Name, SqlType};
 
 /// Parameters and `DECLARE`s are evaluated once into this one-row table, since a variable lasts
 /// only for its batch.
@@ -13,7 +13,7 @@ impl StatementSyntax for SqlServer {
     fn differs(&self, columns: &[&Column]) -> String {
         // `EXCEPT` takes NULL for equal to NULL. The groups keep a select list within its limit.
         let group = |columns: &[&Column]| {
-            let side = |alias| wrapped(columns.iter().flat_map(|column| exact_values(alias, column)));
+            let side = |alias| wrapped(columns.iter().flat_map(|column| SQL.exact_column(alias, column)));
             format!("EXISTS (\n{}\n)", indented(&format!("SELECT {}\nEXCEPT\nSELECT {}", side("s"), side("t"))))
         };
         columns.chunks(400).map(group).collect::<Vec<_>>().join("\nOR ")
@@ -29,6 +29,14 @@ impl StatementSyntax for SqlServer {
 
     fn rewrite(&self, _: &Rewritten) -> Option<String> {
         None
+    }
+
+    fn present(&self, clock: InputValue) -> &'static str {
+        if clock == InputValue::LocalClock { "SYSDATETIME()" } else { "SYSUTCDATETIME()" }
+    }
+
+    fn types_as_checked(&self) -> bool {
+        true
     }
 
     fn variable(&self, name: &Name) -> String {
@@ -86,23 +94,4 @@ impl StatementSyntax for SqlServer {
 
 fn storable(ty: SqlType) -> SqlType {
     if ty == SqlType::RowVersion { SqlType::Binary(8) } else { ty }
-}
-
-/// Values that are all equal only if the column's are identical. A collation hides case and accents,
-/// and even a binary one hides trailing spaces.
-fn exact_values(alias: &str, column: &Column) -> Vec<String> {
-    let value = format!("{alias}.{}", SQL.quote(&column.name));
-    let length = format!("DATALENGTH({value})");
-    // Unicode, since changing the collation of other text would change its code page.
-    let as_unicode = |length: Length| format!("CAST({value} AS nvarchar({length})) COLLATE Latin1_General_BIN2");
-    match column.ty {
-        SqlType::NChar(_) | SqlType::NVarChar(_) => vec![format!("{value} COLLATE Latin1_General_BIN2"), length],
-        SqlType::Char(n) | SqlType::VarChar(Length::Of(n)) if n <= 4000 => vec![as_unicode(Length::Of(n)), length],
-        SqlType::Xml => vec![as_unicode(Length::Max)],
-        ty if ty.is_text() => vec![as_unicode(Length::Max), length],
-        SqlType::Image => vec![format!("CAST({value} AS varbinary(max))"), length],
-        SqlType::VarBinary(_) => vec![value, length],
-        SqlType::DateTimeOffset(_) => vec![format!("DATEPART(tzoffset, {value})"), value],
-        _ => vec![value],
-    }
 }

@@ -88,6 +88,10 @@ impl Writer {
             LoadOperation::ListPlaceholders => live(LiveSql::ListPlaceholders(self.filling(work), work.diff_table())),
             LoadOperation::FillPlaceholders => live(LiveSql::FillPlaceholders(self.filling(work))),
             LoadOperation::SparePlaceholders => live(LiveSql::SparePlaceholders(work.diff_table())),
+            LoadOperation::CountRestated => optional(self.count_restated(work)),
+            LoadOperation::Restate => optional(self.restate(work)),
+            LoadOperation::CompareColumns => live(LiveSql::CompareColumns(work.source.clone())),
+            LoadOperation::Pairing(operation) => self.pairing_operation(work, operation).into(),
             LoadOperation::Member(operation) => optional(self.member_operation(work, operation)),
             LoadOperation::Events(operation) => self.event_operation(work, operation).unwrap_or_else(|| optional(None)),
             LoadOperation::Timeline(operation) => {

@@ -1,5 +1,6 @@
 //! Writes a plan as SQL. What differs between engines comes from their [`Syntax`].
 
+mod backfills;
 mod budget;
 mod capture;
 mod diff;
@@ -26,6 +27,7 @@ mod syntax {
 mod timeline;
 mod value;
 mod variables;
+mod view;
 mod writes;
 
 pub use budget::Excess;
@@ -60,6 +62,14 @@ enum Origin {
     SourceHorizon(Name),
 }
 
+/// How long the SQL that is being written is used.
+#[derive(Clone, Copy, PartialEq)]
+enum Lifetime {
+    Run,
+    /// The database keeps it, as it does a view's query, so it can use none of the run's variables.
+    Stored,
+}
+
 struct Writer {
     syntax: &'static dyn Syntax,
     dialect: &'static dyn Dialect,
@@ -73,6 +83,7 @@ struct Writer {
     materialized: Vec<String>,
     imports: imports::Imports,
     budget: budget::Budget,
+    lifetime: Lifetime,
 }
 
 impl Writer {
@@ -92,6 +103,7 @@ impl Writer {
             materialized: Vec::new(),
             imports: imports::Imports::of(imports),
             budget: Default::default(),
+            lifetime: Lifetime::Run,
         }
     }
 
@@ -113,6 +125,9 @@ impl Writer {
     }
 
     fn clock(&mut self, stem: &str, reading: InputValue) -> String {
+        if self.lifetime == Lifetime::Stored {
+            return self.syntax.present(reading).to_owned();
+        }
         let name = self.own_variable(stem, SqlType::INSTANT, Origin::Input(reading));
         self.variable(&name)
     }

@@ -2,9 +2,10 @@
 
 use super::diff::Work;
 use super::{Excess, Writer};
-use crate::model::{Copying, Engine, LiveSql, OutputId, Parameter, Program, Sql, Statement, Target};
+use crate::dialect::{SAMPLES, wrapped};
+use crate::model::{Column, Copying, Engine, LiveSql, Name, OutputId, Parameter, Program, Sql, Statement, Target};
 use crate::plan::{Frame, Operation, Plan, TableOperation};
-use crate::typed::{Body, Condition};
+use crate::typed::{Body, Condition, Query};
 
 pub fn write_program(engine: Engine, body: &Body, plan: Plan, parameters: &[Parameter]) -> Result<Program, Excess> {
     let mut writer = Writer::new(engine, &body.imports);
@@ -27,7 +28,14 @@ pub fn write_program(engine: Engine, body: &Body, plan: Plan, parameters: &[Para
             _ => {}
         }
     }
-    let all_sql = written.iter().flat_map(Sql::texts).map(String::as_str).collect::<Vec<_>>().join("\n");
+    // A view brings its own helper functions.
+    let all_sql = written
+        .iter()
+        .filter(|_| body.view().is_none())
+        .flat_map(Sql::texts)
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join("\n");
     let statements =
         plan.statements.into_iter().zip(written).map(|(Statement { heading, sql, arguments }, written)| {
             let sql = match sql {
@@ -63,6 +71,8 @@ impl Writer {
                 self.imports.restore(readings);
                 sql.into()
             }
+            Operation::Samples(query, columns) => self.samples(query, columns).into(),
+            Operation::View(view) => self.view(view),
             Operation::Select(query) => {
                 let text = self.query(query);
                 self.finish_query(&text).into()
@@ -88,6 +98,20 @@ impl Writer {
             TableOperation::Repeats(key) => dialect.duplicate_keys(&dialect.table(name), key, target.history()).into(),
             TableOperation::UnenforcedRepeats(index) => Sql::Live(output, LiveSql::RepeatedValues(index.clone())),
         }
+    }
+
+    /// Returns the finished statement for the first rows of a query, in the form that the other checks give their samples.
+    fn samples(&mut self, query: &Query, columns: &[Column]) -> String {
+        let shown = columns.iter().map(|column| self.dialect.sample(self.qualified("t", &column.name), column.ty));
+        let items = wrapped([format!("{}(*) OVER ()", self.dialect.count()), "1".to_owned()].into_iter().chain(shown));
+        let keys = wrapped(columns.iter().filter(|it| it.ty.can_be_indexed()).map(|it| self.qualified("t", &it.name)));
+        let order = if keys.is_empty() { keys } else { format!("\nORDER BY {keys}") };
+        // A subquery of T-SQL must name each of its columns.
+        let numbered =
+            (1..=query.selects().first().map_or(0, |it| it.items.len())).map(|it| Name::new(format!("column_{it}")));
+        let named = if columns.is_empty() { query.clone().renamed(&Vec::from_iter(numbered)) } else { query.clone() };
+        let rest = format!("{items}\nFROM {} AS t{order}", self.subquery(&named));
+        self.finish_query(&self.dialect.select_first(SAMPLES, &rest))
     }
 
     /// The finished statement that returns a row if the condition holds.

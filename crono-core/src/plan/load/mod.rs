@@ -1,5 +1,6 @@
 //! The steps of one of Crono's own loads: its query's rows are read, checked, compared with the target and written.
 
+mod backfills;
 mod dry_run;
 mod events;
 mod guards;
@@ -44,11 +45,13 @@ pub struct LoadPlanner<'a, 'p> {
     picked: Counter,
     /// The placeholders that have got their values.
     filled: Counter,
+    /// The current versions that have been corrected in place.
+    restated: Counter,
 }
 
 impl<'a, 'p> LoadPlanner<'a, 'p> {
     pub fn new(builder: &mut Builder<'a>, position: usize, plan: &'p LoadPlan<'a>, output: Destination<'a>) -> Self {
-        let [source, rereads, fills_new_column, picked, filled] = builder.counters();
+        let [source, rereads, fills_new_column, picked, filled, restated] = builder.counters();
         Self {
             position,
             plan,
@@ -63,6 +66,7 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
             fills_new_column,
             picked,
             filled,
+            restated,
         }
     }
 
@@ -76,7 +80,7 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
     }
 
     pub fn switch(&self) -> Option<(&'a Name, Counter)> {
-        self.plan.load.reread.as_ref().map(|reread| (&reread.switch, self.rereads))
+        self.plan.load.switch().map(|switch| (switch, self.rereads))
     }
 
     pub fn create_work_tables(&mut self, builder: &mut Builder<'a>) -> Steps {
@@ -140,7 +144,8 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
         // The diff has the filled placeholders too, if the load updates every matched row or its events date its versions.
         let is_in_diff = self.plan.strategy.on_match == OnMatch::Update || self.plan.timeline.is_some();
         let filled = if is_in_diff { Amount::default() } else { self.filled.into() };
-        [inserted, self.keys(&[Change::Changed, Change::Rewritten]) + filled, self.keys(&[Change::Absent])]
+        let restated = if self.plan.table.can_restate() { self.restated.into() } else { Amount::default() };
+        [inserted, self.keys(&[Change::Changed, Change::Rewritten]) + filled + restated, self.keys(&[Change::Absent])]
     }
 
     fn counter(&self, change: Change) -> Counter {

@@ -87,9 +87,15 @@ impl<'a> LoadPlanner<'a, '_> {
             dropping,
             self.reduce(builder),
             self.check_source(builder, Reading::Staged),
+            self.pair_by_cursor(builder),
             when(
                 !inserts_all.clone(),
-                [self.drop_known_rows(builder), phase(Phase::Diff, self.count_changes(builder))].concat(),
+                [
+                    self.follow_undeclared_renames(builder),
+                    self.drop_known_rows(builder),
+                    phase(Phase::Diff, self.count_changes(builder)),
+                ]
+                .concat(),
             ),
         ];
 
@@ -198,7 +204,8 @@ impl<'a> LoadPlanner<'a, '_> {
 
     fn count_changes(&mut self, builder: &mut Builder<'a>) -> Steps {
         if self.plan.diff.is_some() {
-            let filling = [self.fill_added_columns(builder), self.fill_placeholders(builder)].concat();
+            let filling =
+                [self.fill_added_columns(builder), self.fill_placeholders(builder), self.restate(builder)].concat();
             let diffing = match self.plan.timeline {
                 Some(_) => self.diff_timeline(builder),
                 None => self.fill_diff(builder),

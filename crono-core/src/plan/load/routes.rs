@@ -107,6 +107,7 @@ impl<'a> LoadPlanner<'a, '_> {
             Test::any([inserts_all, self.can_diff_in_place().into()]),
             !output.is(Fact::HasAddedColumns),
             !self.is_rereading(),
+            !self.is_backfill(),
             !self.may_have_placeholders(),
             output.is(Fact::HasColumns(columns.collect())),
             Test::AreOrdinary(stored),

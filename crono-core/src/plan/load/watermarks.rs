@@ -40,8 +40,8 @@ impl<'a> LoadPlanner<'a, '_> {
         let has_new_column =
             Test::any([output.is(Fact::HasAddedValues), Test::all([output.is(Fact::WasLoadedOtherwise), may_be_new])]);
         let steps = [
-            when(stays_null, output.warn(Notice::OldRowsStayNull)),
-            future,
+            when(!Test::IsFullRefresh, [when(stays_null, output.warn(Notice::OldRowsStayNull)), future].concat()),
+            self.refresh_or_warn(),
             self.pass_over_fillers(builder),
             when(
                 Test::all([can_reread.into(), has_new_column]),
@@ -145,7 +145,15 @@ impl<'a> LoadPlanner<'a, '_> {
             when(Test::all([self.fills_new_column.is_positive(), has_empty_columns]), filling),
             when(Test::all([has_cursor.into(), self.source.is_positive()]), dropping),
         ];
-        when(Test::all([self.plan.prune.is_some().into(), self.is_rereading()]), steps.concat())
+        when(Test::all([self.plan.prune.is_some().into(), self.is_rereading(), !Test::IsFullRefresh]), steps.concat())
+    }
+
+    /// A column that was renamed without a word must not pass for a new one, or a change of its values would start no version.
+    pub(super) fn follow_undeclared_renames(&mut self, builder: &mut Builder<'a>) -> Steps {
+        let heading = "See whether a new column is an old one under another name";
+        let comparing = self.statement(builder, heading, LoadOperation::CompareColumns);
+        let test = Test::all([self.plan.table.can_restate().into(), self.output.is(Fact::HasAddedValues)]);
+        when(test, self.output.task(Task::FollowUndeclaredRenames(comparing)))
     }
 
     /// A new column of a history table starts no versions, so the current ones get its values first.

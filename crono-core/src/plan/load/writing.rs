@@ -39,7 +39,14 @@ impl<'a> LoadPlanner<'a, '_> {
         let [note_orphans, refuse_orphans] = output.keep_references(builder);
         [
             when(has_work.clone(), [note_orphans, writing, self.confirm_updates(builder), refuse_orphans].concat()),
-            self.check_written(builder, Test::any([has_work, self.filled.is_positive()])),
+            self.check_written(
+                builder,
+                Test::any([
+                    has_work,
+                    self.filled.is_positive(),
+                    Test::all([self.plan.table.can_restate().into(), self.restated.is_positive()]),
+                ]),
+            ),
         ]
         .concat()
     }

@@ -2,13 +2,13 @@
 //! follows must then put each group back whole.
 
 use super::filling::Filling;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::model::{Allowance, Comparison, Index, Name, listed};
 use crate::review::origin::Origin;
 use crate::review::rows::Shared;
 use crate::review::walk::Refill;
-use crate::review::{Company, Objections};
-use crate::typed::{Action, Assertion, Condition, Picked, Select, Source, Standard, Value, ValueKind};
+use crate::review::{Company, Objections, standard};
+use crate::typed::{Action, Assertion, Condition, Evidence, Picked, Select, Source, Standard, Value, ValueKind};
 
 const HELP: &str = "read every row of each changed group, or delete by all the columns of the table's key";
 
@@ -72,6 +72,9 @@ pub fn review(
     if !matched.any(|side| origins.iter().any(|origin| origin.columns().contains(&side))) {
         return None;
     }
+    if standard::partial_totals(&refill.rows.columns, objections) {
+        return None;
+    }
     let mut shared = Shared::of_groups(&origins, &refill.equalities, company.tables);
     let hiding = refill.rows.selection.watermarks().find(|hiding| !shared.decides(hiding))?;
     let (table, names) = (filling.table, listed(columns));
@@ -86,7 +89,12 @@ pub fn review(
          are put back; {HELP}; if you mean it, write `{}`",
         Allowance::Partial
     );
-    Some(Assertion { failure: removes_group(removal)?, message })
+    Some(Assertion {
+        failure: removes_group(removal)?,
+        message,
+        severity: Severity::Error,
+        evidence: Evidence::Nothing,
+    })
 }
 
 /// Returns the condition under which a statement deletes a row that shares its matched columns with another.

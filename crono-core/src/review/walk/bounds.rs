@@ -200,7 +200,7 @@ impl Walker<'_> {
 
     /// Lets a keyed load read the rows that tie with its watermark again.
     fn widen(&mut self, condition: &mut Condition, bound: &Bound, verdict: &mut Verdict, place: Place) {
-        if matches!(self.widening, Widening::Nothing) {
+        if matches!(self.widening, Widening::Nothing | Widening::Switched { .. }) {
             return;
         }
         let raw = self.raw_comparison(condition);

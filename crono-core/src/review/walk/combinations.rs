@@ -151,7 +151,9 @@ impl Walker<'_> {
 
     /// Lets a run take the watermark for NULL, so that it reads what a first run would.
     fn blank_on_demand(&self, value: &mut Value, watermark: &Origin) {
-        let Widening::Keyed { columns, switch } = self.widening else { return };
+        let (Widening::Keyed { columns, switch } | Widening::Switched { columns, switch }) = self.widening else {
+            return;
+        };
         if watermark.traits.mark.as_ref().is_some_and(|mark| columns.contains(&mark.column)) {
             let switch = Value { kind: ValueKind::Variable(switch.clone()), ..Value::integer(0) };
             let is_off = Condition::Compare { left: switch, operator: Comparison::Equal, right: Value::integer(0) };

@@ -20,6 +20,8 @@ pub struct Refill {
     /// The removal picks these rows, and compares with watermarks at `removed_bounds`.
     pub removed: Selection,
     pub removed_bounds: Vec<Bound>,
+    /// Whether the query itself reads the table, as one that passes over the rows which are there does.
+    pub names_target_again: bool,
 }
 
 /// `statements` are the query's definitions. Among them may be one that removes rows of `target`.
@@ -52,11 +54,13 @@ pub fn refill_of(
             _ => {}
         }
     }
+    walker.named.remove(target);
     let (rows, findings) = (walker.query(&mut query), walker.findings);
     Refill {
         rows,
         bounds: [findings.bounds, findings.foreign_bounds].concat(),
         equalities: findings.equalities,
+        names_target_again: walker.named.contains(target),
         ..refill
     }
 }

@@ -1,7 +1,5 @@
 //! Which database hands out the row versions that a watermark is compared with.
 
-use std::iter::once;
-
 use super::Walker;
 use super::conditions::span_of;
 use crate::model::{SqlType, Table, TableName};
@@ -33,14 +31,12 @@ impl Walker<'_> {
 
     /// One entry for each way in which the load may reach the column. None stands for a counter that is not known.
     fn counters(&self, column: &Origin) -> Vec<Option<VersionCounter>> {
-        let (catalog, config) = (&self.company.tables.project.catalog, self.company.tables.config());
+        let (tables, config) = (self.company.tables, self.company.tables.config());
         let Some((table, _)) = column.stored().filter(|_| is_row_version(column)) else { return vec![None] };
-        let behind = |name: &TableName| catalog.through_views(once(name.clone()), config);
+        let behind = |name: &TableName| tables.through_views(name);
         // Of a view whose query is not known, any table that may have a row version counts.
         let mut holders = behind(table);
-        holders.retain(|name| {
-            catalog.view(name).is_none() && (name == table || self.company.tables.get(name).is_none_or(has_row_version))
-        });
+        holders.retain(|name| !tables.is_view(name) && (name == table || tables.get(name).is_none_or(has_row_version)));
         let mut counters = Vec::new();
         for named in self.named.iter().filter(|named| behind(named).contains(table)) {
             counters.extend(holders.iter().map(|holder| match config.provider(named) {

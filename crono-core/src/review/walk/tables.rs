@@ -1,11 +1,9 @@
 //! The rows of a stored table or a view, with what earlier loads and the view's own query say of them.
 
-use std::iter::once;
 use std::rc::Rc;
 
 use super::conditions::Place;
 use super::{Walker, Widening};
-use crate::check::view_query;
 use crate::diagnostic::Span;
 use crate::model::{Fill, Name, SqlType, TableName};
 use crate::review::DEEPEST_VIEW;
@@ -28,9 +26,8 @@ impl Walker<'_> {
 
     /// The engine runs a view as it is, so its comparisons are not completed, and none has a place in the load's text.
     fn view(&mut self, name: &TableName) -> Option<Rows> {
-        let project = self.company.tables.project;
-        let view = project.catalog.view(name).filter(|_| self.view_depth < DEEPEST_VIEW)?;
-        let mut query = view_query(project, view).filter(|query| !is_stand_in(query))?.clone();
+        let query = (self.view_depth < DEEPEST_VIEW).then(|| self.company.tables.view_query(name))?;
+        let mut query = query.filter(|query| !is_stand_in(query))?.into_owned();
         let mut inner = Walker::new(self.company, (self.target, self.strategy), self.outputs, &Widening::Nothing);
         (inner.view_depth, inner.place, inner.stored) =
             (self.view_depth + 1, Place::Filter, std::mem::take(&mut self.stored));
@@ -47,9 +44,8 @@ impl Walker<'_> {
 
     /// A view over the target alone stands for the target. One that reads other tables too may hide their rows by it.
     fn opaque(&self, name: &TableName) -> Rows {
-        let (catalog, config) = (&self.company.tables.project.catalog, self.company.tables.config());
-        let mut read = catalog.through_views(once(name.clone()), config);
-        read.retain(|name| catalog.view(name).is_none());
+        let mut read = self.company.tables.through_views(name);
+        read.retain(|name| !self.company.tables.is_view(name));
         let has_target = read.contains(self.target);
         let is_target = has_target && read.len() == 1;
         let selection =

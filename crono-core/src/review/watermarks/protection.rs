@@ -1,13 +1,14 @@
 //! What a run needs so that a load's watermarks neither pass over rows nor repeat them.
 
 use super::Rereading;
+use super::refresh::refresh;
 use crate::model::{Comparison, Name, Parameter, TableName};
 use crate::review::Subject;
 use crate::review::origin::Origin;
 use crate::review::rows::{Cause, Hiding};
 use crate::review::walk::{Findings, Widening};
 use crate::typed::{
-    Body, Condition, Item, Load, Pruning, Reread, Select, Source, SourceKind, Statement, Undated, Value,
+    Body, Condition, Item, Load, Pruning, Refresh, Reread, Select, Source, SourceKind, Statement, Undated, Value,
 };
 
 /// `walk` walks the written body again, and `switch` is a name that no variable has.
@@ -22,7 +23,7 @@ pub fn protected(
     for bound in findings.bounds.iter().filter(|_| subject.has_watermark()) {
         columns.extend((!columns.contains(&bound.mark.column)).then(|| bound.mark.column.clone()));
     }
-    let mut reread = None;
+    let (mut reread, refresh) = (None, refresh(subject, &columns, switch.clone()));
     if subject.is_widened() && !columns.is_empty() {
         let widened;
         (body, widened) = walk(&Widening::Keyed { columns: columns.clone(), switch: switch.clone() });
@@ -33,6 +34,8 @@ pub fn protected(
         };
         let compares_values = subject.rereading() == Rereading::Harmless;
         reread = Some(Reread { switch, pruning, compares_values, undated: undated(subject, &body) });
+    } else if let Ok(Refresh::Switched(_) | Refresh::ByCursor(_)) = refresh {
+        (body, _) = walk(&Widening::Switched { columns: columns.clone(), switch });
     } else if subject.outline.strategy.reads_events() && !columns.is_empty() {
         (body, _) = walk(&Widening::Remembered { columns: columns.clone() });
     }
@@ -43,6 +46,8 @@ pub fn protected(
     }
     if let Some(load) = body.loads_mut().next() {
         (load.watermark_columns, load.reread) = (columns, reread);
+        (load.obstacle_to_refresh, load.refresh) =
+            (refresh.as_ref().err().copied(), refresh.unwrap_or(Refresh::AsItIs));
         load.has_pinned_watermark = findings.bounds.iter().any(|bound| bound.mark.is_pinned);
     }
     body

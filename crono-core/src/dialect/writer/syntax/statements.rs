@@ -1,7 +1,7 @@
 //! What differs between engines in variables, work tables and the diff.
 
 use crate::dialect::writer::Variable;
-use crate::model::{Column, Name};
+use crate::model::{Column, InputValue, Name};
 
 /// How the statement that fills a diff comes to know how many source rows it read.
 #[derive(Clone, Copy, Default)]
@@ -33,6 +33,12 @@ pub trait StatementSyntax {
 
     /// The condition under which `s` and `t` are not identical in these columns.
     fn differs(&self, columns: &[&Column]) -> String;
+
+    /// Returns the engine's own reading of a clock, for SQL that outlasts the run.
+    fn present(&self, clock: InputValue) -> &'static str;
+
+    /// Whether the engine gives every value the very type that the checker has worked out.
+    fn types_as_checked(&self) -> bool;
 
     fn variable(&self, name: &Name) -> String;
 

@@ -1,0 +1,39 @@
+//! Copying a table for an environment on SQL Server.
+
+use crono_core::dialect::sqlserver::{catalog::DEFAULTS, copies};
+use crono_core::model::{Fill, IndexKind, Name, SchemaChange, Table, TableName, Validity};
+
+use super::Connection;
+use super::catalog::quoted;
+use crate::Error;
+use crate::driver::catalog::{obstacle, shared_sequence};
+use crate::driver::{Catalog, Ddl, Queries, unexpected_answer};
+use crate::value::Value;
+
+pub async fn copy(
+    session: &mut Connection,
+    original: &Table,
+    copy: &TableName,
+    validity: Option<&Validity>,
+    ddl: &mut Ddl,
+) -> Result<(), Error> {
+    if let Some(column) = original.columns.iter().find(|column| column.fill == Fill::Computed) {
+        return Err(obstacle(format!("the copy would not compute {}", column.name)));
+    }
+    let mut defaults = Vec::new();
+    for row in session.query(DEFAULTS, &[quoted(&original.name)]).await? {
+        let [_, Value::Text(value), Value::Text(column)] = &row[..] else { return Err(unexpected_answer()) };
+        if value.to_uppercase().contains("NEXT VALUE FOR") {
+            return Err(shared_sequence(column));
+        }
+        defaults.push((Name::new(column), value.clone()));
+    }
+    ddl.run(session, copies::copy(original, copy, &defaults)).await?;
+    let table = Table { name: copy.clone(), ..original.clone() };
+    // The filter of an index is known only where it picks current versions.
+    for index in original.indexes.iter().filter(|it| it.kind != IndexKind::UniqueAmongCurrent || validity.is_some()) {
+        let statements = session.schema_change(&table, validity, &SchemaChange::AddIndex(index.clone())).await?;
+        ddl.run(session, statements).await?;
+    }
+    Ok(())
+}
