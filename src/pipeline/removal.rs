@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Options, Pipeline};
 use crate::driver::{Session, misconfigured};
-use crate::run::objects::{KINDS, Objects, SCHEMA, TABLE, VIEW};
+use crate::run::objects::{KINDS, Objects, SCHEMA, SEQUENCE, TABLE, VIEW, sequences};
 use crate::run::{Environment, lock_tables};
 use crate::{Error, Warehouse};
 
@@ -85,7 +85,11 @@ async fn drop_objects(
     });
     let targets = pipeline.loads.iter().flat_map(|load| load.targets()).map(|name| environment.place(name));
     let memories = tables.iter().cloned().chain(targets).map(|table| Memory::name(&table, &log));
-    doomed.extend(memories.chain(own_tables(&log)).map(|name| (TABLE, name)));
+    doomed.extend(memories.map(|name| (TABLE, name)));
+    for table in own_tables(&log) {
+        doomed.push((TABLE, table.name.clone()));
+        doomed.extend(sequences(session.engine(), &table).into_iter().map(|name| (SEQUENCE, name)));
+    }
 
     let mut dropped = Vec::new();
     for (kind, name) in doomed {

@@ -1,10 +1,9 @@
 //! An environment, in which a load starts from its own copy of each of production's tables that it writes.
 
-use crono_core::dialect::duckdb::sequence_name;
-use crono_core::model::{CompiledLoad, Engine, Fill, Memory, Name, Table, TableName, Target, checked_name};
+use crono_core::model::{CompiledLoad, Memory, Name, Table, TableName, Target, checked_name};
 
 use super::interpreter::Interpreter;
-use super::objects::{Objects, SCHEMA, SEQUENCE, TABLE, schema_entry};
+use super::objects::{Objects, SCHEMA, SEQUENCE, TABLE, schema_entry, sequences};
 use super::upkeep::{conflict, require_schema};
 use crate::Error;
 use crate::driver::{Ddl, Session, misconfigured};
@@ -106,9 +105,8 @@ impl Seeding<'_> {
     /// Lists a table, with what its load may make for it.
     async fn note(&mut self, table: &Table) -> Result<(), Error> {
         self.objects.note(self.session, TABLE, &table.name, None).await?;
-        let has_sequences = self.session.engine() == Engine::DuckDb;
-        for identity in table.columns.iter().filter(|column| has_sequences && column.fill == Fill::Identity) {
-            self.objects.note(self.session, SEQUENCE, &sequence_name(&table.name, identity), None).await?;
+        for sequence in sequences(self.session.engine(), table) {
+            self.objects.note(self.session, SEQUENCE, &sequence, None).await?;
         }
         Ok(())
     }

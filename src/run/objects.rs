@@ -1,5 +1,6 @@
 //! The list of the objects that runs have made: each view, and in an environment everything.
 
+use crono_core::dialect::duckdb::sequence_name;
 use crono_core::dialect::postgres::stored_name;
 use crono_core::model::{Engine, Name, Table, TableName, object_table};
 
@@ -130,4 +131,12 @@ impl Objects {
 
 pub fn schema_entry(schema: &Name) -> TableName {
     TableName { database: None, schema: schema.clone(), table: schema.clone() }
+}
+
+/// Returns the sequences that a run makes for a table, and that outlast it.
+pub fn sequences(engine: Engine, table: &Table) -> Vec<TableName> {
+    match engine {
+        Engine::DuckDb => Vec::from_iter(table.identity().map(|identity| sequence_name(&table.name, identity))),
+        Engine::SqlServer | Engine::Postgres => Vec::new(),
+    }
 }

@@ -70,10 +70,9 @@ pub fn part_table(control_table: &TableName) -> Table {
     Table { indexes: vec![key], ..Table::new(name, columns) }
 }
 
-/// Returns the names of the control table and of all that stand beside it, but for the memories of events.
-pub fn own_tables(control_table: &TableName) -> Vec<TableName> {
-    let others = [run_table, part_table, object_table].map(|table| table(control_table).name);
-    [control_table.clone()].into_iter().chain(others).collect()
+/// Returns the control table and all that stand beside it, but for the memories of events.
+pub fn own_tables(log: &TableName) -> Vec<Table> {
+    vec![control_table(log.clone()), run_table(log), part_table(log), object_table(log)]
 }
 
 fn keyed_by_id(table: Table) -> Table {

@@ -1,7 +1,7 @@
 //! Copying a table for an environment on SQL Server.
 
 use crono_core::dialect::sqlserver::{catalog::DEFAULTS, copies};
-use crono_core::model::{Fill, IndexKind, Name, SchemaChange, Table, TableName, Validity};
+use crono_core::model::{Fill, IndexKind, Name, OpaqueType, SchemaChange, SqlType, Table, TableName, Validity};
 
 use super::Connection;
 use super::catalog::quoted;
@@ -20,6 +20,9 @@ pub async fn copy(
     if let Some(column) = original.columns.iter().find(|column| column.fill == Fill::Computed) {
         return Err(obstacle(format!("the copy would not compute {}", column.name)));
     }
+    if let Some(column) = original.columns.iter().find(|column| column.ty == SqlType::Opaque(OpaqueType::Unknown)) {
+        return Err(obstacle(format!("the type of {} is not known", column.name)));
+    }
     let mut defaults = Vec::new();
     for row in session.query(DEFAULTS, &[quoted(&original.name)]).await? {
         let [_, Value::Text(value), Value::Text(column)] = &row[..] else { return Err(unexpected_answer()) };
@@ -28,12 +31,9 @@ pub async fn copy(
         }
         defaults.push((Name::new(column), value.clone()));
     }
-    ddl.run(session, copies::copy(original, copy, &defaults)).await?;
-    let table = Table { name: copy.clone(), ..original.clone() };
+    let mut table = Table { name: copy.clone(), foreign_keys: Vec::new(), ..original.clone() };
     // The filter of an index is known only where it picks current versions.
-    for index in original.indexes.iter().filter(|it| it.kind != IndexKind::UniqueAmongCurrent || validity.is_some()) {
-        let statements = session.schema_change(&table, validity, &SchemaChange::AddIndex(index.clone())).await?;
-        ddl.run(session, statements).await?;
-    }
-    Ok(())
+    table.indexes.retain(|index| index.kind != IndexKind::UniqueAmongCurrent || validity.is_some());
+    let creation = session.schema_change(&table, validity, &SchemaChange::CreateTable(table.clone())).await?;
+    ddl.run(session, [creation, copies::fill(original, copy, &defaults)].concat()).await
 }

@@ -85,7 +85,7 @@ async fn a_load_with_no_key_doubles_no_row(db: &mut Database) {
 
 async fn a_load_with_no_key_keeps_its_surrogates(db: &mut Database) {
     db.replace_source(SOURCE, "(1, 1, 1), (2, 0, 2), (3, 0, 2)").await;
-    let load = |value: &str| format!("INSERT IF NEW dwh.T(Sid) SELECT Id, {value} V, Seq {NEWER}");
+    let load = |value: &str| format!("MERGE INCREMENTAL dwh.T(Sid) SELECT Id, {value} V, Seq {NEWER}");
     deploy(db, &[("load", &load("V"))]).await;
     let before = db.rows("SELECT Sid, Id FROM dwh.T ORDER BY Id").await;
     assert_eq!(backfill(db, &load("V * 2"), refresh()).await, [0, 1, 0, 2, 0]);
@@ -132,14 +132,14 @@ async fn a_resume_finishes_a_full_refresh(db: &mut Database) {
 
 async fn what_cannot_be_recomputed_is_refused_before_any_load_starts(db: &mut Database) {
     db.replace_source(SOURCE, "(1, 1, 1)").await;
-    db.create_tables("CREATE TABLE src.Log (Id int, Seq int)").await;
+    db.create_tables("CREATE TABLE src.Log (Id int, Seq int); CREATE TABLE dwh.T (Id int NOT NULL, V int, Seq int)").await;
     let (last, first) =
         ("DECLARE @last int = (SELECT max(Seq) FROM dwh.T);", ("a", "MERGE dwh.A SELECT #Id FROM src.T"));
     let new = "FROM src.T s WHERE s.Seq > @last";
     for (text, options, words) in [
         (
             format!(
-                "{last} MERGE dwh.T SELECT #s.Id, cast(isnull(t.V, 0) + s.V AS int) V, s.Seq FROM src.T s LEFT JOIN dwh.T t ON t.Id = s.Id WHERE s.Seq > @last"
+                "{last} MERGE dwh.T SELECT #s.Id, isnull(t.V, 0) + s.V V, s.Seq FROM src.T s LEFT JOIN dwh.T t ON t.Id = s.Id WHERE s.Seq > @last"
             ),
             refresh(),
             "adds to what",

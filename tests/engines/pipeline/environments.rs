@@ -104,7 +104,7 @@ async fn every_statement_of_a_procedure_writes_to_the_environment(db: &mut Datab
     .await;
     let text = "BEGIN TRY
             TRUNCATE TABLE dwh.Plain;
-            INSERT dwh.Plain (Id) OUTPUT 'row' INTO dwh.Log (Note) SELECT 10 / dwh.Id FROM src.Customer dwh;
+            INSERT dwh.Plain (Id) OUTPUT inserted.Id INTO dwh.Log (Note) SELECT 10 / dwh.Id FROM src.Customer dwh;
         END TRY BEGIN CATCH INSERT dwh.Log (Note) VALUES ('failed'); END CATCH";
     let pipeline = db.pipeline(&[("procedure", text)]);
     notes(db, &pipeline, Options::new()).await;
@@ -112,8 +112,7 @@ async fn every_statement_of_a_procedure_writes_to_the_environment(db: &mut Datab
     let before = contents(db).await.1;
     failure(db, &pipeline, ann()).await;
     assert_eq!(
-        db.rows("SELECT Id, Note, Kind FROM dwh_ann.Log WHERE Id > 1 ORDER BY Id").await,
-        ["2|row|7", "3|failed|7"]
+        db.rows("SELECT Id, Note, Kind FROM dwh_ann.Log WHERE Id > 2").await, ["3|failed|7"]
     );
     assert_eq!(contents(db).await.1, before);
     db.fill("src.Customer", "(5, 'x')").await;

@@ -79,7 +79,7 @@ pub fn advance_identity(name: &TableName, column: &Name) -> String {
     let (table, text) = (SQL.table(name), |text: &str| SQL.text(text, SqlType::LONG_TEXT));
     format!(
         "SET VARIABLE \"identity sequence\" = (\n    \
-                SELECT nullif(regexp_extract(\"default\", '^nextval.{{2}}(.*).{{2}}$', 1), '')\n    \
+                SELECT nullif(replace(regexp_extract(\"default\", '^nextval.{{2}}(.*).{{2}}$', 1), '''''', ''''), '')\n    \
                 FROM (DESCRIBE {table})\n    WHERE lower(column_name) = lower({})\n);\n\
              SET VARIABLE \"identity next\" = nextval(getvariable('identity sequence'));\n\
              SELECT setval(getvariable('identity sequence'), greatest(max({}) + 1, getvariable('identity next')), false)\n\
