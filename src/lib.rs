@@ -9,8 +9,8 @@
 //! |---|---|
 //! | `sqlserver` (default) | SQL Server 2016 and later, and Azure SQL Database |
 //! | `postgres` | PostgreSQL 15 and later |
-//! | `duckdb` | Embedded DuckDB, linked to the library in `DUCKDB_LIB_DIR` |
-//! | `duckdb-bundled` | Embedded DuckDB, compiled from source and linked statically |
+//! | `duckdb` | Embedded DuckDB, linked to its prebuilt library, which the build downloads or takes from `DUCKDB_LIB_DIR` |
+//! | `duckdb-bundled` | Embedded DuckDB, compiled from source into the program, to ship one file. It overrides `duckdb` |
 //! | `cli` | `Pipeline::cli`, the command line |
 
 // With no engine, nothing can make a session or reach what one does.

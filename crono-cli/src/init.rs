@@ -28,12 +28,19 @@ pub struct Arguments {
 const RESERVED: &[&str] = &["build", "deps", "examples", "incremental", "crono", "crono-core", "crono-macros"];
 
 const DUCKDB_FEATURES: &str = r#"
-# DuckDB is compiled into the program, which takes long the first time. To link its shared library
-# instead, set DUCKDB_LIB_DIR and pass --no-default-features.
+# The first build downloads DuckDB's library, which `cargo run` and `cargo test` then find.
+# If you are offline, set DUCKDB_LIB_DIR to a folder that holds the library.
 [features]
-default = ["bundled"]
+# To ship one file, compile DuckDB into the program, which takes a long time:
+#     cargo build --release --features bundled
 bundled = ["crono/duckdb-bundled"]
 "#;
+
+/// `init` prints this in advance, because the errors of a failed download and of a missing library name no way out.
+const DUCKDB_NOTE: &str = "
+The first build downloads DuckDB's library. If you are offline, set DUCKDB_LIB_DIR to a folder that holds it.
+To run the program without Cargo, build it as one file with `cargo build --release --features bundled`.
+";
 
 fn engine(key: &str) -> Result<Engine, &'static str> {
     Engine::from_key(key).ok_or("write `sqlserver`, `postgres` or `duckdb`")
@@ -42,10 +49,10 @@ fn engine(key: &str) -> Result<Engine, &'static str> {
 pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
     let Arguments { dir, engine, .. } = arguments;
     let name = package_name(dir)?;
-    let (features, url) = match engine {
-        Engine::SqlServer => ("", "sqlserver://user:password@host/database"),
-        Engine::Postgres => ("", "postgres://user:password@host/database"),
-        Engine::DuckDb => (DUCKDB_FEATURES, "duckdb:warehouse.duckdb"),
+    let (features, note, url) = match engine {
+        Engine::SqlServer => ("", "", "sqlserver://user:password@host/database"),
+        Engine::Postgres => ("", "", "postgres://user:password@host/database"),
+        Engine::DuckDb => (DUCKDB_FEATURES, DUCKDB_NOTE, "duckdb:warehouse.duckdb"),
     };
     let manifest = format!(
         include_str!("../template/manifest.txt"),
@@ -79,7 +86,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
         "Created the pipeline `{name}` in {}. In that folder:\n\n\
          \x20   export CRONO_URL='{url}'\n\
          \x20   cargo run -- run    # runs the first load, which creates dwh.DimChannel\n\
-         \x20   crono snapshot      # writes your tables to schema.sql, for your own loads\n",
+         \x20   crono snapshot      # writes your tables to schema.sql, for your own loads\n{note}",
         dir.display()
     ));
     Ok(())

@@ -16,7 +16,6 @@ use crate::workspace::Workspace;
 /// Holds the release of DuckDB that the `duckdb` crate binds. Change the two together.
 const NPM_VERSION: &str = "2.0.0-r.1";
 
-#[derive(PartialEq)]
 pub enum Library {
     Folder(PathBuf),
     /// The `duckdb` crate's build script fetches it.
@@ -64,7 +63,7 @@ impl Library {
                 let paths = [folder.clone()].into_iter().chain(inherited.iter().flat_map(env::split_paths));
                 cargo.env("DUCKDB_LIB_DIR", folder).env(variable, env::join_paths(paths)?)
             }
-            Self::CrateDownload => cargo.env_remove("DUCKDB_LIB_DIR").args(["--features", "duckdb/download-lib"]),
+            Self::CrateDownload => cargo.env_remove("DUCKDB_LIB_DIR"),
         };
         Ok(cargo)
     }

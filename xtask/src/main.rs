@@ -83,21 +83,15 @@ fn run(task: Task) -> Result<ExitCode> {
 }
 
 fn demo(workspace: &Workspace, arguments: &[OsString]) -> Result<ExitCode> {
-    let library = Library::get(workspace)?;
-    let mut cargo = library.cargo(workspace, "run")?;
-    // Cargo lets only a selected package's own dependencies be given features, so the download
-    // needs the whole workspace selected.
-    if library != Library::CrateDownload {
-        cargo.args(["--package", "example-pipeline"]);
-    }
+    let mut cargo = Library::get(workspace)?.cargo(workspace, "run")?;
+    cargo.args(["--package", "example-pipeline"]);
     eprintln!("Building the demo. The first build takes a few minutes.");
     programs::status(cargo.args(["--quiet", "--bin", "demo", "--"]).args(arguments)).map(exit_code)
 }
 
 fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result<ExitCode> {
     let library = Library::get(workspace)?;
-    let packages: &[&str] =
-        if library == Library::CrateDownload { &["--release"] } else { &["--release", "--package", "bench"] };
+    let packages = ["--release", "--package", "bench"];
     // The benchmark starts its package's other program.
     let built = programs::status(library.cargo(workspace, "build")?.args(packages))?;
     if !built.success() {

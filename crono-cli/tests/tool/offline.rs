@@ -16,6 +16,12 @@ pub fn init_makes_a_crate_that_checks() {
         assert_eq!((checked.out, checked.err), (format!("Checked 1 load for {name}.\n"), String::new()));
         assert_eq!(manifest(&format!("new/{engine}"))["dependencies"]["crono"]["features"][1].as_str(), Some(engine));
     }
+    // A default feature that bundled DuckDB would make the first run compile it.
+    let features: toml::Table = r#"bundled = ["crono/duckdb-bundled"]"#.parse().unwrap();
+    assert_eq!(manifest("new/duckdb")["features"].as_table(), Some(&features));
+    let created = exits(0, &mut crono(folder.path(), "init told --engine duckdb"));
+    assert_contains(&created.out, &["DUCKDB_LIB_DIR", "--features bundled"]);
+
     exits(0, crono(folder.path(), "init").args(["My Warehouse", "--git", "file:///a \"b\"\\{name}"]));
     assert_eq!(manifest("My Warehouse")["package"]["name"].as_str(), Some("my-warehouse"));
     assert_eq!(
