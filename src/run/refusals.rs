@@ -66,6 +66,10 @@ impl Interpreter<'_> {
                      if they should be, run it with `{flag}`"
                 )
             }
+            Notice::KnownRowsStay => format!(
+                "the older rows of {table} were not recomputed, since this load only adds keys; \
+                 if they should be, run it once as `MERGE UPSERT` with `--full-refresh`"
+            ),
             Notice::StatementsRanAsUsual => {
                 format!(
                     "a full refresh empties no watermark of a standard statement, so {table} was written as in any run"

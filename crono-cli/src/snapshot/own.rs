@@ -37,7 +37,8 @@ pub async fn environments(
 
 pub fn leave_out(objects: &mut Vec<Object>, config: &Config, environments: &Environments) {
     let logs = || environments.control_tables.iter().chain([&config.audit.log.0]);
-    let own: Vec<TableName> = logs().flat_map(own_tables).map(|table| table.name).chain([TableName::new("crono", "foreign_keys")]).collect();
+    let own: Vec<TableName> =
+        logs().flat_map(own_tables).map(|table| table.name).chain([TableName::new("crono", "foreign_keys")]).collect();
     objects.retain(|Object { name, kind, columns, .. }| {
         // The name of a memory of events depends on its target, so it is known by a column that only Crono may name.
         let is_memory =

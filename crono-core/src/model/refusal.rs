@@ -150,6 +150,8 @@ pub enum Notice {
     FutureWatermark(Name),
     /// The load has been edited, and a watermark hides the rows that its old definition has loaded.
     OldRowsNotRecomputed,
+    /// The load only adds keys, so neither an edit nor a full refresh changes the rows that are there.
+    KnownRowsStay,
     /// A full refresh cannot empty the watermarks of standard statements.
     StatementsRanAsUsual,
     /// A dry run leaves a statement out, because it would use up identity values.

@@ -14,6 +14,7 @@ cases![
     a_restatement_corrects_current_versions_and_starts_none,
     a_resume_finishes_a_full_refresh,
     what_cannot_be_recomputed_is_refused_before_any_load_starts,
+    a_load_that_only_adds_keys_says_that_it_recomputes_nothing,
 ];
 
 const SOURCE: &str = "Id int NOT NULL, V int, Seq int";
@@ -132,7 +133,8 @@ async fn a_resume_finishes_a_full_refresh(db: &mut Database) {
 
 async fn what_cannot_be_recomputed_is_refused_before_any_load_starts(db: &mut Database) {
     db.replace_source(SOURCE, "(1, 1, 1)").await;
-    db.create_tables("CREATE TABLE src.Log (Id int, Seq int); CREATE TABLE dwh.T (Id int NOT NULL, V int, Seq int)").await;
+    db.create_tables("CREATE TABLE src.Log (Id int, Seq int); CREATE TABLE dwh.T (Id int NOT NULL, V int, Seq int)")
+        .await;
     let (last, first) =
         ("DECLARE @last int = (SELECT max(Seq) FROM dwh.T);", ("a", "MERGE dwh.A SELECT #Id FROM src.T"));
     let new = "FROM src.T s WHERE s.Seq > @last";
@@ -166,4 +168,15 @@ async fn what_cannot_be_recomputed_is_refused_before_any_load_starts(db: &mut Da
         let pipeline = db.pipeline(&[first, ("load", &text)]);
         assert_has(&pipeline.run(&mut db.warehouse, &options).await.map(drop).unwrap_err(), words);
     }
+}
+
+async fn a_load_that_only_adds_keys_says_that_it_recomputes_nothing(db: &mut Database) {
+    db.replace_source(SOURCE, "(1, 1, 1), (2, 2, 2)").await;
+    let load = |verb: &str, value: &str| format!("MERGE {verb} dwh.T(Sid) SELECT #Id, {value} V, Seq {NEWER}");
+    deploy(db, &[("load", &load("INCREMENTAL", "V"))]).await;
+    let mended = db.pipeline(&[("load", &load("INCREMENTAL", "V * 2"))]);
+    for options in [Options::new(), refresh()] {
+        assert_has(&notes(db, &mended, options).await, "run it once as `MERGE UPSERT`");
+    }
+    assert_eq!(backfill(db, &load("UPSERT", "V * 2"), refresh()).await, [0, 2, 0, 0, 0]);
 }

@@ -111,9 +111,7 @@ async fn every_statement_of_a_procedure_writes_to_the_environment(db: &mut Datab
     db.fill("src.Customer", "(0, 'x')").await;
     let before = contents(db).await.1;
     failure(db, &pipeline, ann()).await;
-    assert_eq!(
-        db.rows("SELECT Id, Note, Kind FROM dwh_ann.Log WHERE Id > 2").await, ["3|failed|7"]
-    );
+    assert_eq!(db.rows("SELECT Id, Note, Kind FROM dwh_ann.Log WHERE Id > 2").await, ["3|failed|7"]);
     assert_eq!(contents(db).await.1, before);
     db.fill("src.Customer", "(5, 'x')").await;
     assert_eq!(statuses(&run(db, &pipeline, Options::new().resume()).await), "");

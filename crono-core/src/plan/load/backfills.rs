@@ -12,12 +12,17 @@ const RESTATING: &str = "In a restatement, correct the current versions in place
 impl<'a> LoadPlanner<'a, '_> {
     /// Empties the watermarks in a full refresh. Any other run says if an edit leaves the older rows as they were.
     pub(super) fn refresh_or_warn(&self) -> Steps {
-        let is_edited = self.output.is(Fact::IsEdited);
-        either(
-            Test::IsFullRefresh,
-            set(self.rereads, 1),
-            when(is_edited, self.output.warn(Notice::OldRowsNotRecomputed)),
-        )
+        let notice = if self.keeps_known_rows() { Notice::KnownRowsStay } else { Notice::OldRowsNotRecomputed };
+        either(Test::IsFullRefresh, set(self.rereads, 1), when(self.output.is(Fact::IsEdited), self.output.warn(notice)))
+    }
+
+    fn keeps_known_rows(&self) -> bool {
+        self.plan.strategy.is_incremental() && !self.plan.table.key.is_empty()
+    }
+
+    pub(super) fn warn_of_idle_refresh(&self) -> Steps {
+        let test = Test::all([self.keeps_known_rows().into(), Test::IsFullRefresh, !self.output.is(Fact::IsNew)]);
+        when(test, self.output.warn(Notice::KnownRowsStay))
     }
 
     /// Holds on a run whose source must be staged, whatever its tables allow.

@@ -50,6 +50,7 @@ impl<'a> LoadPlanner<'a, '_> {
         ];
         [
             self.on_part(builder, Task::FindPart),
+            self.warn_of_idle_refresh(),
             when(Test::all([(!load.watermark_columns.is_empty()).into(), !output.is(Fact::IsNew)]), steps.concat()),
         ]
         .concat()
