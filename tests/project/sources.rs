@@ -1,5 +1,7 @@
 //! `[sources]`, and what a load cannot do with one.
 
+mod new_files;
+
 use crono_core::dialect::printed;
 use crono_core::project::Project;
 
@@ -47,6 +49,14 @@ fn a_mistake_in_a_files_settings_is_named() {
         ("tables.T.heder = 2", "did you mean `header`"),
         ("tables.T.truncate_seconds = true", "not under a table"),
         ("tables.T.tables.U.header = 1", "no `tables` of its own"),
+        ("files = 'a_*.csv'", "under the table that they make"),
+        ("tables.T.files = ''", "`files` is a pattern"),
+        ("tables.T.files = '../a_*.csv'", "the source's own folder"),
+        ("tables.T.files = '**.csv'", "the source's own folder"),
+        ("tables.T.files = 'a_[0-9].csv'", "the only wildcards"),
+        ("tables.T.files = 'a_*'", "half written"),
+        ("tables.T.file_column = ''", "a name cannot be empty"),
+        ("file_column = 'At'\ntables.T.line_column = 'at'", "two different columns"),
         ("tables.T.header = 1\ntables.t.header = 2", "differ only in case"),
     ] {
         let config = format!("[sources.a]\nkind = 'csv'\nschemas = ['a']\n{lines}");

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{CsvSettings, Family, Format, Table, TableName, nearest};
+use crate::model::{CsvSettings, Family, FileChoice, Format, Table, TableName, nearest};
 use crate::typed::{Imported, Value, ValueKind};
 
 impl Checker<'_> {
@@ -12,8 +12,10 @@ impl Checker<'_> {
         let Some(provider) = provider else { return };
         if let (Format::Csv(settings), None) = (&provider.format, &self.definition) {
             self.refuse_unused_settings(settings, &table.name, span);
+            self.require_place_columns(&settings.for_table(&table.name.table), table, span);
         }
-        self.imports.push(Imported { provider, table: table.clone() });
+        let (table, files) = (table.clone(), FileChoice::All);
+        self.imports.push(Imported { provider, table, new_files: None, files, storing_statement: None });
     }
 
     /// Settings under a misspelled name would leave their file to be read by other rules. `read` is a table of the source.

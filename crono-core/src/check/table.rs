@@ -67,10 +67,14 @@ impl<'a> Checker<'a> {
 
     pub(super) fn named_table(&mut self, outer: &Scope, written: &NamedTable) -> CheckedFrom {
         let exposed = &written.alias.as_ref().unwrap_or(&written.table.table).name;
-        let hints = self.hints(&written.hints);
+        let (mut hints, imported) = (self.hints(&written.hints), self.imports.len());
+        hints.iter_mut().for_each(|hints| hints.extend(written.new_files.map(|_| Hint::NEW_FILES)));
         let (mut relation, source) = self
             .common_table(&written.table, exposed)
             .unwrap_or_else(|| self.stored_table(&written.table, exposed, hints));
+        if source.is_some() && relation.is_complete {
+            self.choose_files(relation.table.as_ref(), written, imported);
+        }
         if written.columns.is_none() && written.filter.is_none() && written.version.is_none() && !written.materialize {
             relation.answers_to_table = written.alias.is_none();
             return CheckedFrom::of(relation, source);

@@ -30,6 +30,9 @@ impl TryFrom<Written> for Source {
             Kind::Csv if schemas.len() != 1 => {
                 return Err("a source of kind \"csv\" has one schema, for its one folder");
             }
+            Kind::Csv if settings.files.is_some() => {
+                return Err("write `files` under the table that they make, as in `[sources.NAME.tables.TABLE]`");
+            }
             Kind::Csv => Format::Csv(settings),
             _ if schemas.is_empty() => return Err("name at least one schema in `schemas`"),
             _ if settings != CsvSettings::default() => {

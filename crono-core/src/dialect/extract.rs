@@ -2,7 +2,7 @@
 
 use super::sqlserver::bulk::bulk_insert;
 use super::{Dialect, lines};
-use crate::model::{Column, Engine, Family, Filter, Import, Length, SqlType, Table, TableName, listed};
+use crate::model::{Column, Engine, Family, FileChoice, Filter, Import, Length, SqlType, Table, TableName, listed};
 
 /// The query for the table's columns, each in a type that its driver reads exactly. `condition` is on `t`.
 pub fn extract(engine: Engine, table: &Table, condition: Option<&str>) -> String {
@@ -68,7 +68,13 @@ impl Import {
     pub fn summary(&self) -> String {
         let rows = self.filter.as_ref().map(|filter| format!(" WHERE {}", described(filter))).unwrap_or_default();
         let columns = listed(self.table.columns.iter().map(|column| &column.name));
-        format!("{}: {columns} FROM {}{rows}", self.provider.name, self.table.name).replace(['\r', '\n'], " ")
+        let pattern = self.provider.settings_for(&self.table.name).and_then(|settings| settings.files);
+        let files = match (pattern, self.files) {
+            (None, _) => String::new(),
+            (Some(pattern), FileChoice::All | FileChoice::AtLeastOne) => format!(" (all files {pattern})"),
+            (Some(pattern), FileChoice::New(_)) => format!(" (new files {pattern})"),
+        };
+        format!("{}: {columns} FROM {}{files}{rows}", self.provider.name, self.table.name).replace(['\r', '\n'], " ")
     }
 
     pub fn create_work_table(&self, dialect: &dyn Dialect) -> String {

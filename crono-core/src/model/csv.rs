@@ -2,13 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Name;
+use super::{Column, Length, Name, SqlType};
+
+/// No usual file system allows a longer name.
+pub const FILE_NAME: SqlType = SqlType::NVarChar(Length::Of(255));
 
 /// A setting that is `None` was not given, so a file that leaves it in doubt is refused.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CsvSettings {
     /// The heading in `crono.toml` under which these settings are written, so that a message can name it.
     pub section: String,
+    /// The pattern of the names of a table's files. Without it, a table has the one file of its own name.
+    pub files: Option<String>,
+    /// The column that gets the name of each row's file.
+    pub file_column: Option<Name>,
+    /// The column that gets the line at which each row begins.
+    pub line_column: Option<Name>,
     pub delimiter: Option<u8>,
     /// A label of the WHATWG Encoding Standard.
     pub encoding: Option<String>,
@@ -37,6 +46,12 @@ impl CsvSettings {
         let is_bare = name.as_str().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
         let key = if is_bare { name.to_string() } else { format!("{:?}", name.as_str()) };
         Self { section: format!("{}.tables.{key}", self.section), tables: Vec::new(), ..settings.clone() }
+    }
+
+    /// Returns the columns that say where a row is from, with the types that a snapshot gives them.
+    pub fn place_columns(&self) -> impl Iterator<Item = Column> {
+        let columns = [(&self.file_column, FILE_NAME), (&self.line_column, SqlType::BigInt)];
+        columns.into_iter().filter_map(|(name, ty)| Some(Column::new(name.clone()?, ty, false)))
     }
 }
 

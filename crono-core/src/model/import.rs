@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, CsvSettings, Engine, Name, SqlType, Table};
+use super::{
+    Column, CsvSettings, Engine, FILE_NAME, Index, IndexKind, Length, Name, OutputId, SqlType, Table, TableName,
+};
 
 /// One of `[sources]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +30,7 @@ pub struct Import {
     pub table: Table,
     /// A file's columns that do not travel. They too show where its header is and how it writes values.
     pub other_columns: Vec<Column>,
+    pub files: FileChoice,
     /// As SQL names it.
     pub work_table: String,
     /// Follows the copy, so that later statements are planned well.
@@ -38,6 +41,53 @@ pub struct Import {
     pub constants: Option<String>,
     /// Takes the source's lowest row version that an open transaction could still write.
     pub keep_horizon: Option<String>,
+}
+
+/// Which of the files that match a table's pattern a load reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FileChoice {
+    #[default]
+    All,
+    /// The load removes rows, so it must not take a folder with no match for an empty table.
+    AtLeastOne,
+    New(Intake),
+}
+
+/// Where the rows of new files go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Intake {
+    pub output: OutputId,
+    pub second_reading: SecondReading,
+}
+
+/// What it does to a table if its load reads a file again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SecondReading {
+    Harmless,
+    /// The file's rows are appended or added up again.
+    Repeats,
+}
+
+/// Beside the control table: a row for each file that a load has read as new. No value holds the schema of a target, so
+/// a load's rows stay true for a copy of that table. An index lets loads write their rows side by side.
+pub fn file_table(control_table: &TableName) -> Table {
+    let text = |length| SqlType::NVarChar(Length::Of(length));
+    let required = |name: &str, ty| Column::new(Name::new(name), ty, false);
+    let columns = vec![
+        required("load_name", text(400)),
+        required("source_table", text(400)),
+        required("target_table", text(400)),
+        // A collation may take two files' names for one, so a file is found by a hash of its name.
+        required("file_key", text(64)),
+        required("file_name", FILE_NAME),
+        required("content_hash", text(64)),
+        required("file_rows", SqlType::BigInt),
+        required("run_id", SqlType::UniqueIdentifier),
+        required("loaded_at", SqlType::INSTANT),
+    ];
+    let name = TableName { table: Name::new(format!("{}_files", control_table.table)), ..control_table.clone() };
+    let by_load = Index { kind: IndexKind::NonUnique, columns: vec![Name::new("load_name")] };
+    Table { indexes: vec![by_load], ..Table::new(name, columns) }
 }
 
 /// A condition on a row `t`, in the source's own SQL.
@@ -116,6 +166,14 @@ impl Provider {
         match self.format {
             Format::Database(engine) => Some(engine),
             Format::Csv(_) => None,
+        }
+    }
+
+    /// Returns the settings by which a table's files are read, or None for a database.
+    pub fn settings_for(&self, table: &TableName) -> Option<CsvSettings> {
+        match &self.format {
+            Format::Database(_) => None,
+            Format::Csv(settings) => Some(settings.for_table(&table.table)),
         }
     }
 

@@ -54,7 +54,7 @@ impl Subject<'_> {
 }
 
 /// Whether it adds to what the target holds, as `t.Total + s.Amount` does.
-fn accumulates(origin: &Origin) -> bool {
+pub fn accumulates(origin: &Origin) -> bool {
     let mut seen = std::collections::HashSet::new();
     let mut open = vec![origin];
     while let Some(origin) = open.pop() {

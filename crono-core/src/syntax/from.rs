@@ -33,6 +33,7 @@ pub enum TableSource {
 #[derive(Clone, Debug)]
 pub struct NamedTable {
     pub table: TablePath,
+    pub new_files: Option<Span>,
     pub columns: Option<Vec<SelectItem>>,
     pub filter: Option<Expression>,
     pub materialize: bool,
@@ -171,6 +172,7 @@ fn named_table(node: Node<'_>) -> Parsed<NamedTable> {
     let as_of = parts.optional(Rule::as_of, |node| Ok((span_of(&node), only_expression(node)?)))?;
     Ok(NamedTable {
         table: parts.required(Rule::table_name, table_path)?,
+        new_files: parts.span_of(Rule::new_files),
         columns: parts
             .optional(Rule::table_columns, |node| Children::of(node).required(Rule::select_list, select_list))?,
         filter: parts.optional(Rule::table_filter, only_expression)?,

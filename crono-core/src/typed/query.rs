@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{Condition, Value, ValueKind};
-use crate::model::{Column, Name, Provider, SqlType, Table, TableName};
+use crate::diagnostic::Span;
+use crate::model::{Column, FileChoice, Name, Provider, SqlType, Table, TableName};
 use crate::syntax::SetOperator;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,6 +78,11 @@ pub enum Hint {
     Index(Name),
 }
 
+impl Hint {
+    /// Marks a table of which only the new files are read. No SQL has the hints of a source's table.
+    pub const NEW_FILES: Self = Self::Word("NEW FILES");
+}
+
 /// A named query. T-SQL has `WITH` only before a statement, so all of them are written there.
 #[derive(Clone, Debug)]
 pub struct CommonTable {
@@ -122,6 +128,12 @@ pub enum JoinKind {
 pub struct Imported {
     pub provider: Provider,
     pub table: Table,
+    /// Where the body first asks for only the table's new files, if it does.
+    pub new_files: Option<Span>,
+    /// The review settles this.
+    pub files: FileChoice,
+    /// The position of the statement that stores the rows of new files, which the review finds.
+    pub storing_statement: Option<usize>,
 }
 
 /// Joins that must keep each row of their first table exactly once.

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::config::Location;
-use crate::model::{CsvSettings, DateOrder, DecimalMark, Escape, Header, Name, QuotedEmpty, Quotes, RowsEnd};
+use crate::model::{
+    CsvSettings, DateOrder, DecimalMark, Escape, Header, Name, QuotedEmpty, Quotes, RowsEnd, checked_name,
+};
 
 /// A source and its tables share this type, as serde cannot refuse unknown keys in a flattened one.
 #[derive(Deserialize)]
@@ -14,6 +16,9 @@ pub struct Written {
     pub kind: Option<Kind>,
     pub schemas: Option<Vec<Location>>,
     pub truncate_seconds: Option<bool>,
+    files: Option<String>,
+    file_column: Option<String>,
+    line_column: Option<String>,
     delimiter: Option<String>,
     encoding: Option<String>,
     header: Option<WrittenHeader>,
@@ -63,7 +68,11 @@ impl Written {
             Some(WrittenHeader::Line(line)) => Some(Header::Line(*line)),
             Some(WrittenHeader::Names(names)) => Some(Header::Names(names.clone())),
         };
+        let column = |written: &Option<String>| written.clone().map(checked_name).transpose();
         let settings = CsvSettings {
+            files: self.files.clone(),
+            file_column: column(&self.file_column)?.or_else(|| outer.file_column.clone()),
+            line_column: column(&self.line_column)?.or_else(|| outer.line_column.clone()),
             delimiter,
             encoding: self.encoding.clone().or_else(|| outer.encoding.clone()),
             header,
@@ -102,6 +111,10 @@ impl Written {
 }
 
 fn check(settings: &CsvSettings) -> Result<(), &'static str> {
+    settings.files.as_deref().map_or(Ok(()), check_pattern)?;
+    if settings.file_column.is_some() && settings.file_column == settings.line_column {
+        return Err("`file_column` and `line_column` name two different columns");
+    }
     let is_unknown = |label: &String| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).is_none();
     if settings.encoding.as_ref().is_some_and(is_unknown) {
         return Err("`encoding` is a name such as \"utf-8\", \"utf-16le\", \"windows-1252\" or \"shift_jis\"");
@@ -119,5 +132,19 @@ fn check(settings: &CsvSettings) -> Result<(), &'static str> {
             Err("name at least one column in `header`")
         }
         _ => Ok(()),
+    }
+}
+
+fn check_pattern(pattern: &str) -> Result<(), &'static str> {
+    if pattern.is_empty() || pattern.trim() != pattern || pattern.contains(char::is_control) {
+        Err("`files` is a pattern such as \"sales_*.csv\", with no space around it and no control character")
+    } else if pattern.contains(['/', '\\']) || pattern.contains("**") {
+        Err("`files` matches names in the source's own folder; make another folder a source of its own")
+    } else if pattern.contains(['[', ']', '{', '}']) {
+        Err("the only wildcards in `files` are `*` and `?`; write `?` for a bracket in a name")
+    } else if pattern.ends_with(['*', '?', '.']) {
+        Err("end `files` as the names end, as in \"sales_*.csv\", so that it matches no file that is half written")
+    } else {
+        Ok(())
     }
 }

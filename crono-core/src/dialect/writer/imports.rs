@@ -151,6 +151,7 @@ impl Writer {
             if need.is_early { &mut early } else { &mut late }.push(Import {
                 provider: need.imported.provider.clone(),
                 other_columns: others.cloned().collect(),
+                files: need.imported.files,
                 table,
                 after_filling: self.syntax.after_filling(&work_table, &[]).trim().to_owned(),
                 work_table,

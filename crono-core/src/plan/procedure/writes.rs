@@ -6,6 +6,7 @@ use super::Planner;
 use crate::model::{Amount, Counter, Fault, Indexing, Phase, TableName, Task, Test};
 use crate::plan::body::BodyPlanner;
 use crate::plan::builder::{Steps, phase, set, when};
+use crate::plan::files::note_files;
 use crate::plan::output::Destination;
 use crate::plan::{Operation, TableOperation, standard};
 use crate::syntax::Course;
@@ -148,7 +149,10 @@ impl<'a> Planner<'a, '_, '_> {
                     writing,
                     counts.map(Amount::from),
                 );
-                ([finding, output.refuse_lost_characters(), writing].concat(), counts)
+                let is_own =
+                    |other: &Statement| matches!(other, Statement::Standard(it) if std::ptr::eq(&**it, statement));
+                let noting = note_files(self.body.builder.body, output, is_own);
+                ([finding, output.refuse_lost_characters(), writing, noting].concat(), counts)
             }
             None => standard::temporary_steps(&mut self.body.builder, statement),
         };

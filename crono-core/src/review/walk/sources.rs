@@ -3,11 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Visible, Walker};
+use super::{Visible, Walker, span_of};
 use crate::diagnostic::Span;
 use crate::review::origin::{Form, Origin};
-use crate::review::rows::{Cause, Rows, Selection};
-use crate::typed::{CommonTable, From, Join, JoinKind, Materialized, Source, SourceKind};
+use crate::review::rows::{Cause, Hiding, Rows, Selection};
+use crate::typed::{CommonTable, From, Hint, Join, JoinKind, Materialized, Source, SourceKind};
 
 impl Walker<'_> {
     /// Leaves the clause's sources in scope.
@@ -18,6 +18,12 @@ impl Walker<'_> {
             let own = self.scope.len();
             let mut joined = self.source(source);
             if matches!(kind, JoinKind::Inner | JoinKind::Cross | JoinKind::CrossApply) {
+                // A row of a new file that finds no match is lost for good, whatever the condition compares.
+                let has_new_files = selection.new_files().chain(joined.new_files()).next().is_some();
+                let may_lose_rows = has_new_files && selection.has_source && joined.has_source && !is_checked;
+                if let Some(condition) = condition.as_ref().filter(|_| may_lose_rows) {
+                    selection.hide(Hiding::new(Cause::Time, span_of(condition), Vec::new()));
+                }
                 selection.include(&joined);
                 selection.needs_target |= joined.needs_target;
                 selection.excludes_loaded |= joined.excludes_loaded;
@@ -57,6 +63,7 @@ impl Walker<'_> {
     fn source(&mut self, source: &mut Source) -> Selection {
         let rows = match &mut source.kind {
             SourceKind::Nested(from) => return self.joined(from),
+            SourceKind::Table(name, hints) if hints.contains(&Hint::NEW_FILES) => Rc::new(self.new_files(name)),
             SourceKind::Table(name, _) => self.table(name),
             SourceKind::Derived(query) => Rc::new(self.query(query)),
             SourceKind::Values { columns, rows: written } => {
