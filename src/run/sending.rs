@@ -55,8 +55,9 @@ impl<'a> Interpreter<'a> {
             }
             Sql::Imports(copying) => {
                 for import in &copying.imports {
-                    let warning = Box::pin(self.copier.copy(self.session, import, copying.checks)).await?;
-                    self.outcome.report.warnings.extend(warning);
+                    let loaded = Box::pin(self.files_to_skip(import)).await?;
+                    let warnings = Box::pin(self.copier.copy(self.session, import, copying.checks, loaded)).await?;
+                    self.outcome.report.warnings.extend(warnings);
                 }
             }
         }

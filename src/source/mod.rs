@@ -10,19 +10,22 @@ mod row_versions;
 #[cfg(feature = "internals")]
 mod survey;
 
+use std::collections::HashMap;
 use std::time::Instant;
 
-use crono_core::model::{Allowance, CompiledLoad, Engine, Format, Import, SourceChecks, listed};
+use crono_core::model::{Allowance, CompiledLoad, Engine, Format, Import, SourceChecks, TableName, listed};
 use futures_util::future::join;
 use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 
 use crate::driver::{Batch, Outlet, Session, unexpected_answer};
 use crate::interrupt::first;
-use crate::report::{Copied, Remarks, Warning};
+use crate::report::{Copied, Warning};
 use crate::run::{Event, RunContext};
 use crate::value::Value;
 use crate::{Details, Error};
+use csv::{FileSet, Reading};
+pub use csv::{LoadedFiles, ReadFile, file_key};
 use database::Connection;
 use fit::{Fit, Misfit};
 pub use locations::Locations;
@@ -37,26 +40,40 @@ pub struct Copier<'a> {
     pub copied: Vec<Copied>,
     /// The tables of which row security may have hidden rows, among those for which that was asked.
     pub filtered_tables: Vec<String>,
+    /// What has been read of each table of files.
+    readings: HashMap<TableName, Reading>,
 }
 
 enum Reader<'a> {
-    File(csv::File),
+    Files(FileSet, LoadedFiles),
     Query { session: &'a mut dyn Session, sql: String, bound: Vec<Value> },
 }
 
 impl<'a> Copier<'a> {
     pub fn new(context: &'a RunContext<'a>, imports: Vec<&'a Import>) -> Self {
-        Self { context, waiting: imports, connections: Vec::new(), copied: Vec::new(), filtered_tables: Vec::new() }
+        let (connections, copied, filtered_tables, readings) = Default::default();
+        Self { context, waiting: imports, connections, copied, filtered_tables, readings }
     }
 
-    /// Returns what the reader of a file has to warn of.
+    /// Returns the new files that have been read of a table, and only once.
+    pub fn take_read_files(&mut self, table: &TableName) -> Vec<ReadFile> {
+        self.readings.remove(table).map(|reading| reading.files).unwrap_or_default()
+    }
+
+    /// Whether earlier runs have loaded files of this table that this run has not read.
+    pub fn has_skipped_files(&self, table: &TableName) -> bool {
+        self.readings.get(table).is_some_and(|reading| reading.files_skipped > 0)
+    }
+
+    /// Leaves out the `loaded` files. Returns what the reader of the others has to warn of.
     pub async fn copy(
         &mut self,
         warehouse: &mut dyn Session,
         import: &Import,
         checks: SourceChecks,
-    ) -> Result<Option<Warning>, Error> {
-        let outcome = step!(self.context, "copy", self.transfer(warehouse, import, checks));
+        loaded: LoadedFiles,
+    ) -> Result<Vec<Warning>, Error> {
+        let outcome = step!(self.context, "copy", self.transfer(warehouse, import, checks, loaded));
         self.waiting.retain(|other| other.work_table != import.work_table);
         let is_needed = |open: &Connection| self.waiting.iter().any(|import| import.provider.name == open.provider);
         let (kept, done) = self.connections.drain(..).partition(|open| outcome.is_ok() && is_needed(open));
@@ -64,9 +81,11 @@ impl<'a> Copier<'a> {
         for connection in done as Vec<Connection> {
             connection.close().await;
         }
-        let (copied, warning) = outcome.map_err(|error| in_context(error, import))?;
+        let (copied, mut reading) = outcome.map_err(|error| in_context(error, import))?;
         self.copied.push(copied);
-        Ok(warning)
+        let warnings = std::mem::take(&mut reading.warnings);
+        self.readings.insert(import.table.name.clone(), reading);
+        Ok(warnings)
     }
 
     async fn transfer(
@@ -74,12 +93,13 @@ impl<'a> Copier<'a> {
         warehouse: &mut dyn Session,
         import: &Import,
         checks: SourceChecks,
-    ) -> Result<(Copied, Option<Warning>), Error> {
+        loaded: LoadedFiles,
+    ) -> Result<(Copied, Reading), Error> {
         let (started, context) = (Instant::now(), self.context);
         let collations = collation::read(warehouse, &import.table.columns).await?;
         let fits = Fit::for_import(import, warehouse, &collations);
-        let reader = match context.locations.folder(&import.provider)?.zip(settings(import)) {
-            Some((folder, settings)) => Reader::File(csv::File::find(&folder, &import.table.name.table, settings)?),
+        let reader = match files(context, import)? {
+            Some(files) => Reader::Files(files, loaded),
             None => {
                 if checks.notes_row_security {
                     let tables = self.connection(import).await?.filtered_tables(import).await?;
@@ -95,7 +115,7 @@ impl<'a> Copier<'a> {
         };
         warehouse.batch(&import.create_work_table(warehouse.engine().dialect())).await?;
         let progress = |rows| (context.listener)(Event::Copied(&Copied::of(import, rows, started)));
-        let (rows, Remarks { lines_passed_over, warning }) = pump(reader, warehouse, import, &fits, &progress).await?;
+        let (rows, reading) = pump(reader, warehouse, import, &fits, &progress).await?;
         if let Some(connection) = self.connections.iter_mut().find(|open| open.provider == import.provider.name)
             && connection.has_horizon()
         {
@@ -104,7 +124,7 @@ impl<'a> Copier<'a> {
         if !import.after_filling.is_empty() {
             warehouse.batch(&import.after_filling).await?;
         }
-        Ok((Copied { lines_passed_over, ..Copied::of(import, rows, started) }, warning))
+        Ok((Copied { lines_passed_over: reading.lines_passed_over, ..Copied::of(import, rows, started) }, reading))
     }
 
     async fn connection(&mut self, import: &Import) -> Result<&mut Connection, Error> {
@@ -117,8 +137,13 @@ impl<'a> Copier<'a> {
     }
 }
 
-fn settings(import: &Import) -> Option<&crono_core::model::CsvSettings> {
-    if let Format::Csv(settings) = &import.provider.format { Some(settings) } else { None }
+/// Returns None for a table of a database.
+fn files(context: &RunContext, import: &Import) -> Result<Option<FileSet>, Error> {
+    let (Some(folder), Format::Csv(settings)) = (context.locations.folder(&import.provider)?, &import.provider.format)
+    else {
+        return Ok(None);
+    };
+    FileSet::find(&folder, &import.table.name.table, settings).map(Some)
 }
 
 fn in_context(error: Error, import: &Import) -> Error {
@@ -132,23 +157,23 @@ async fn pump(
     import: &Import,
     fits: &[Fit],
     progress: &(dyn Fn(u64) + Sync),
-) -> Result<(u64, Remarks), Error> {
+) -> Result<(u64, Reading), Error> {
     let (sender, mut receiver) = mpsc::channel::<Batch>(2);
     // A file's reader checks each cell itself, as it alone knows the lines.
-    let is_checked = matches!(reader, Reader::File(_));
+    let is_checked = matches!(reader, Reader::Files(..));
     let read = async move {
         let outlet = Outlet::to(sender.clone());
         let read = async {
             match reader {
-                Reader::File(file) => file.read(import.clone(), fits.to_vec(), outlet).await,
+                Reader::Files(files, loaded) => files.read(import.clone(), fits.to_vec(), loaded, outlet).await,
                 Reader::Query { session, sql, bound } => {
-                    session.stream(&sql, &bound, outlet).await.map(|()| Remarks::default())
+                    session.stream(&sql, &bound, outlet).await.map(|()| Reading::default())
                 }
             }
         };
         let is_unwanted = async {
             sender.closed().await;
-            Ok(Remarks::default())
+            Ok(Reading::default())
         };
         first(read, is_unwanted).await
     };
@@ -161,8 +186,8 @@ async fn pump(
     });
     let columns = import.work_columns();
     let (read, written) = join(read, warehouse.copy_in(&import.work_table, &columns, batches.fuse().boxed())).await;
-    let remarks = refusal.map_or(read, Err)?;
-    if written? == rows { Ok((rows, remarks)) } else { Err(unexpected_answer()) }
+    let reading = refusal.map_or(read, Err)?;
+    if written? == rows { Ok((rows, reading)) } else { Err(unexpected_answer()) }
 }
 
 fn admit(batch: &mut Batch, rows_before: u64, import: &Import, fits: &[Fit]) -> Result<(), Error> {
@@ -186,8 +211,8 @@ fn admit(batch: &mut Batch, rows_before: u64, import: &Import, fits: &[Fit]) -> 
 /// Checks that a table can be read and has its columns, and reads none of its rows.
 pub async fn verify(context: &RunContext<'_>, load: &CompiledLoad, import: &Import) -> Result<(), Error> {
     let verified = async {
-        if let Some((folder, settings)) = context.locations.folder(&import.provider)?.zip(settings(import)) {
-            return csv::File::find(&folder, &import.table.name.table, settings)?.verify(import);
+        if let Some(files) = files(context, import)? {
+            return files.verify(import);
         }
         let mut connection = Connection::open(context, &import.provider, &[import]).await?;
         let mut verified = connection.verify(import).await;

@@ -21,9 +21,11 @@ macro_rules! cases_with_each_source {
     };
 }
 
+pub mod dated_files;
 pub mod files;
 pub mod filters;
 pub mod loads;
+pub mod new_files;
 pub mod values;
 
 use std::fs;
@@ -77,6 +79,21 @@ impl Folder {
     pub fn put(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::read_dir(self.0.path()).unwrap().for_each(|entry| fs::remove_file(entry.unwrap().path()).unwrap());
         self.add(name, contents);
+    }
+
+    /// Sets the source beside a table `landing.Sales`, which is made of the files `sales_*.csv`.
+    pub fn of_sales(warehouse: &mut Database) -> Self {
+        let folder = Self::beside(warehouse);
+        warehouse.config +=
+            "[sources.files.tables.Sales]\nfiles = 'sales_*.csv'\nfile_column = 'FileName'\nline_column = 'Line'\n";
+        warehouse.declare(
+            "CREATE TABLE landing.Sales (Id int NOT NULL, Amount int, FileName nvarchar(20) NOT NULL, Line bigint NOT NULL)",
+        );
+        folder
+    }
+
+    pub fn remove(&self, name: &str) {
+        fs::remove_file(self.0.path().join(name)).unwrap();
     }
 
     pub fn add(&self, name: &str, contents: impl AsRef<[u8]>) {

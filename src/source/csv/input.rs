@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use flate2::bufread::MultiGzDecoder;
+use sha2::{Digest, Sha256};
 
 use super::File;
 
@@ -16,17 +17,32 @@ const GZIP_MARK: &[u8] = b"\x1f\x8b";
 
 pub type Input = BufReader<Decoded>;
 
-/// Returns the file's text in UTF-8. A byte-order mark decides what it is in, or else the setting does.
-pub fn open(file: &File) -> io::Result<Input> {
+fn unpacked(file: &File) -> io::Result<Box<dyn BufRead + Send>> {
     let mut bytes: Box<dyn BufRead + Send> =
         Box::new(BufReader::with_capacity(BUFFER_BYTES, fs::File::open(&file.path)?));
     if bytes.fill_buf()?.starts_with(GZIP_MARK) {
         bytes = Box::new(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(bytes)));
     }
+    Ok(bytes)
+}
+
+/// Returns the hash of the file's bytes. It is the same once the file is packed.
+pub fn hash(file: &File) -> io::Result<String> {
+    let mut hasher = Sha256::new();
+    io::copy(&mut unpacked(file)?, &mut hasher)?;
+    Ok(format!("{:x}", hasher.finalize()))
+}
+
+/// Returns the file's text in UTF-8. A byte-order mark decides what it is in, or else the setting does.
+pub fn open(file: &File) -> io::Result<Input> {
+    let mut bytes = unpacked(file)?;
     let is_marked = Encoding::for_bom(bytes.fill_buf()?).is_some();
     let named = file.settings.encoding.as_ref().and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
     let decoder = named.unwrap_or(UTF_8).new_decoder();
-    Ok(BufReader::with_capacity(BUFFER_BYTES, Decoded { bytes, decoder, is_marked, state: State::Reading }))
+    Ok(BufReader::with_capacity(
+        BUFFER_BYTES,
+        Decoded { bytes, decoder, is_marked, state: State::Reading, hasher: None },
+    ))
 }
 
 /// Gives the text before a malformed byte and then fails, so that its reader knows the line.
@@ -35,6 +51,7 @@ pub struct Decoded {
     decoder: Decoder,
     is_marked: bool,
     state: State,
+    hasher: Option<Sha256>,
 }
 
 #[derive(PartialEq)]
@@ -52,6 +69,7 @@ impl Read for Decoded {
             let bytes = self.bytes.fill_buf()?;
             let is_last = bytes.is_empty();
             let (result, read, mut written) = self.decoder.decode_to_utf8_without_replacement(bytes, out, is_last);
+            self.hasher.iter_mut().for_each(|hasher| hasher.update(&bytes[..read]));
             self.bytes.consume(read);
             match result {
                 DecoderResult::Malformed(..) => self.state = if is_last { State::Cut } else { State::Malformed },
@@ -76,6 +94,16 @@ impl Read for Decoded {
 }
 
 impl Decoded {
+    /// Comes before the first read.
+    pub fn begin_hash(&mut self) {
+        self.hasher = Some(Sha256::new());
+    }
+
+    /// Returns the hash of the very bytes that have been decoded, if one was begun. It comes after the last read.
+    pub fn take_hash(&mut self) -> Option<String> {
+        self.hasher.take().map(|hasher| format!("{:x}", hasher.finalize()))
+    }
+
     /// Returns the text that the byte-order marks of UTF-8 and UTF-16 become, if the file is read in a code page.
     pub fn misread_marks(&self) -> Vec<String> {
         let encoding = self.decoder.encoding();

@@ -3,12 +3,14 @@
 mod cells;
 #[cfg(feature = "internals")]
 mod column_type;
+mod copying;
 mod escapes;
 #[cfg(feature = "internals")]
 mod guessed_header;
 mod habits;
 mod header;
 mod input;
+mod loaded;
 mod moments;
 mod numbers;
 #[cfg(feature = "internals")]
@@ -17,6 +19,7 @@ mod reader;
 mod record;
 mod records;
 mod rows;
+mod set;
 mod shape;
 #[cfg(feature = "internals")]
 mod spellings;
@@ -26,19 +29,15 @@ mod tests;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::{fs, io, thread};
+use std::{fs, io};
 
-use crono_core::model::{CsvSettings, Import, Name, listed};
-use tokio::sync::oneshot;
+use crono_core::model::{CsvSettings, Name, listed};
 
-use super::fit::Fit;
-use crate::driver::Outlet;
-use crate::report::Remarks;
 use crate::{Details, Error};
-use header::Layout;
+pub use loaded::{LoadedFiles, ReadFile, file_key};
 #[cfg(feature = "internals")]
 pub use proposal::{ProposedTable, propose_tables};
-use reader::Reader;
+pub use set::{FileSet, Reading};
 
 #[derive(Clone)]
 pub struct File {
@@ -46,18 +45,25 @@ pub struct File {
     settings: CsvSettings,
 }
 
+fn entries(folder: &Path) -> Result<Vec<fs::DirEntry>, Error> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    entries.map_err(|error| unreachable(folder, error, "give the source the path of a folder that can be read"))
+}
+
+fn without_gz(name: &str) -> &str {
+    let parts = name.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("gz"));
+    parts.map_or(name, |(stem, _)| stem)
+}
+
 /// Each CSV file of the folder, after the name of its table.
 fn files(folder: &Path) -> Result<Vec<(String, PathBuf)>, Error> {
-    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let entries =
-        entries.map_err(|error| unreachable(folder, error, "give the source the path of a folder that can be read"))?;
     let named = |entry: &fs::DirEntry| {
         // macOS and Excel leave files with these names beside the real ones.
         let name = entry.file_name().into_string().ok().filter(|it| !it.starts_with("._") && !it.starts_with("~$"))?;
         let ending = [".csv", ".csv.gz"].into_iter().find(|ending| name.to_ascii_lowercase().ends_with(ending))?;
         Some((name[..name.len() - ending.len()].to_owned(), entry.path()))
     };
-    let mut files: Vec<_> = entries.iter().filter_map(named).collect();
+    let mut files: Vec<_> = entries(folder)?.iter().filter_map(named).collect();
     files.sort();
     Ok(files)
 }
@@ -83,40 +89,10 @@ impl File {
         }
     }
 
-    pub fn verify(&self, import: &Import) -> Result<(), Error> {
-        Layout::with_columns(self, &import.table.columns, &import.other_columns).map(drop)
-    }
-
-    pub async fn read(self, import: Import, fits: Vec<Fit>, outlet: Outlet) -> Result<Remarks, Error> {
-        let (path, (sender, outcome)) = (self.path.clone(), oneshot::channel());
-        let no_thread = |reason: &dyn Display| unreachable(&path, reason, "check this process's limits");
-        let read = move || drop(sender.send(self.read_blocking(&import, &fits, outlet)));
-        thread::Builder::new().name("crono-csv".to_owned()).spawn(read).map_err(|error| no_thread(&error))?;
-        outcome.await.map_err(|error| no_thread(&error))?
-    }
-
-    fn read_blocking(&self, import: &Import, fits: &[Fit], mut outlet: Outlet) -> Result<Remarks, Error> {
-        let stamp = || fs::metadata(&self.path).ok().map(|file| (file.len(), file.modified().ok()));
-        let stamp_before = stamp();
-        let layout = Layout::with_columns(self, &import.table.columns, &import.other_columns)?;
-        let mut reader = Reader::of(self, &layout)?;
-        while reader.advance()? {
-            for (at, fit) in fits.iter().enumerate() {
-                outlet.push(reader.value(at, |value| fit.admit(value))?);
-            }
-            if outlet.is_full() && !outlet.send_blocking() {
-                return Ok(Remarks::default());
-            }
-        }
-        outlet.send_blocking();
-        if stamp() == stamp_before {
-            return Ok(reader.remarks(fits.len()));
-        }
-        Err(unreachable(
-            &self.path,
-            "it changed while it was read",
-            "write it under another name, and rename it when it is whole",
-        ))
+    /// Returns the name without `.gz`, so that a file stays the same one when it is packed.
+    fn name(&self) -> String {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        without_gz(&name).to_owned()
     }
 
     /// Returns the help for a doubt that a setting decides.

@@ -1,45 +1,99 @@
-//! A table for each file of a folder, with the types that its cells suggest.
+//! A table for each file of a folder or each pattern of files, with the types that its cells suggest.
 
 use std::path::Path;
 
 use crono_core::model::{Column, CsvSettings, DecimalMark, Name, RowsEnd, SqlType, listed};
 
 use super::column_type::Guess;
-use super::header::{Layout, NAMES, heads, renaming};
+use super::copying::refuse_hidden_columns;
+use super::header::{Layout, NAMES, bare, heads, renaming};
 use super::reader::Reader;
 use super::rows::{ROWS_END, Rows};
-use super::{File, files, guessed_header};
+use super::set::matcher;
+use super::{File, FileSet, files, guessed_header};
 use crate::Error;
 
-/// The table that one file suggests.
+/// The table that its files suggest.
 #[derive(Default)]
 pub struct Proposal {
-    /// All of them may be NULL.
+    /// All that come from cells may be NULL. There are none if no file matches the pattern.
     pub columns: Vec<Column>,
     /// The columns that are text only because of a doubt, each with the type that it has otherwise.
     pub other_readings: Vec<(Name, SqlType)>,
     /// Each names a setting without which a load is refused or lacks a column.
     pub warnings: Vec<String>,
+    /// What the cells of each column have shown so far, on which the next file builds.
+    guesses: Vec<Guess>,
 }
 
 /// The name of a file's table, and its proposal or the reason that there is none.
 pub type ProposedTable = (String, Result<Proposal, Error>);
 
 pub fn propose_tables(folder: &Path, settings: &CsvSettings) -> Result<Vec<ProposedTable>, Error> {
-    let mut names: Vec<String> = files(folder)?.into_iter().map(|(name, _)| name).collect();
+    let patterns = || settings.tables.iter().filter_map(|(table, own)| Some((table, own.files.as_deref()?)));
+    let (matchers, mut files): (Vec<_>, _) =
+        (patterns().map(|(_, pattern)| matcher(pattern)).collect(), files(folder)?);
+    files.retain(|(name, path)| match settings.tables.iter().find(|(table, _)| table.is(name)) {
+        Some((_, own)) => own.files.is_none(),
+        None => !matchers.iter().any(|is_match| is_match(path)),
+    });
+    let mut names: Vec<String> =
+        files.into_iter().map(|(name, _)| name).chain(patterns().map(|(table, _)| table.to_string())).collect();
+    names.sort();
     names.dedup();
-    let proposal = |name: &str| propose(&File::find(folder, &Name::new(name), settings)?);
-    Ok(names.into_iter().map(|name| (name.clone(), proposal(&name))).collect())
+    Ok(names.into_iter().map(|name| (name.clone(), propose_table(folder, &Name::new(name), settings))).collect())
+}
+
+fn propose_table(folder: &Path, table: &Name, settings: &CsvSettings) -> Result<Proposal, Error> {
+    let (set, mut whole) = (FileSet::find(folder, table, settings)?, Proposal::default());
+    for file in &set.files {
+        whole.add(propose(file, &whole)?);
+    }
+    match set.files.first() {
+        Some(file) => whole.columns.extend(file.settings.place_columns()),
+        None => whole.warnings.push(format!("{}, so nothing changed for {table}", set.no_match())),
+    }
+    Ok(whole)
+}
+
+impl Proposal {
+    /// Files may spell a name with other separators. Returns None for a column that no file has had so far.
+    fn position(&self, name: &Name) -> Option<usize> {
+        let exact = self.columns.iter().position(|column| column.name == *name);
+        exact.or_else(|| self.columns.iter().position(|column| bare(column.name.as_str()) == bare(name.as_str())))
+    }
+
+    /// Takes in the proposal of the next file, whose guesses have built on these.
+    fn add(&mut self, next: Self) {
+        let positions: Vec<_> = next.columns.iter().map(|column| self.position(&column.name)).collect();
+        for ((column, guess), position) in next.columns.into_iter().zip(next.guesses).zip(positions) {
+            let reading = next.other_readings.iter().find(|(name, _)| *name == column.name).map(|(_, ty)| *ty);
+            let at = position.unwrap_or(self.columns.len());
+            if position.is_some() {
+                // A column stays text if an earlier file could not be loaded otherwise.
+                let stays_text = self.columns[at].ty.is_text() && !self.guesses[at].ty().is_text();
+                self.columns[at].ty = if stays_text { guess.text_type() } else { column.ty };
+                self.guesses[at] = guess;
+            } else {
+                self.columns.push(column);
+                self.guesses.push(guess);
+            }
+            let name = &self.columns[at].name;
+            self.other_readings.retain(|(other, _)| other != name);
+            self.other_readings.extend(reading.map(|ty| (name.clone(), ty)));
+        }
+        self.warnings.extend(next.warnings);
+    }
 }
 
 /// A file with a legend below its table gets that table, and the error that a load would get as a warning.
-fn propose(file: &File) -> Result<Proposal, Error> {
-    let error = match propose_as_set(file) {
+fn propose(file: &File, earlier: &Proposal) -> Result<Proposal, Error> {
+    let error = match propose_as_set(file, earlier) {
         Err(error) if file.settings.rows_end.is_none() => error,
         outcome => return outcome,
     };
     let settings = CsvSettings { rows_end: Some(RowsEnd::EmptyLine), ..file.settings.clone() };
-    let Ok(mut proposal) = propose_as_set(&File { settings, ..file.clone() }) else { return Err(error) };
+    let Ok(mut proposal) = propose_as_set(&File { settings, ..file.clone() }, earlier) else { return Err(error) };
     let help = format!("if only totals or notes follow the table's first empty line, {}", file.set(ROWS_END));
     proposal.warnings.push(format!("a load will be refused: {}\nhelp: {help}", error.details().cause()));
     Ok(proposal)
@@ -49,10 +103,11 @@ fn as_warning(error: &Error) -> String {
     format!("a load will be refused: {}\nhelp: {}", error.details().cause(), error.details().help())
 }
 
-fn propose_as_set(file: &File) -> Result<Proposal, Error> {
+fn propose_as_set(file: &File, earlier: &Proposal) -> Result<Proposal, Error> {
     let (mut layout, mut warnings) = (guessed_header::layout(file)?, Vec::new());
     let repeated = remove_repeated_names(&mut layout);
-    let (guesses, unnamed) = guess_types(file, &mut layout)?;
+    refuse_hidden_columns(file, &layout)?;
+    let (guesses, unnamed) = guess_types(file, &mut layout, earlier)?;
     let found = Layout::with_columns(file, &layout.columns, &[])?;
     if found.header.line != layout.header.line || layout.columns.is_empty() {
         let cause = ": the columns cannot be told from this header";
@@ -79,7 +134,7 @@ fn propose_as_set(file: &File) -> Result<Proposal, Error> {
     }
     let texts = layout.columns.iter().zip(&guesses).filter(|(column, _)| column.ty.is_text());
     let other_readings = texts.filter_map(|(it, guess)| Some((it.name.clone(), guess.possible_type()?))).collect();
-    Ok(Proposal { columns: layout.columns, other_readings, warnings })
+    Ok(Proposal { columns: layout.columns, other_readings, warnings, guesses })
 }
 
 /// Nothing can prove that a line is a title and not the header, so the author is told of each that is taken for one.
@@ -114,8 +169,11 @@ fn remove_repeated_names(layout: &mut Layout) -> Vec<Name> {
 }
 
 /// Returns a guess for each column, and the places that have cells but no name.
-fn guess_types(file: &File, layout: &mut Layout) -> Result<(Vec<Guess>, Vec<usize>), Error> {
-    let (mut rows, mut guesses) = (Rows::untyped(file, layout)?, vec![Guess::default(); layout.places.len()]);
+fn guess_types(file: &File, layout: &mut Layout, earlier: &Proposal) -> Result<(Vec<Guess>, Vec<usize>), Error> {
+    let so_far =
+        |column: &Column| earlier.position(&column.name).map(|at| earlier.guesses[at].clone()).unwrap_or_default();
+    let (mut rows, mut guesses): (_, Vec<Guess>) =
+        (Rows::untyped(file, layout)?, layout.columns.iter().map(so_far).collect());
     let unnamed = (0..layout.header.width()).filter(|&place| layout.header.cell(place).is_blank());
     let mut unnamed: Vec<_> = unnamed.map(|place| (place, false)).collect();
     while rows.advance()? {

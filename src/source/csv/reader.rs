@@ -3,6 +3,7 @@
 use super::File;
 use super::cells::Cells;
 use super::header::Layout;
+use super::input::Decoded;
 use super::rows::Rows;
 use crate::report::{Remarks, Warning};
 use crate::source::fit::Misfit;
@@ -21,6 +22,15 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn of(file: &'a File, layout: &'a Layout) -> Result<Self, Error> {
         Ok(Self { file, layout, rows: Rows::of(file, layout)?, cells: Cells::new(file, layout), open_cell: None })
+    }
+
+    pub fn text(&mut self) -> &mut Decoded {
+        self.rows.text()
+    }
+
+    /// Returns the line at which the row begins.
+    pub fn line(&self) -> u64 {
+        self.rows.row().line
     }
 
     /// Moves to the next row. Returns false after the last.

@@ -6,7 +6,7 @@ use crono_core::model::{Escape, Quotes};
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 use super::escapes::{EscapedCell, Step};
-use super::input::{self, Input};
+use super::input::{self, Decoded, Input};
 use super::record::{Record, Span};
 use super::{File, unreachable};
 use crate::Error;
@@ -55,6 +55,10 @@ impl<'a> Records<'a> {
             written: Vec::new(),
             scratch: Box::new([0; 4096]),
         })
+    }
+
+    pub fn text(&mut self) -> &mut Decoded {
+        self.input.get_mut()
     }
 
     /// Reads the next record. Returns false at the end of the file.

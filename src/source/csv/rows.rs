@@ -9,6 +9,7 @@ use crono_core::model::RowsEnd;
 
 use super::File;
 use super::header::{Layout, has_value};
+use super::input::Decoded;
 use super::record::Record;
 use super::records::Records;
 use super::shape::{self, Shape};
@@ -85,6 +86,10 @@ impl<'a> Rows<'a> {
     #[cfg(feature = "internals")]
     pub fn untyped(file: &'a File, layout: &'a Layout) -> Result<Self, Error> {
         Ok(Self { knows_types: false, ..Self::of(file, layout)? })
+    }
+
+    pub fn text(&mut self) -> &mut Decoded {
+        self.records.text()
     }
 
     pub fn row(&self) -> &Record {

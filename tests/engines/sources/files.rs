@@ -47,7 +47,7 @@ fn with(separator: &str, text: &str) -> Vec<u8> {
     text.replace('~', separator).replace("N1", "\"Señor \"\"A\"\", 1€\"").replace("N2", "\"two\nlines\"").into_bytes()
 }
 
-fn packed(text: &[u8]) -> Vec<u8> {
+pub fn packed(text: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(text).unwrap();
     encoder.finish().unwrap()

@@ -24,6 +24,10 @@ impl Findings {
         old: &Project,
     ) -> Option<Object> {
         warnings.iter().for_each(|warning| warn(&format!("warning: {warning}")));
+        // A pattern matches no file once the loaded ones have been moved away.
+        if table.columns.is_empty() {
+            return old.catalog.table(&table.name).map(parts::object);
+        }
         table.columns.retain(|column| is_usable(column.name.as_str()));
         let is_new = |column: &Name| old.catalog.table(&table.name).is_none_or(|old| old.column(column).is_none());
         let readings = other_readings.iter().filter(|(column, _)| is_new(column));
