@@ -12,6 +12,7 @@ mod definitions;
 mod dimensions;
 pub mod drift;
 mod facts;
+mod files;
 mod interpreter;
 mod keys;
 pub mod masks;

@@ -55,6 +55,7 @@ fn main() -> ExitCode {
         on_engines("procedures_move_whole_or_not_at_all", &Engine::ALL, procedures::move_whole_or_not_at_all),
         on_engines("procedures_keep_their_declarations", &[Engine::SqlServer], procedures::keep_their_declarations),
         without_engine("a_folder_of_files_is_read_back", sources::a_folder_is_read_back),
+        without_engine("a_pattern_gives_one_table", sources::a_pattern_gives_one_table),
         on_engines("a_failure_keeps_the_old_snapshot", &Engine::ALL, snapshots::a_failure_keeps_the_old_one),
         on_engines("a_snapshot_takes_in_other_databases", &[Engine::SqlServer], snapshots::takes_in_other_databases),
         on_engines("a_source_is_written_beside_the_rest", &Engine::ALL, sources::a_database_is_written_beside_the_rest),

@@ -120,3 +120,26 @@ pub fn a_folder_is_read_back() {
     write(folder, "crono.toml", &format!("{config}truncate_seconds = true"));
     assert!(!snapshot("").err.contains("seventh"));
 }
+
+pub fn a_pattern_gives_one_table() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, read) = (folder.path(), || fs::read_to_string(folder.path().join("schema.sql")).unwrap());
+    let table = "tables.Sales = { files = 'sales_*.csv', file_column = 'FileName', line_column = 'Line' }";
+    write(folder, "crono.toml", &format!("[sources.files]\nkind = 'csv'\nschemas = ['landing']\n{table}"));
+    write(folder, "in/sales_1.csv", "Sale Id,Amount,Sold,Code\n1,5,,A1\n");
+    write(folder, "in/sales_2.csv", "Code,Sold,Amount,sale_id,Note\n7,2026-01-31,5.25,2,x\n");
+    write(folder, "in/Shops.csv", "id\n1\n");
+    let snapshot = || exits(0, &mut crono(folder, "snapshot --source files=in"));
+    snapshot();
+    let whole = read();
+    assert_contains(
+        &whole,
+        &["[Sale Id] int", "[Amount] decimal(18,2)", "[Sold] date", "[Code] nvarchar(50)", "[Note]"],
+    );
+    assert_contains(&whole, &["[FileName] nvarchar(255) NOT NULL", "[Line] bigint NOT NULL", "[landing].[Shops]"]);
+    assert!(whole.matches("CREATE TABLE").count() == 2 && !whole.contains("sale_id"), "{whole}");
+
+    ["in/sales_1.csv", "in/sales_2.csv"].iter().for_each(|name| fs::remove_file(folder.join(name)).unwrap());
+    assert_contains(&snapshot().err, &["no file matches"]);
+    assert_eq!(read(), whole);
+}

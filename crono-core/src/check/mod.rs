@@ -15,6 +15,7 @@ mod common;
 mod condition;
 mod derived;
 mod events;
+mod files;
 mod from;
 mod gaps;
 mod grouping;

@@ -85,6 +85,10 @@ impl<'a> Progress<'a> {
         self.context.is_some_and(|context| context.body.is_procedural)
     }
 
+    pub fn is_query(&self) -> bool {
+        self.context.is_none()
+    }
+
     pub fn course(&self) -> Course {
         if self.handlers > 0 { Course::Recovery } else { Course::Normal }
     }

@@ -124,6 +124,7 @@ impl<'a> Checker<'a> {
         from: Option<&syntax::From>,
     ) -> Option<(syntax::From, NamedTable)> {
         let own = NamedTable {
+            new_files: None,
             table: written.target.clone(),
             columns: None,
             filter: None,

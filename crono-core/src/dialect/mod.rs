@@ -7,6 +7,7 @@ mod common;
 pub mod duckdb;
 mod evolution;
 mod extract;
+mod files;
 mod history;
 mod inventory;
 mod listing;

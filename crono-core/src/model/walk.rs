@@ -51,6 +51,7 @@ fn visit_task(task: &mut Task, visit: &mut dyn FnMut(Mention)) {
         | Task::FindTrimmedColumns
         | Task::FindPart(_)
         | Task::NotePart(_)
+        | Task::NoteFiles(_)
         | Task::PrepareMemory
         | Task::NoteMember
         | Task::AddConstraints

@@ -1,6 +1,7 @@
 //! A whole body as steps: what comes before its statements, each of them in turn, and what comes after.
 
 use super::builder::{Builder, Steps, count, either, execute, phase, refuse, when};
+use super::files::note_files;
 use super::joins::JoinsCheck;
 use super::load::LoadPlanner;
 use super::output::Destination;
@@ -177,7 +178,8 @@ impl<'a> BodyPlanner<'a, '_> {
         };
         let [added, tried] = [Task::AddConstraints, Task::TryConstraints]
             .map(|it| when(output.output.created().is_some(), output.task(it)));
-        [steps, either(self.builder.only_counts(), tried, phase(Phase::Constraints, added))].concat()
+        let noting = note_files(self.builder.body, output, |other| std::ptr::eq(other, action));
+        [steps, noting, either(self.builder.only_counts(), tried, phase(Phase::Constraints, added))].concat()
     }
 
     pub fn count(&mut self, output: Option<Destination<'a>>) -> Steps {

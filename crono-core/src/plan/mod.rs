@@ -5,6 +5,7 @@ mod body;
 mod builder;
 mod changes;
 mod conflicts;
+mod files;
 mod joins;
 mod limits;
 mod load;

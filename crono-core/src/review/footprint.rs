@@ -74,6 +74,8 @@ pub(super) enum Reach {
     Filtered,
     /// It reads the rows that its target says are new.
     New,
+    /// It reads the files that it has not yet loaded.
+    NewFiles,
     /// It reads the rows that a parameter or the time picks.
     Changing,
 }

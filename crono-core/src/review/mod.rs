@@ -6,6 +6,7 @@ mod absence;
 mod assumptions;
 mod clearing;
 mod dimensions;
+mod files;
 mod footprint;
 mod origin;
 mod procedure;
@@ -117,10 +118,12 @@ pub fn review(
     company: Company,
     target_span: Span,
 ) -> Reviewed {
-    match body.procedure {
+    let mut reviewed = match body.procedure {
         Some(_) => procedure::review(definition, body, outlines, company),
         None => review_action(definition, body, outlines.first(), company.before(outlines.len()), target_span),
-    }
+    };
+    files::review(&mut reviewed, outlines, company);
+    reviewed
 }
 
 /// Reviews a body with one statement that writes a permanent table. `outline` is None for a standard statement.

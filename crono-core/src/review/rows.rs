@@ -69,6 +69,8 @@ pub enum Keeper {
     Elsewhere,
     /// An earlier load has left the rows out of this table.
     Earlier(TableName),
+    /// The record of loaded files hides the old files of this table.
+    Files(TableName),
 }
 
 impl Hiding {

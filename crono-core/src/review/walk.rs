@@ -5,6 +5,7 @@ mod bounds;
 mod combinations;
 mod conditions;
 mod definitions;
+mod files;
 mod lists;
 mod memory;
 mod queries;
@@ -30,6 +31,7 @@ pub use bounds::Bound;
 use combinations::Frame;
 use conditions::Place;
 pub use conditions::span_of;
+pub use files::findings_of;
 pub use refill::{Refill, refill_of};
 
 /// What a walk does to a lower bound, beyond letting the first run load everything.
