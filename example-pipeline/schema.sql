@@ -126,3 +126,11 @@ CREATE TABLE landing.SalesOrderDetail (
     OrderQty smallint NOT NULL,
     LineTotal numeric(38,6) NOT NULL
 );
+
+-- The files `refunds_*.csv`, which the pipeline itself reads.
+
+CREATE TABLE landing.Refunds (
+    SalesOrderID int NOT NULL,
+    Refund money NOT NULL,
+    FileName nvarchar(100) NOT NULL
+);

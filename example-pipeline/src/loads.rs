@@ -2,7 +2,7 @@
 
 use crono::chrono::NaiveDate;
 
-// `dim_offer` and `price_list`, from the files of `loads/`.
+// Each file of `loads/` becomes a function too.
 crono::include_loads!();
 
 crono::crono_merge! {
@@ -26,9 +26,10 @@ crono::crono_merge! {
     }
 
     /// `HISTORY`, so that a new price does not rewrite the past.
+    /// `RENAMED FROM` keeps the old versions' names in a table that still has the column `ProductName`.
     pub async fn dim_product() {
         MERGE HISTORY dwh.DimProduct(ProductSid)
-        SELECT #ProductID, Name Product, ListPrice
+        SELECT #ProductID, Name Product RENAMED FROM ProductName, ListPrice
         FROM @@erp.Product
     }
 

@@ -2,6 +2,7 @@
 
 use crono_core::model::{CompiledLoad, Memory, Name, Table, TableName, Target, checked_name};
 
+use super::files::copy_record;
 use super::interpreter::Interpreter;
 use super::objects::{Objects, SCHEMA, SEQUENCE, TABLE, schema_entry, sequences};
 use super::upkeep::{conflict, require_schema};
@@ -92,7 +93,7 @@ impl Seeding<'_> {
         self.note(&target.table).await?;
         for name in names.iter().filter(|_| !is_there) {
             if let Some(original) = self.describe(target, &self.environment.original(name)).await? {
-                return self.copy_with_memory(target, &original, name).await;
+                return self.copy_with_records(target, &original, name).await;
             }
         }
         Ok(())
@@ -111,10 +112,11 @@ impl Seeding<'_> {
         Ok(())
     }
 
-    async fn copy_with_memory(&mut self, target: &Target, original: &Table, name: &TableName) -> Result<(), Error> {
+    async fn copy_with_records(&mut self, target: &Target, original: &Table, name: &TableName) -> Result<(), Error> {
         self.note(&Table { name: name.clone(), ..original.clone() }).await?;
         self.copy(original, name, Some(target)).await?;
         let (log, production_log) = (&self.load.control_table, self.environment.original(&self.load.control_table));
+        copy_record(self.session, self.load, &production_log, [&original.name, &target.table.name]).await?;
         if let Some(memory) =
             self.session.describe(&Table::new(Memory::name(&original.name, &production_log), Vec::new())).await?
         {

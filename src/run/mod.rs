@@ -13,6 +13,7 @@ mod dimensions;
 pub mod drift;
 mod environment;
 mod facts;
+mod files;
 mod interpreter;
 pub mod keys;
 pub mod masks;

@@ -4,6 +4,7 @@ use crono_core::model::{
     Column, Memory, Name, Output, OutputId, RenamedColumn, Renaming, StatementId, Table, TableName, Target, listed,
 };
 
+use super::files::rename_record;
 use super::interpreter::Interpreter;
 use super::outputs::LiveOutput;
 use crate::driver::{Ddl, Session};
@@ -151,6 +152,10 @@ impl Interpreter<'_> {
             let renamed = self.session.rename(table, renaming, &mut ddl).await;
             renamed.map_err(|error| if error.transience().is_some() { error } else { advice(error) })?;
             rename_memory(self.session, change, control_table, &mut ddl).await?;
+            if let Renaming::Table(name) = renaming {
+                let load = self.load()?;
+                rename_record(self.session, load, table, name).await?;
+            }
             self.outcome.report.schema_changes.push(SchemaChange(format!("renamed {}", described(table, renaming))));
         }
         self.outcome.report.warnings.extend(leftovers);

@@ -13,8 +13,10 @@ mod offline;
 mod order;
 mod procedure_order;
 mod procedures;
+mod renames;
 mod soundness;
 mod variants;
+mod views;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -101,6 +103,12 @@ fn functions(loads: &[(&str, &str)]) -> String {
 /// A macro call whose first load is on its second line.
 fn merge(loads: &[(&str, &str)]) -> String {
     format!("crono::crono_merge! {{\n{}}}\n", functions(loads))
+}
+
+/// Each load is in a `.sql` file, and the files are in this order.
+fn in_files(loads: &[&str]) -> Crate {
+    let names = Vec::from_iter((0..loads.len()).map(|position| format!("loads/load{position}.sql")));
+    Crate::new(&Vec::from_iter(names.iter().map(String::as_str).zip(loads.iter().copied())))
 }
 
 /// Each load in a macro call of its own.

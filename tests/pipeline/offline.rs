@@ -40,6 +40,37 @@ fn selectors_add_what_is_upstream_and_downstream() {
 }
 
 #[test]
+fn selectors_take_wildcards_folders_and_exclusions() {
+    let other = "MERGE mart.Other SELECT #SaleID FROM src.Sale";
+    let files = [("loads/star/dim.sql", DIMENSION), ("loads/star/facts/fact.sql", FACT), ("loads/other.sql", other)];
+    let pipeline = pipeline_of("a-crate", Crate::new(&files).pipeline());
+    let listed = |selectors: &str, exclusions: &str| {
+        let options = selectors.split_whitespace().fold(Options::new(), Options::select);
+        let loads = pipeline.list(&exclusions.split_whitespace().fold(options, Options::exclude));
+        let mut names = loads.map_or_else(|error| vec![error.details().cause().to_owned()], |loads| {
+            loads.into_iter().map(|load| load.name).collect()
+        });
+        names.sort();
+        names.join(" ")
+    };
+    for (selectors, exclusions, expected) in [
+        ("d?m o*", "", "dim other"),
+        ("DWH.*", "", "dim fact"),
+        ("star/", "", "dim fact"),
+        ("./loads/star/facts", "", "fact"),
+        ("+star\\facts\\", "", "dim fact"),
+        ("loads/other.sql", "", "other"),
+        ("", "dim+", "other"),
+        ("star", "f*", "dim"),
+        ("st*", "", "no load matches `st*`"),
+        ("", "stra/", "no load matches `stra/`"),
+        ("dim", "*", "every selected load is excluded"),
+    ] {
+        assert_eq!(listed(selectors, exclusions), expected, "{selectors} without {exclusions}");
+    }
+}
+
+#[test]
 fn a_graph_keeps_names_as_text() {
     let (pipeline, options) = (pipeline(), Options::new().select("dim").select("odd"));
     let graph = |format| pipeline.graph(format, &options).unwrap();

@@ -11,7 +11,7 @@ use crono_core::dialect::sqlserver::{masks, schema, session, surroundings::FILTE
 use crono_core::dialect::{Inventory, Reference, listing};
 use crono_core::model::{
     Column, CompiledLoad, CompiledQuery, Engine, ForeignKey, MaintainedTable, Name, Output, SchemaChange, SqlType,
-    Table, TableName, WantedKey, control_table, listed, part_table, run_table,
+    Table, TableName, WantedKey, control_table, listed, object_table, own_tables, part_table, run_table,
 };
 use crono_core::project::Project;
 
@@ -192,9 +192,19 @@ fn control_rows(load: &CompiledLoad) -> Vec<String> {
         dialect.loaded_meanwhile(&table.name),
         dialect.definition_of_part(&part_table(&table.name).name),
         dialect.redefine_part(&part_table(&table.name).name),
+        dialect.objects(&object_table(&table.name).name),
+        dialect.loaded_files(&table.name),
+        dialect.loaders_of_files(&table.name),
+        dialect.forget_file(&table.name),
+        dialect.forget_files_of_target(&table.name),
+        dialect.rename_target_of_files(&table.name),
+        dialect.forget_copied_files(&table.name),
+        dialect.copy_files_of_target([&table.name, &table.name]),
+        dialect.last_target(&table.name),
     ];
     let create = |table: Table| dialect.schema_change(&table, None, &SchemaChange::CreateTable(table.clone()));
-    [vec![insert(false), insert(true)], create(runs), create(part_table(&table.name)), reads.into()].concat()
+    let others = own_tables(&table.name).into_iter().filter(|other| other.name != table.name).flat_map(create);
+    [vec![insert(false), insert(true)], others.collect(), reads.into()].concat()
 }
 
 /// Adds each part of the target to a bare copy of it, since the target itself has them all by now.

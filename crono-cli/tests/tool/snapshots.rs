@@ -58,6 +58,25 @@ pub fn compiles_the_example(site: &Site) {
     assert_eq!(run_the_loads(site).len(), 9);
 }
 
+pub fn leaves_out_environments(site: &Site) {
+    let folder = site.path("");
+    write(&folder, "crono.toml", &format!("loads = 'loads'\nengines = ['{}']", site.engine.key()));
+    write(&folder, "loads/dim.sql", "MERGE dwh.Dim(Sid) SELECT #Id FROM src.T");
+    write(&folder, "loads/view.sql", "CREATE VIEW mart.V AS SELECT Id FROM dwh.Dim");
+    site.execute(&["CREATE SCHEMA src", "CREATE TABLE src.T (Id int NOT NULL)"]);
+    exits(0, &mut snapshot(site, ""));
+    run_the_loads(site);
+    exits(0, &mut snapshot(site, "--check"));
+    exits(0, &mut snapshot(site, "--targets"));
+    let pipeline = pipeline_of("test", crono_core::pipeline::compile(&folder).pipeline().unwrap().clone());
+    let mut warehouse = site.connect();
+    site.runtime.block_on(pipeline.run(&mut warehouse, &Options::new().env("ann"))).unwrap().into_result().unwrap();
+    drop(warehouse);
+    exits(0, &mut snapshot(site, "--check"));
+    site.execute(&["CREATE SCHEMA plain_ann", "CREATE TABLE plain_ann.T (Id int)"]);
+    exits(5, &mut snapshot(site, "--check"));
+}
+
 pub fn the_tutorial_works(site: &Site) {
     let page = fs::read_to_string(checkout().join("docs/tutorial.md")).unwrap();
     let blocks: Vec<&str> = page.split("```").filter_map(|block| block.strip_prefix("tsql\n")).collect();

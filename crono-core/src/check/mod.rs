@@ -16,6 +16,7 @@ mod common;
 mod condition;
 mod derived;
 mod events;
+mod files;
 mod from;
 mod gaps;
 mod grouping;

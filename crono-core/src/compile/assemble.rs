@@ -5,8 +5,8 @@ use super::{Compiler, Definition, too_much_sql};
 use crate::diagnostic::Diagnostic;
 use crate::dialect::write_program;
 use crate::model::{
-    Column, CompiledLoad, Engine, Events, ExistingTable, KeyColumn, Lineage, MaintainedTable, Maintenance, Memory,
-    Name, Output, OutputId, Parameter, Program, TableName, Target,
+    Column, CompiledLoad, Engine, Events, ExistingTable, Import, KeyColumn, Lineage, MaintainedTable, Maintenance,
+    Memory, Name, Output, OutputId, Parameter, Program, TableName, Target,
 };
 use crate::plan::{audit_columns, plain_target, plan};
 use crate::strategy::Reads;
@@ -34,19 +34,23 @@ impl Compiler<'_> {
         outputs.extend(writers.iter().map(|(_, statements)| self.existing(statements, lineage)));
         outputs.extend(body.view().map(|view| Output::View(Box::new(plain_target(view.table.clone(), self.tables())))));
         let (main, strategy) = main_output(body, outlines, &outputs);
+        let programs = self.programs(body, outlines, (&outputs, main), definition.parameters)?;
+        let repeats_files = programs.iter().flat_map(Program::imports).any(Import::would_repeat_rows);
+        let obstacle = body.loads().find_map(|load| load.obstacle_to_refresh);
+        let obstacle = obstacle.or(repeats_files.then_some("it would repeat the rows of the files that it has loaded"));
         Ok(CompiledLoad {
             name: definition.name.to_owned(),
             strategy: strategy.to_owned(),
             definition_hash: String::new(),
             parameters: Vec::new(),
-            programs: self.programs(body, outlines, (&outputs, main), definition.parameters)?.into(),
+            programs: programs.into(),
             outputs,
             main,
             sources: Vec::new(),
             loaded_sources: Vec::new(),
             allowed: body.allowed.clone(),
             calls_procedures: body.statements.iter().any(|statement| matches!(statement, Statement::Call(_))),
-            obstacle_to_refresh: body.loads().find_map(|load| load.obstacle_to_refresh).map(str::to_owned),
+            obstacle_to_refresh: obstacle.map(str::to_owned),
             control_table: self.project.config.audit.log.0.clone(),
         })
     }

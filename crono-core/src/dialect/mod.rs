@@ -8,6 +8,7 @@ mod comparison;
 pub mod duckdb;
 mod evolution;
 mod extract;
+mod files;
 mod history;
 mod inventory;
 mod listing;

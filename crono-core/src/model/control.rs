@@ -72,7 +72,7 @@ pub fn part_table(control_table: &TableName) -> Table {
 
 /// Returns the control table and all that stand beside it, but for the memories of events.
 pub fn own_tables(log: &TableName) -> Vec<Table> {
-    vec![control_table(log.clone()), run_table(log), part_table(log), object_table(log)]
+    vec![control_table(log.clone()), run_table(log), part_table(log), object_table(log), super::file_table(log)]
 }
 
 fn keyed_by_id(table: Table) -> Table {

@@ -21,6 +21,8 @@ pub fn sample_in_memory() {
         ("price_list", ["CLONE|4|0|0|0|0|4", "CLONE|0|1|1|2|0|3"]),
         // The watermark leaves just one of the four old orders to be skipped.
         ("fact_orders", ["INCREMENTAL|4|0|0|0|0|4", "INCREMENTAL|1|0|0|0|1|5"]),
+        ("daily_sales", ["UPSERT|4|0|0|0|0|4", "UPSERT|0|1|0|0|0|4"]),
+        ("fact_refunds", ["UPSERT|1|0|0|0|0|1", "UPSERT|0|0|0|0|0|1"]),
         ("ship_dates", ["UPDATE|0|0|0|4|0|4", "UPDATE|0|1|0|4|0|5"]),
         ("fact_order_lines", ["INCREMENTAL|5|0|0|0|0|5", "INCREMENTAL|1|0|0|0|5|6"]),
     ] {
@@ -84,7 +86,7 @@ pub fn second_run_is_refused() {
     let mut named: Vec<&str> = message.lines().next().unwrap().rsplit(": ").next().unwrap().split(", ").collect();
     named.sort_unstable();
     assert_eq!(named, scratch.rows(TABLES), "the refusal must know every table that the demo creates");
-    assert_eq!(scratch.rows("SELECT count(*) FROM crono.load_log"), ["27"]);
+    assert_eq!(scratch.rows("SELECT count(*) FROM crono.load_log"), ["35"]);
     assert_eq!(scratch.rows("SELECT ListPrice FROM staging.Product WHERE ProductID = 105"), ["500"]);
 }
 

@@ -5,12 +5,8 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::programs::{Printed, Site, assert_contains, exits};
-use crate::{nightly, offline};
-
-fn parsed(printed: Printed) -> Value {
-    serde_json::from_str(&printed.out).unwrap()
-}
+use crate::programs::{Site, assert_contains, exits};
+use crate::{nightly, offline, parsed};
 
 fn field(document: &Value, pointer: &str) -> Value {
     document["loads"]
@@ -27,9 +23,9 @@ pub fn that_need_no_database() {
         &printed("list"),
         &["\nship_dates\tUPDATE\tdwh.FactOrders\tordered_since date NULL\tsrc/loads.rs:"],
     );
-    let list = parsed(exits(0, &mut offline("list --json fact_orders+")));
+    let list = parsed(exits(0, &mut offline("list --json fact_orders+ --exclude mart/ --exclude tests/")));
     assert_eq!(field(&list, "/after"), json!([["dim_territory", "dim_customer"], ["fact_orders"]]));
-    assert_eq!(printed("graph fact_orders+"), "fact_orders\nship_dates <- fact_orders\n");
+    assert_eq!(printed("graph fact_orders ship_d*"), "fact_orders\nship_dates <- fact_orders\n");
     assert!(printed("graph --format mermaid").starts_with("flowchart LR\n"));
     assert!(printed("graph --format dot").starts_with("digraph {\n"));
     assert_contains(&printed("sql price_list --alias erp=Erp.dbo"), &["FROM [Erp].[dbo].[Product]", "\nGO\n"]);
@@ -40,6 +36,7 @@ pub fn that_need_no_database() {
     exits(0, offline("docs --output").arg(folder.path().join("page.html")));
     assert_eq!(fs::read_to_string(folder.path().join("page.html")).unwrap(), printed("docs"));
     assert_contains(&printed("docs"), &["<svg", "staging.Person.FirstName", "a new price does not rewrite the past"]);
+    assert_contains(&printed("docs"), &["mart.TerritorySales", "ships_after_ordering"]);
     assert_contains(&exits(1, offline("docs --output").arg(folder.path().join("no/page.html"))).err, &["cannot write"]);
 }
 
@@ -52,6 +49,10 @@ pub fn mistakes_have_their_own_exit_codes() {
         (2, "run dim_prodcut --url URL", "did you mean `dim_product`?"),
         (2, "run dim_prod --url URL", "did you mean `dim_product`?"),
         (2, "run --param ordered_since=yesterday --url URL", "--param ordered_since=2026-01-31"),
+        (2, "run --exclude dim_x* --url URL", "no load matches"),
+        (2, "run price_list --restate --url URL", "no selected load keeps a history"),
+        (2, "run --env= --url URL", "the environment has no name"),
+        (2, "diff --url URL", "--env"),
         (2, "run --as-of 31/01/2026 --url URL", "write it like 2026-01-31"),
         (2, "run --url oracle://etl:s3cret@host", "names no engine"),
         (2, "URL", "unrecognized subcommand"),
@@ -83,7 +84,7 @@ pub fn two_nights(site: &Site) {
     assert_eq!(printed("history").lines().count(), 1);
     assert_contains(
         &printed("run --as-of 2025-01-03"),
-        &["ok      dim_product: 2 inserted", "9 ok, 0 failed, 0 skipped"],
+        &["ok      dim_product: 2 inserted", "13 ok, 0 failed, 0 skipped"],
     );
 
     site.execute(&["UPDATE staging.Product SET ListPrice = 6 WHERE ProductID = 101"]);
@@ -109,13 +110,13 @@ pub fn refusals_and_resuming(site: &Site) {
     site.execute(&["UPDATE staging.SalesTerritory SET CountryRegionCode = 'XX'"]);
     assert_contains(&exits(4, &mut nightly(site, "plan dim_territory")).out, &["would fail", "CHECK SNOWFLAKE"]);
     let printed = exits(4, &mut nightly(site, "run"));
-    assert_contains(&printed.out, &["skipped ship_dates: dim_territory failed", "6 ok, 1 failed, 2 skipped"]);
+    assert_contains(&printed.out, &["skipped ship_dates: dim_territory failed", "8 ok, 1 failed, 4 skipped"]);
     assert_contains(&printed.err, &["error: `dim_territory` (src/loads.rs:", "TerritoryID = 1", "help:"]);
     assert_contains(&exits(0, &mut nightly(site, "history dim_territory")).out, &["\tfailed\t", "CHECK SNOWFLAKE"]);
 
     site.execute(&["UPDATE staging.SalesTerritory SET CountryRegionCode = 'ES'"]);
     let resumed = parsed(exits(0, &mut nightly(site, "run --resume --json")));
-    assert_eq!(field(&resumed, "/name"), json!(["dim_territory", "fact_orders", "ship_dates"]));
+    assert_eq!(field(&resumed, "/name"), json!(["dim_territory", "fact_orders", "ship_dates", "territory_sales", "ships_after_ordering"]));
     assert_eq!(site.rows("SELECT SalesOrderID FROM dwh.FactOrders"), ["5001"]);
     assert_contains(&exits(0, &mut nightly(site, "run --resume")).out, &["No load is left"]);
 

@@ -1,6 +1,7 @@
 //! Drives the nightly program on each engine, as a scheduler would, and reads its tables back.
 
 mod commands;
+mod month;
 #[path = "../../../tests/support/programs.rs"]
 mod programs;
 #[cfg(unix)]
@@ -10,11 +11,13 @@ use std::process::{Command, ExitCode};
 
 use crono_core::model::Engine;
 use libtest_mimic::Arguments;
-use programs::{Site, on_engines, without_engine};
+use programs::{Printed, Site, on_engines, without_engine};
+use serde_json::Value;
 
 fn offline(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_example-pipeline"));
     command.args(arguments.split_whitespace()).env_remove("CRONO_URL");
+    command.env("CRONO_SOURCE_FILES", concat!(env!("CARGO_MANIFEST_DIR"), "/sample"));
     command
 }
 
@@ -24,11 +27,16 @@ fn nightly(site: &Site, arguments: &str) -> Command {
     command
 }
 
+fn parsed(printed: Printed) -> Value {
+    serde_json::from_str(&printed.out).unwrap()
+}
+
 fn main() -> ExitCode {
     let trials = [
         without_engine("commands_that_need_no_database", commands::that_need_no_database),
         without_engine("mistakes_have_their_own_exit_codes", commands::mistakes_have_their_own_exit_codes),
         on_engines("two_nights", &Engine::ALL, commands::two_nights),
+        on_engines("a_month", &Engine::ALL, month::a_month),
         on_engines("refusals_and_resuming", &Engine::ALL, commands::refusals_and_resuming),
         on_engines(
             "a_missing_file_is_made_only_by_run",

@@ -13,7 +13,11 @@ impl<'a> LoadPlanner<'a, '_> {
     /// Empties the watermarks in a full refresh. Any other run says if an edit leaves the older rows as they were.
     pub(super) fn refresh_or_warn(&self) -> Steps {
         let notice = if self.keeps_known_rows() { Notice::KnownRowsStay } else { Notice::OldRowsNotRecomputed };
-        either(Test::IsFullRefresh, set(self.rereads, 1), when(self.output.is(Fact::IsEdited), self.output.warn(notice)))
+        either(
+            Test::IsFullRefresh,
+            set(self.rereads, 1),
+            when(self.output.is(Fact::IsEdited), self.output.warn(notice)),
+        )
     }
 
     fn keeps_known_rows(&self) -> bool {
