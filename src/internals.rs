@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crono_core::model::{Engine, SchemaChange, Table};
+use crono_core::model::{Engine, SchemaChange, Table, TableName};
 
 #[cfg(feature = "cli")]
 pub use crate::cli::{
@@ -14,6 +14,7 @@ pub use crate::cli::{
 pub use crate::driver::{Batches, Capacity, Catalog, Closing, Connector, Ddl, Outlet, Queries, Session, Transactions};
 pub use crate::embedded::{fetch, run};
 pub use crate::pipeline::pipeline_of;
+use crate::run::objects::{Objects, SCHEMA};
 pub use crate::source::{SourceAt, open_source};
 pub use crate::value::Value;
 use crate::{Error, Warehouse};
@@ -42,6 +43,12 @@ pub async fn query(warehouse: &mut Warehouse, sql: &str) -> Result<Vec<Vec<Value
 /// Returns the table as the live catalog has it, with its foreign keys to the parents that `like` has.
 pub async fn describe(warehouse: &mut Warehouse, like: &Table) -> Result<Option<Table>, Error> {
     warehouse.with_session(async |session| session.describe(like).await).await
+}
+
+/// Returns what the runs with this control table have listed as their own, apart from schemas.
+pub async fn listed_objects(warehouse: &mut Warehouse, control_table: &TableName) -> Result<Vec<TableName>, Error> {
+    let objects = warehouse.with_session(async |session| Objects::read(session, control_table).await).await?;
+    Ok(objects.all.into_iter().filter(|object| object.kind != SCHEMA).map(|object| object.name).collect())
 }
 
 /// Creates a table, and its schema if that is missing.

@@ -47,9 +47,10 @@ fn selectors_take_wildcards_folders_and_exclusions() {
     let listed = |selectors: &str, exclusions: &str| {
         let options = selectors.split_whitespace().fold(Options::new(), Options::select);
         let loads = pipeline.list(&exclusions.split_whitespace().fold(options, Options::exclude));
-        let mut names = loads.map_or_else(|error| vec![error.details().cause().to_owned()], |loads| {
-            loads.into_iter().map(|load| load.name).collect()
-        });
+        let mut names = loads.map_or_else(
+            |error| vec![error.details().cause().to_owned()],
+            |loads| loads.into_iter().map(|load| load.name).collect(),
+        );
         names.sort();
         names.join(" ")
     };

@@ -30,6 +30,8 @@ fn renamed_is_still_a_name() {
     ]);
     for load in loads.loads() {
         let target = load.target().unwrap();
-        assert!(target.renamed_columns.is_empty() && target.table.columns.iter().any(|it| it.name.as_str() == "Renamed"));
+        assert!(
+            target.renamed_columns.is_empty() && target.table.columns.iter().any(|it| it.name.as_str() == "Renamed")
+        );
     }
 }

@@ -21,7 +21,8 @@ fn a_view_that_no_engine_could_keep_does_not_compile() {
 
 #[test]
 fn a_view_may_be_scripted_as_management_studio_does() {
-    let script = "USE [Warehouse]\nGO\nSET ANSI_NULLS ON\nGO\nALTER VIEW [mart].[V]\nAS\nSELECT SaleID FROM src.Sale;\nGO\n";
+    let script =
+        "USE [Warehouse]\nGO\nSET ANSI_NULLS ON\nGO\nALTER VIEW [mart].[V]\nAS\nSELECT SaleID FROM src.Sale;\nGO\n";
     assert!(in_files(&[script]).loads()[0].is_view());
 }
 

@@ -18,7 +18,7 @@ use clap::Args;
 use crono::__private::{Exit, Missing, Output, connect, warn};
 use crono_core::config::Config;
 use crono_core::diagnostic::SourceFile;
-use crono_core::model::{Memory, TableName, counted, listed, part_table, run_table};
+use crono_core::model::{TableName, counted, listed};
 use crono_core::pipeline::defined_tables;
 use crono_core::project::{Project, config_path, read_config, read_sql_file};
 

@@ -1,5 +1,6 @@
 //! What Crono itself keeps in a warehouse, and a snapshot leaves out.
 
+use crono::__private::listed_objects;
 use crono::Warehouse;
 use crono_core::config::Config;
 use crono_core::model::{Memory, TableName, object_table, own_tables};
@@ -26,11 +27,9 @@ pub async fn environments(
         name.database.is_none() && name.table == list.table && name.schema.as_str().to_lowercase().starts_with(&prefix)
     };
     for name in objects.iter().map(|object| &object.name).filter(is_list) {
-        let rows = crono::__private::query(warehouse, &warehouse.engine().dialect().objects(name)).await?;
-        found
-            .objects
-            .extend(rows.iter().filter_map(|row| Some(TableName::new(row.get(2)?.text()?, row.get(3)?.text()?))));
-        found.control_tables.push(TableName { table: log.table.clone(), ..name.clone() });
+        let control_table = TableName { table: log.table.clone(), ..name.clone() };
+        found.objects.extend(listed_objects(warehouse, &control_table).await?);
+        found.control_tables.push(control_table);
     }
     Ok(found)
 }

@@ -116,7 +116,10 @@ pub fn refusals_and_resuming(site: &Site) {
 
     site.execute(&["UPDATE staging.SalesTerritory SET CountryRegionCode = 'ES'"]);
     let resumed = parsed(exits(0, &mut nightly(site, "run --resume --json")));
-    assert_eq!(field(&resumed, "/name"), json!(["dim_territory", "fact_orders", "ship_dates", "territory_sales", "ships_after_ordering"]));
+    assert_eq!(
+        field(&resumed, "/name"),
+        json!(["dim_territory", "fact_orders", "ship_dates", "territory_sales", "ships_after_ordering"])
+    );
     assert_eq!(site.rows("SELECT SalesOrderID FROM dwh.FactOrders"), ["5001"]);
     assert_contains(&exits(0, &mut nightly(site, "run --resume")).out, &["No load is left"]);
 

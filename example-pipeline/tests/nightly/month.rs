@@ -26,7 +26,9 @@ pub fn a_month(site: &Site) {
         (5002, '2025-01-02', NULL, '1', 11, 1, 7), (5003, '2025-01-03', NULL, '1', 11, 1, 4)"]);
     fs::write(site.path("refunds_2025-01-05.csv"), "SalesOrderID,Refund\n5001,3\n").unwrap();
     run_the_earlier_build(site);
-    let [first_day, second_day] = &site.rows("SELECT DaySid FROM dwh.DailySales ORDER BY OrderDay")[..] else { panic!() };
+    let [first_day, second_day] = &site.rows("SELECT DaySid FROM dwh.DailySales ORDER BY OrderDay")[..] else {
+        panic!()
+    };
 
     try_the_edits_in_an_environment(site);
 
