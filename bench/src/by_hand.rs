@@ -97,12 +97,13 @@ impl ByHand<'_> {
     pub fn first_load(&self, now: &str) -> Result<String> {
         let (query, dialect) = (self.workload.query(), self.engine.dialect());
         let load = compile("", &format!("MERGE {} dwh.T(Sid) KEY (Id) {query}", self.strategy.name()))?;
-        let name = TableName { table: Name::new(&self.table()["dwh.".len()..]), ..load.target().table.name.clone() };
-        let built = load.target().table.indexes.iter().filter(|index| dialect.builds(index)).cloned();
+        let target = load.outputs[0].target();
+        let name = TableName { table: Name::new(&self.table()["dwh.".len()..]), ..target.table.name.clone() };
+        let built = target.table.indexes.iter().filter(|index| dialect.builds(index)).cloned();
         let (indexes, later): (Vec<Index>, Vec<Index>) =
             built.partition(|index| index.kind == IndexKind::PrimaryKey && self.engine.capabilities().clusters_rows);
-        let table = Table { name, indexes, ..load.target().table.clone() };
-        let sql = |change| dialect.schema_change(&table, load.target().history(), &change).join("\n");
+        let table = Table { name, indexes, ..target.table.clone() };
+        let sql = |change| dialect.schema_change(&table, target.history(), &change).join("\n");
         let (columns, values) = self.new_row(now);
         Ok(transaction(&format!(
             "{}\nINSERT INTO {} ({columns}) SELECT {values} FROM ({query}) AS s;\n{}",

@@ -38,7 +38,7 @@ pub async fn growth(site: &mut Site, options: &Options, results: &mut Results) -
     .await?;
     for (name, text) in LOADS {
         let load = compile("count_target = false", text)?;
-        let target = load.target().table.name.to_string();
+        let target = load.outputs[0].target().table.name.to_string();
         for rows in [options.rows, options.rows * 10] {
             site.execute(&format!(
                 "DROP TABLE IF EXISTS {target}; TRUNCATE src.Feed;
