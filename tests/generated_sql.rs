@@ -135,7 +135,7 @@ fn the_example_pipeline_is_recorded() {
     let compilation = crono_core::pipeline::compile(&example);
     let loads: &Vec<_> = &compilation.pipeline().unwrap().loads.iter().map(|load| load.load.clone()).collect();
     tsql::record(&project, loads);
-    assert_eq!(loads.iter().filter_map(|load| load.program(Engine::SqlServer)).count(), 9);
+    assert_eq!(loads.iter().filter_map(|load| load.program(Engine::SqlServer)).count(), 13);
 }
 
 fn assert_snapshots(name: &str, config: &str, parameters: &str, texts: &[&str]) {

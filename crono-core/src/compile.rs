@@ -28,7 +28,7 @@ use crate::typed::{Outline, View, lineage};
 impl Definition<'_> {
     /// Tells a load from another of the same name.
     pub(crate) fn fingerprint(self) -> String {
-        hash(self, self.name)
+        hash(self, &[], self.name)
     }
 }
 
@@ -162,8 +162,11 @@ impl<'a> Compiler<'a> {
         let lineage = lineage(&typed, &outlines);
         let assembled = self.assemble(bound, &typed, (&outlines, targets), &lineage);
         let load = assembled.map_err(|error| diagnostics.push(Diagnostic { span: body.target_span(), ..error })).ok();
+        let tables = self.tables();
+        let read = named.iter().flat_map(|name| tables.through_views(name));
+        let views = Vec::from_iter(read.filter_map(|name| tables.known_target(&name)?.view_text.as_deref()));
         let load = load.map(|load| CompiledLoad {
-            definition_hash: hash(definition, load.target_name()),
+            definition_hash: hash(definition, &views, load.target_name()),
             parameters: definition.parameters.to_vec(),
             sources,
             loaded_sources,
@@ -253,11 +256,11 @@ fn defined_by_itself(body: &Body) -> Diagnostic {
         .help("compute each column from the source tables, or add the table to the snapshot")
 }
 
-/// Changes with the load's text, its parameters and its target, but not with its layout.
-fn hash(definition: Definition, target: impl ToString) -> String {
+/// Changes with the load's text, its parameters, its target and the pipeline's views that it reads, but not with their layout.
+fn hash(definition: Definition, views: &[&str], target: impl ToString) -> String {
     let mut hasher = Sha256::new();
     let parameters = definition.parameters.iter().map(|parameter| format!("{} {}", parameter.name, parameter.ty));
-    let words = tokens(definition.text).into_iter().map(str::to_owned);
+    let words = [definition.text].into_iter().chain(views.iter().copied()).flat_map(tokens).map(str::to_owned);
     for part in parameters.chain(words).chain([target.to_string()]) {
         hasher.update(part);
         hasher.update([0]);

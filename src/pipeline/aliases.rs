@@ -48,7 +48,9 @@ pub fn refuse_mixed_targets(
     for (_, load) in selected(&pipeline.loads, selection) {
         let (staying, moving): (Vec<_>, Vec<_>) = load.targets().into_iter().partition(|name| stays(name));
         let Some(target) = staying.first() else { continue };
-        let source = load.reads.iter().find(|name| !stays(name) && is_target(name));
+        // A view goes on reading its new tables long after a trial has ended.
+        let outlasts_trial = load.load.is_view() && moves.iter().any(|(name, _)| !stays(name) && is_target(name));
+        let source = load.reads.iter().find(|name| !stays(name) && (is_target(name) || outlasts_trial));
         let (link, other) = match (moving.first(), source) {
             (Some(&other), _) => ("its load also writes", other),
             (None, Some(source)) if names_moved_table(load, &moves) => ("would be loaded from", source),

@@ -1,12 +1,15 @@
 //! `--full-refresh` and `--restate`: which loads they apply to, and which cannot take them.
 
-use crono_core::model::{CompiledLoad, MaintainedTable, Output, PipelineLoad};
+use crono_core::model::{CompiledLoad, CompiledPipeline, MaintainedTable, Output, PipelineLoad};
 use serde::{Deserialize, Serialize};
 
-use super::{Options, raised_by};
-use crate::Error;
+use super::aliases::are_alike;
+use super::runs::{PastRuns, Run};
+use super::selection::{Selection, selected};
+use super::{Options, Pipeline, raised_by};
 use crate::driver::misconfigured;
 use crate::run::Extent;
+use crate::{Error, Warehouse, Warning};
 
 /// A run's request stores these, so that a resume finishes the same work.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -21,6 +24,10 @@ fn has_table(load: &CompiledLoad, test: fn(&MaintainedTable) -> bool) -> bool {
 }
 
 impl Backfill {
+    pub fn is_usual(&self) -> bool {
+        !self.full_refresh && !self.restate
+    }
+
     pub fn with(self, options: &Options) -> Self {
         Self { full_refresh: self.full_refresh || options.full_refresh, restate: self.restate || options.restate }
     }
@@ -50,6 +57,55 @@ impl Backfill {
                 "no selected load keeps a history to restate",
                 "recompute other tables with `--full-refresh`",
             ));
+        }
+        Ok(())
+    }
+}
+
+/// Warns of each load that reads a table of the `refreshed` one by a watermark, and is not refreshed with it.
+pub fn warn_of_stale_readers(pipeline: &CompiledPipeline, refreshed: &PipelineLoad, along: &Selection) -> Vec<Warning> {
+    let is_stale = |(position, reader): &(usize, &PipelineLoad)| {
+        let reads_it = refreshed.targets().into_iter().any(|table| reader.reads.contains(table));
+        reader.load.has_watermark && reads_it && !along.contains(position)
+    };
+    let warning = |(_, reader): (usize, &PipelineLoad)| {
+        let name = &reader.load.name;
+        Warning(format!("`{name}` reads this table by a watermark, so its older rows need a full refresh too"))
+    };
+    pipeline.loads.iter().enumerate().filter(is_stale).map(warning).collect()
+}
+
+impl Pipeline {
+    /// A usual run after a restatement that failed would start a version for each key, which nothing can undo.
+    pub(super) async fn refuse_unfinished_restatement(
+        &self,
+        warehouse: &mut Warehouse,
+        options: &Options,
+        selection: &Selection,
+    ) -> Result<(), Error> {
+        let (pipeline, stop) = (self.compiled()?, &options.stopper.0);
+        let (mut histories, log) = (selected(&pipeline.loads, selection), options.log(pipeline)?);
+        histories.retain(|(_, member)| has_table(&member.load, MaintainedTable::can_restate));
+        if histories.is_empty() || !Backfill::default().with(options).is_usual() {
+            return Ok(());
+        }
+        let runs = match PastRuns::read(warehouse, stop, self.name, &log).await {
+            // Running loads by name is the way past a request that cannot be read.
+            Err(Error::Configuration { .. }) => return Ok(()),
+            past => past?.runs,
+        };
+        for (_, member) in histories {
+            let name = &member.load.name;
+            let asks = |run: &&Run| {
+                run.request.loads.contains(name) && are_alike(pipeline, &run.request.aliases, &options.aliases)
+            };
+            let Some(run) = runs.iter().find(asks).filter(|run| run.request.backfill.restate) else { continue };
+            if !run.outcomes(warehouse, stop, &log).await?.done.contains(name) {
+                let cause = format!("the run {} was to restate this history, and has not done so", run.id);
+                let help = "finish that with `--resume`, or leave the load out with `--exclude`; \
+                            to start versions after all, run it with `--full-refresh`";
+                return Err(raised_by(member, misconfigured(cause, help)));
+            }
         }
         Ok(())
     }

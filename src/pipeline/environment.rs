@@ -87,17 +87,21 @@ pub async fn open(warehouse: &mut Warehouse, options: &Options, log: &TableName)
     })
 }
 
-/// Returns the views that the selected loads read, and behind which the environment has or will have a table.
-/// Production's own would read production's table.
+/// Returns the views that the environment must define along with the selected loads. Those are its own views over their
+/// targets, and the views that any of these read and behind which it has a table. Else they would read production's.
 pub fn needed_views(pipeline: &CompiledPipeline, present: &[TableName], selection: &Selection) -> Selection {
-    let chosen = selected(&pipeline.loads, selection);
-    let is_here = |table: &TableName| present.contains(table) || chosen.iter().any(|(_, load)| load.load.writes(table));
-    let is_needed = |view: &PipelineLoad| {
-        view.load.is_view()
-            && view.targets().into_iter().any(|name| chosen.iter().any(|(_, load)| load.reads.contains(name)))
-            && view.reads.iter().any(is_here)
+    let views = |test: &dyn Fn(&PipelineLoad, &TableName) -> bool| -> Selection {
+        let holds = |load: &PipelineLoad| load.load.is_view() && load.targets().iter().any(|name| test(load, name));
+        (0..pipeline.loads.len()).filter(|&at| holds(&pipeline.loads[at])).collect()
     };
-    (0..pipeline.loads.len()).filter(|&at| is_needed(&pipeline.loads[at])).collect()
+    let is_written = |table: &TableName| selection.iter().any(|&at| pipeline.loads[at].load.writes(table));
+    let outdated = views(&|view, name| present.contains(name) && view.reads.iter().any(is_written));
+    let readers = selected(&pipeline.loads, &(selection | &outdated));
+    let read = views(&|view, name| {
+        let is_here = view.reads.iter().chain([name]).any(|table| present.contains(table) || is_written(table));
+        is_here && readers.iter().any(|(_, load)| load.reads.contains(name))
+    });
+    &outdated | &read
 }
 
 /// Moves each selected load's targets, and each table that a load reads if the environment has it by then.

@@ -24,7 +24,7 @@ pub struct Request {
     pub parameters: Settings,
     pub aliases: Settings,
     pub as_of: Option<DateTime<Utc>>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Backfill::is_usual")]
     pub backfill: Backfill,
 }
 

@@ -10,7 +10,7 @@ use tracing::{Instrument, info_span};
 
 use super::aliases::{refuse_mixed_targets, relocated};
 use super::arguments::{arguments, refuse_unknown};
-use super::backfills::Backfill;
+use super::backfills::{Backfill, warn_of_stale_readers};
 use super::environment::{self, needed_views, placed, refuse_unfit_name};
 use super::resume::Resume;
 use super::runs::{Run, Work};
@@ -56,11 +56,14 @@ impl Pipeline {
             }
             let schedule = Schedule { options, follows: predecessors(&pipeline.loads, &selection) };
             let span = info_span!("run", pipeline = self.name, run_id = %work.run_id);
-            let planned: Vec<_> = tasks.iter().map(|task| (&task.load.load, task.run.id)).collect();
+            let planned: Vec<_> = tasks.iter().map(|task| (task.load, task.run.id, task.extent)).collect();
             loads = schedule.work_through(warehouse, tasks).instrument(span).await;
-            for ((load, run_id), outcome) in planned.into_iter().zip(&loads) {
+            for ((member, run_id, extent), outcome) in planned.into_iter().zip(&mut loads) {
                 if let Some(failed) = &outcome.blocked_by {
-                    record_skipped(options.stopper.0.call(warehouse), load, run_id, failed).await;
+                    record_skipped(options.stopper.0.call(warehouse), &member.load, run_id, failed).await;
+                }
+                if let Some(report) = outcome.report.as_mut().filter(|_| extent != Extent::Usual) {
+                    report.warnings.extend(warn_of_stale_readers(&pipeline, member, &selection));
                 }
             }
         }
@@ -124,6 +127,7 @@ impl Pipeline {
         let (pipeline, selection) = (self.compiled()?, self.check(options)?);
         self.require(warehouse.engine())?;
         if !options.resume {
+            self.refuse_unfinished_restatement(warehouse, options, &selection).await?;
             let names = selection.iter().map(|&position| pipeline.loads[position].load.name.clone()).collect();
             return Ok(Work::of(Run::new(names, options, warehouse.as_of), selection));
         }

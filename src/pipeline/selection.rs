@@ -57,7 +57,7 @@ fn matches(loads: &[PipelineLoad], pattern: &str) -> Result<Vec<usize>, Error> {
     let mut found = tests.iter().map(|test| Vec::from_iter((0..loads.len()).filter(|&at| test(&loads[at]))));
     found.find(|positions| !positions.is_empty()).ok_or_else(|| {
         let help = choices(pattern, loads.iter().map(|load| load.load.name.as_str()), "`list` shows the loads");
-        let verb = if pattern.contains(['*', '?', '/']) { "matches" } else { "is called" };
+        let verb = if pattern.contains(['*', '?', '/']) && !pattern.contains(':') { "matches" } else { "is called" };
         misconfigured(format!("no load {verb} {}", shown(pattern)), help)
     })
 }

@@ -83,6 +83,14 @@ impl Seeding<'_> {
                     self.objects.has_relation(name).then_some(true).ok_or_else(|| self.environment.foreign(name))?;
             }
         }
+        if is_there
+            && !self.load.is_view()
+            && self.objects.find(TABLE, name).is_none()
+            && self.objects.has_relation(name)
+        {
+            let cause = format!("{name} is a view, which no table replaces");
+            return Err(conflict(cause, "drop that view by hand, or drop the environment"));
+        }
         if let Some(creation) = require_schema(self.session, &target.table, &mut self.ddl).await? {
             self.objects.note(self.session, SCHEMA, &schema_entry(&name.schema), None).await?;
             self.changes.push(creation.to_string());

@@ -69,6 +69,11 @@ impl<'a> Interpreter<'a> {
                 !live.empty_columns.is_empty()
             }
             Fact::HasIdentity => table.identity().is_some(),
+            Fact::HasOtherColumns => {
+                let load = live.maintained()?;
+                let is_other = |column: &Column| column.is_writable() && !load.fills(&column.name);
+                table.identity().is_some() || table.columns.iter().any(is_other)
+            }
             Fact::HasColumns(columns) => {
                 let fits = |wanted: &Column, live: &Column| {
                     live.ty == self.session.stored_type(wanted.ty)

@@ -8,7 +8,7 @@ use crono_core::model::{Allowance, FileChoice, Import, LiveSql, Output, SecondRe
 use super::Extent;
 use super::interpreter::{Interpreter, Mode};
 use crate::driver::{Session, misconfigured, unexpected_answer};
-use crate::source::LoadedFiles;
+use crate::source::{LoadedFiles, Unchanged};
 use crate::{Error, Warning};
 use record::Record;
 pub use record::{copy_record, rename_record};
@@ -37,7 +37,13 @@ impl Interpreter<'_> {
             }
             return Ok(LoadedFiles::default());
         }
+        let events = record.output.maintained().and_then(|table| table.events.as_ref());
+        let unchanged = if context.extent == Extent::Usual { Unchanged::Skip } else { Unchanged::ReadAgain };
         let way_out = match (intake.second_reading, context.extent) {
+            // A corrected row may have a lower sequence than the one that it replaces, and would then count as stale.
+            (SecondReading::Harmless, _) if events.is_some_and(|events| !events.sequence.is_empty()) => {
+                format!("empty {target} to load every file again")
+            }
             (SecondReading::Harmless, Extent::FullRefresh | Extent::Restatement) => return Ok(LoadedFiles::default()),
             (SecondReading::Harmless, Extent::Usual) => "run this load with `--full-refresh`".to_owned(),
             (SecondReading::Repeats, _) if files.is_empty() => {
@@ -48,7 +54,7 @@ impl Interpreter<'_> {
                 "delete its rows from {target} and its own row from {table}, or empty {target} to load every file again"
             ),
         };
-        Ok(LoadedFiles { files, way_out })
+        Ok(LoadedFiles { files, way_out, unchanged })
     }
 
     /// A load that has no record appends every file, although its target may have their rows from before.
@@ -57,6 +63,16 @@ impl Interpreter<'_> {
             return Ok(());
         }
         let (target, table) = (record.target(), &record.table.name);
+        if self.is_edited().await? {
+            let cause =
+                format!("this load has filled {target} before, but {table} has none of these files under its name");
+            let help = format!(
+                "if the source's table has a new name, change it in `source_table`; otherwise move away the files whose rows \
+                 {target} has, and write `{}` for one run",
+                Allowance::Repeats
+            );
+            return Err(misconfigured(cause, help));
+        }
         let Some(other) = record.other_loader(self.session).await? else {
             let text = format!("{target} has rows, but {table} has no file of this load, so every file counts as new");
             self.outcome.report.warnings.push(Warning(text));

@@ -57,6 +57,18 @@ impl Objects {
         })
     }
 
+    /// Returns the views of this list, and those of its environments' lists.
+    pub async fn views_everywhere(&self, session: &mut dyn Session, log: &TableName) -> Result<Vec<TableName>, Error> {
+        let (sql, prefix) = (self.engine.dialect().schemas_with_table(), format!("{}_", log.schema).to_lowercase());
+        let schemas = session.query(&sql, &[Value::Text(self.table.name.table.to_string())]).await?.concat();
+        let mut views = Vec::from_iter(self.of_kind(VIEW).cloned());
+        for schema in schemas.iter().filter_map(Value::text).filter(|it| it.to_lowercase().starts_with(&prefix)) {
+            let objects = Self::read(session, &TableName { schema: Name::exactly(schema), ..log.clone() }).await?;
+            views.extend(objects.of_kind(VIEW).cloned());
+        }
+        Ok(views)
+    }
+
     fn stored(&self, name: &Name) -> String {
         match self.engine {
             Engine::Postgres => stored_name(name),

@@ -174,14 +174,21 @@ impl Interpreter<'_> {
             Fault::Unpaired(unpaired, cursor) => {
                 let Offenders { count, samples, columns } = offenders(cursor)?;
                 let values = format!("{} of ({columns})", counted(count, "value"));
-                let problem = match unpaired {
-                    Unpaired::Shrunk => format!("would lose rows, as the source has fewer than the table for {values}"),
-                    Unpaired::Shifted => {
-                        format!("could double rows, as the source lacks {values} and has other old ones")
+                let (problem, otherwise) = match unpaired {
+                    Unpaired::Shrunk => {
+                        (format!("would lose rows, as the source has fewer than the table for {values}"), "")
                     }
-                    Unpaired::Numbered => format!("would give new surrogates to the rows that share {values}"),
+                    Unpaired::Shifted => (
+                        format!("could double rows, as the source lacks {values} and has others"),
+                        "; if the source has only dropped old rows and gained new ones, run the load as usual first",
+                    ),
+                    Unpaired::Replaced => (
+                        format!("would take the surrogates or the other columns from the rows that share {values}"),
+                        "",
+                    ),
                 };
-                let help = "give the load a `#` key, or empty the table by hand and run the load as usual";
+                let help =
+                    format!("give the load a `#` key, or empty the table by hand and run the load as usual{otherwise}");
                 Error::Watermark {
                     details: Details::new(format!("a full refresh of {target} {problem}"), help).with_samples(samples),
                 }

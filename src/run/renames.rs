@@ -1,7 +1,8 @@
 //! Renaming a load's table and its columns, and noticing a column that was renamed without a word.
 
 use crono_core::model::{
-    Column, Memory, Name, Output, OutputId, RenamedColumn, Renaming, StatementId, Table, TableName, Target, listed,
+    Column, Memory, Name, Output, OutputId, RenamedColumn, Renaming, StatementId, Table, TableName, Target,
+    control_table, listed,
 };
 
 use super::files::rename_record;
@@ -9,6 +10,7 @@ use super::interpreter::Interpreter;
 use super::outputs::LiveOutput;
 use crate::driver::{Ddl, Session};
 use crate::report::SchemaChange;
+use crate::value::Value;
 use crate::{Error, Warning};
 
 /// A message and a comparison name no more than this many pairs of columns.
@@ -140,8 +142,11 @@ impl LiveOutput<'_> {
 impl Interpreter<'_> {
     pub async fn rename(&mut self, output: &Output, control_table: &TableName) -> Result<(), Error> {
         let Some(load) = output.created() else { return Ok(()) };
-        let (Renames { pending, leftovers, .. }, mut ddl) =
+        let (Renames { pending, leftovers, table }, mut ddl) =
             (Renames::find(self.session, &load.target).await?, Ddl::default());
+        if let (None, Some(former)) = (table, load.target.former_table()) {
+            self.warn_of_other_old_name(&former, &load.target.table.name).await?;
+        }
         for change @ (table, renaming) in &pending {
             let advice = |error: Error| match error {
                 Error::SchemaConflict { details } | Error::Database { details } => Error::SchemaConflict { details }
@@ -160,6 +165,22 @@ impl Interpreter<'_> {
         }
         self.outcome.report.warnings.extend(leftovers);
         self.outcome.ddl.extend(ddl.0);
+        Ok(())
+    }
+
+    /// Where neither name exists, the database may be new, or the old name may be mistyped.
+    async fn warn_of_other_old_name(&mut self, former: &TableName, name: &TableName) -> Result<(), Error> {
+        let load = self.load()?;
+        if self.session.describe(&control_table(load.control_table.clone())).await?.is_none() {
+            return Ok(());
+        }
+        let sql = self.session.engine().dialect().last_target(&load.control_table);
+        let last = self.session.query(&sql, &[Value::Text(load.name.clone())]).await?.concat();
+        if let Some(last) = last.first().filter(|last| last.to_string() != load.target_name()) {
+            let text =
+                format!("{name} starts empty, since there is no {former} to rename; this load last wrote {last}");
+            self.outcome.report.warnings.push(Warning(text));
+        }
         Ok(())
     }
 

@@ -15,6 +15,7 @@ use crate::report::SchemaChange;
 /// A load's view, with what the database says of it.
 pub struct LiveView<'a> {
     table: &'a Table,
+    control_table: &'a TableName,
     sql: ViewSql,
     objects: Objects,
 }
@@ -37,6 +38,7 @@ impl<'a> LiveView<'a> {
         });
         Ok(Self {
             table,
+            control_table: &load.control_table,
             sql: sql.ok_or_else(unexpected_answer)?,
             objects: Objects::read(session, &load.control_table).await?,
         })
@@ -80,7 +82,8 @@ impl<'a> LiveView<'a> {
         let verb = if state == State::Missing {
             ddl.run(session, vec![self.sql.statement("CREATE")]).await.map(|()| "created")?
         } else {
-            let own: Vec<TableName> = self.objects.of_kind(VIEW).cloned().collect();
+            // An environment's view must not hold back production, and its next run defines it again.
+            let own = self.objects.views_everywhere(session, self.control_table).await?;
             let advice = |error: Error| match error {
                 Error::SchemaConflict { .. } => error
                     .within(&format!("{name} cannot be replaced"))

@@ -25,7 +25,7 @@ use crate::run::{Event, RunContext};
 use crate::value::Value;
 use crate::{Details, Error};
 use csv::{FileSet, Reading};
-pub use csv::{LoadedFiles, ReadFile, file_key};
+pub use csv::{LoadedFiles, ReadFile, Unchanged, file_key};
 use database::Connection;
 use fit::{Fit, Misfit};
 pub use locations::Locations;

@@ -115,7 +115,7 @@ impl<'a> Trials<'a> {
         for change in changes {
             self.db.execute(&self.placed(change)).await;
         }
-        assert!(self.run().await.iter().all(|report| report.warnings.is_empty()), "{:?}", self.texts);
+        assert!(self.run().await.iter().all(|report| warnings_beyond_edit(report).is_empty()), "{:?}", self.texts);
         let changed: Vec<u64> = self.run().await.iter().map(|it| it.inserted + it.updated + it.deleted).collect();
         assert_eq!(changed, vec![0; changed.len()], "{:?}", self.texts);
     }
@@ -128,4 +128,9 @@ impl<'a> Trials<'a> {
 /// A load under the plain watermark `@hi` of one of its columns.
 fn since(column: &str, load: &str) -> String {
     format!("DECLARE @hi int = (SELECT max({column}) FROM mart.W) {load}")
+}
+
+/// The first run after any edit of a load with a watermark warns of its older rows.
+fn warnings_beyond_edit(report: &LoadReport) -> Vec<String> {
+    report.warnings.iter().map(ToString::to_string).filter(|warning| !warning.contains("not recomputed")).collect()
 }

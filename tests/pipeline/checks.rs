@@ -25,7 +25,9 @@ fn a_function_is_the_load_of_the_pipeline() {
     let update = "MERGE UPDATE Dim SELECT #CustomerID, sum(Amount) Total FROM Fact JOIN Dim USING Sid";
     let loads = [("update", update), ("fact", FACT), ("dim", DIMENSION)];
     let package = Crate::new(&[("src/lib.rs", &merge(&loads))]);
-    let as_functions: Vec<_> = in_macro(&package, &loads).into_iter().rev().map(Result::unwrap).collect();
+    let mut as_functions: Vec<_> = in_macro(&package, &loads).into_iter().rev().map(Result::unwrap).collect();
+    // Only the pipeline knows which columns the later loads of a table fill.
+    as_functions[0].outputs[0].target_mut().filled.push(crono_core::model::Name::new("Total"));
     assert_eq!(as_functions, package.loads());
 }
 

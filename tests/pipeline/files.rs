@@ -18,8 +18,7 @@ fn code(package: &Crate) -> String {
 fn the_manuals_example_gives_its_function() {
     let text = include_str!("../../docs/pipeline.md").split("```tsql\n").nth(1).unwrap().split("```").next().unwrap();
     let package = Crate::new(&[("schema.sql", include_str!("../../docs/schema.sql")), ("loads/FactOrders.sql", text)]);
-    let signature =
-        "pubasyncfnfact_orders(warehouse:&mut::crono::Warehouse,since:::crono::chrono::NaiveDate,channel:&str)";
+    let signature = "pubasyncfnfact_orders(warehouse:&mut::crono::Warehouse,since:::crono::chrono::NaiveDate,channel:::core::option::Option<&str>)";
     assert_mentions(&code(&package), &[signature, "#[doc=\"Orders,fromagivendayon.\"]", "FactOrders.sql\",4u32"]);
 }
 

@@ -82,6 +82,7 @@ fn surrounding_checks() -> Vec<String> {
     vec![
         FILTERED_TABLES.to_owned(),
         sql.filtered_tables().to_owned(),
+        Engine::SqlServer.dialect().schemas_with_table(),
         sql.may_misreport_rows().unwrap_or_default().to_owned(),
         sql.unusual_references(&child),
         sql.unusual_references(&TableName { database: Some(Name::new("other")), ..child.clone() }),

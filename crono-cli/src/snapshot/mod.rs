@@ -141,7 +141,7 @@ fn leave_out(objects: &mut Vec<Object>, targets: &[TableName], old: Option<&Proj
     let is_left_out = |object: &mut Object| {
         targets.contains(&object.name)
             && old.is_none_or(|old| {
-                old.catalog.table(&object.name).is_none() && old.catalog.why_unreadable(&object.name).is_none()
+                old.table_or_view(&object.name).is_none() && old.catalog.why_unreadable(&object.name).is_none()
             })
     };
     let left_out = listed(objects.extract_if(.., is_left_out).map(|object| object.name));

@@ -5,7 +5,7 @@ use super::disputes::Arranged;
 use super::written::{WrittenLoad, repeated_names};
 use super::{Handover, LoadAnalysis, after, order, sequence, usage};
 use crate::catalog::Project;
-use crate::diagnostic::Message;
+use crate::diagnostic::{Layout, Message};
 use crate::model::CompiledPipeline;
 
 pub struct PipelineAnalysis {
@@ -35,12 +35,29 @@ pub fn analyze_pipeline(loads: &[WrittenLoad], project: &Project) -> Result<Pipe
     let analysis = sequence::check(project, expected, &placed.collect::<Vec<_>>());
     // Only compiled loads tell which columns they use.
     if let Some(pipeline) = analysis.pipeline.as_ref().filter(|pipeline| pipeline.loads.len() == order.len()) {
+        refuse(readers_of_old_names(loads, &order, pipeline))?;
         let (tables, compiled) = (analysis.handover.tables(project), &pipeline.loads);
         refuse(
             Arranged { tables, written: loads, usages: &usages, graph: &graph, order: &order, compiled }.disputes(),
         )?;
     }
     Ok(analysis)
+}
+
+/// The snapshot may still have a table under the name that a load takes from it.
+fn readers_of_old_names(
+    written: &[WrittenLoad],
+    order: &[(usize, Vec<usize>)],
+    pipeline: &CompiledPipeline,
+) -> Vec<Message> {
+    let targets = pipeline.loads.iter().flat_map(|member| member.load.targets());
+    let renames = Vec::from_iter(targets.filter_map(|target| Some((target.former_table()?, &target.table.name))));
+    let errors = pipeline.loads.iter().zip(order).filter_map(|(member, (number, _))| {
+        let (old, new) = renames.iter().find(|(old, _)| member.reads.contains(old))?;
+        let error = Message::error(format!("`{}` reads `{old}`, which is renamed to `{new}`", member.load.name));
+        Some(error.help("write the new name here too").at(written[*number].place(Layout::Line)))
+    });
+    errors.collect()
 }
 
 fn refuse(errors: Vec<Message>) -> Result<(), Vec<Message>> {

@@ -50,6 +50,7 @@ impl Compiler<'_> {
             loaded_sources: Vec::new(),
             allowed: body.allowed.clone(),
             calls_procedures: body.statements.iter().any(|statement| matches!(statement, Statement::Call(_))),
+            has_watermark: body.loads().any(|load| !load.watermark_columns.is_empty()),
             obstacle_to_refresh: obstacle.map(str::to_owned),
             control_table: self.project.config.audit.log.0.clone(),
         })

@@ -27,4 +27,10 @@ impl dyn Dialect + '_ {
     pub fn drop_if_exists(&self, kind: &str, name: &TableName) -> String {
         format!("DROP {kind} IF EXISTS {};", self.table(name))
     }
+
+    /// Takes the name of a table. Returns the schemas that have such a table, and that the login may see.
+    pub fn schemas_with_table(&self) -> String {
+        let name = self.bound(1, SqlType::NVarChar(Length::Of(400)));
+        format!("SELECT TABLE_SCHEMA FROM INFORMATION_SCHEMA.TABLES WHERE lower(TABLE_NAME) = lower({name});")
+    }
 }

@@ -50,6 +50,8 @@ pub enum Fact {
     /// The statement, which counts the values in each such column, finds none in some.
     HasEmptyColumns(StatementId),
     HasIdentity,
+    /// It has an identity or a column that the load does not fill, whose values a row loses if it is replaced.
+    HasOtherColumns,
     /// It has just these types and no collation, and allows NULL only where these columns do.
     HasColumns(Vec<Column>),
     /// It has columns that a new version must take from the one before.

@@ -64,6 +64,8 @@ pub struct CompiledLoad {
     pub allowed: Vec<Allowance>,
     /// Whether it has an `EXEC`, and so may write tables that it does not name.
     pub calls_procedures: bool,
+    /// Whether a watermark of one of its own targets hides old rows from it.
+    pub has_watermark: bool,
     /// This says why the load cannot run as if its watermarks were empty.
     pub obstacle_to_refresh: Option<String>,
     pub control_table: TableName,

@@ -97,10 +97,10 @@ pub enum Fault {
 pub enum Unpaired {
     /// The target has more such rows than the source.
     Shrunk,
-    /// The source lacks them, and has other old values that the target lacks.
+    /// The source lacks them, and has other values that the target lacks.
     Shifted,
-    /// They differ, and have surrogates.
-    Numbered,
+    /// They differ, and have surrogates or other columns that the load does not fill.
+    Replaced,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -88,6 +88,7 @@ fn visit_test(test: &mut Test, visit: &mut dyn FnMut(Mention)) {
             | Fact::HasAddedColumns
             | Fact::HasAddedValues
             | Fact::HasIdentity
+            | Fact::HasOtherColumns
             | Fact::HasColumns(_)
             | Fact::CarriesColumns
             | Fact::MayHavePlaceholders

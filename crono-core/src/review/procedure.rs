@@ -109,12 +109,10 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
                 changes = Changes::of_stage(&filling.names, &rows);
             }
             let is_staged = changes.is_some() || reviewed.footprints.iter().any(|it| it.changes.is_some());
-            if is_staged && !usage.is_passed_on_after(filling.table, position) {
-                let mut marks = later.written[pipeline.later.written.len()..].iter();
-                marks
-                    .find(|mark| *mark != filling.table)
-                    .into_iter()
-                    .for_each(|it| refilling.early_move(it, &mut objections));
+            let marks = later.written[pipeline.later.written.len()..].iter().filter(|mark| *mark != filling.table);
+            let marks = Vec::from_iter(marks);
+            if is_staged && !usage.is_passed_on_beyond(filling.table, position, &marks) {
+                marks.iter().take(1).for_each(|mark| refilling.early_move(mark, &mut objections));
             }
             reviewed.diagnostics = objections.diagnostics;
         }

@@ -84,6 +84,8 @@ pub struct Findings {
     /// The values that a condition of the author's own keeps from being NULL.
     pub required: Vec<Origin>,
     pub watermarks: Vec<Watermark>,
+    /// Whether a view takes a watermark of the target. The engine runs a view as it is, so no switch can empty that.
+    pub has_viewed_watermark: bool,
     pub admits_ties: bool,
     pub admits_nulls: bool,
     /// How many parts of the tree the walk has written twice.

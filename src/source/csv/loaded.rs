@@ -11,6 +11,15 @@ pub struct LoadedFiles {
     pub files: HashMap<String, String>,
     /// How to load a file that has changed, in words that follow "or".
     pub way_out: String,
+    pub unchanged: Unchanged,
+}
+
+/// What a run does with a loaded file that is still as it was.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Unchanged {
+    #[default]
+    Skip,
+    ReadAgain,
 }
 
 /// A new file that has been read to its end.
@@ -26,14 +35,18 @@ pub fn file_key(name: &str) -> String {
 }
 
 impl LoadedFiles {
-    /// Whether the file has been loaded. It is an error if it had other contents then.
-    pub(super) fn has(&self, file: &File) -> Result<bool, Error> {
+    pub(super) fn skipped(&self) -> usize {
+        if self.unchanged == Unchanged::Skip { self.files.len() } else { 0 }
+    }
+
+    /// It is an error if the file had other contents when it was loaded.
+    pub(super) fn skips(&self, file: &File) -> Result<bool, Error> {
         let Some(loaded) = self.files.get(&file_key(&file.name())) else { return Ok(false) };
         let hash = input::hash(file);
         if hash.map_err(|error| unreachable(&file.path, error, "check that the file is whole and may be read"))?
             == *loaded
         {
-            return Ok(true);
+            return Ok(self.unchanged == Unchanged::Skip);
         }
         let cause = format!("{} has changed since it was loaded", file.path.display());
         let help = format!("put it back as it was, and its new rows in a new file; or {}", self.way_out);

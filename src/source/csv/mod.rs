@@ -34,7 +34,7 @@ use std::{fs, io};
 use crono_core::model::{CsvSettings, Name, listed};
 
 use crate::{Details, Error};
-pub use loaded::{LoadedFiles, ReadFile, file_key};
+pub use loaded::{LoadedFiles, ReadFile, Unchanged, file_key};
 #[cfg(feature = "internals")]
 pub use proposal::{ProposedTable, propose_tables};
 pub use set::{FileSet, Reading};

@@ -86,10 +86,10 @@ impl FileSet {
         self.require_match(import)?;
         let mut unread = Vec::new();
         for file in &self.files {
-            unread.extend((!loaded.has(file)?).then_some(file));
+            unread.extend((!loaded.skips(file)?).then_some(file));
         }
         let (columns, mut doubts) = (Columns::of(import, &self.settings), Vec::new());
-        let mut reading = Reading { files_skipped: loaded.files.len(), ..Reading::default() };
+        let mut reading = Reading { files_skipped: loaded.skipped(), ..Reading::default() };
         for file in unread {
             let Some((remarks, read)) = columns.copy(file, fits, &mut outlet)? else { return Ok(Reading::default()) };
             reading.lines_passed_over += remarks.lines_passed_over;

@@ -209,8 +209,10 @@ async fn no_standard_statement_takes_the_member_for_absent(db: &mut Database) {
         "MERGE dwh.T t USING src.Feed f ON f.K = t.K WHEN NOT MATCHED BY SOURCE THEN DELETE",
     ] {
         let load = db.compile(&format!("MERGE dwh.T(Sid) UNKNOWN MEMBER -1 SELECT #K, V FROM src.Feed; {removal};"));
-        db.feed(&load, "(1, NULL, NULL, 'a', 0)").await;
-        db.feed(&load, "(2, NULL, NULL, 'b', 0)").await;
+        for rows in ["(1, NULL, NULL, 'a', 0)", "(2, NULL, NULL, 'b', 0)"] {
+            db.fill("src.Feed", rows).await;
+            db.run(&load).await;
+        }
         db.has("SELECT K FROM dwh.T ORDER BY K", "-1; 2").await;
     }
 }

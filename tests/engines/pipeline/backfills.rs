@@ -15,6 +15,9 @@ cases![
     a_resume_finishes_a_full_refresh,
     what_cannot_be_recomputed_is_refused_before_any_load_starts,
     a_load_that_only_adds_keys_says_that_it_recomputes_nothing,
+    a_load_with_no_key_keeps_the_columns_that_it_does_not_fill,
+    an_edit_upstream_of_a_watermark_is_told,
+    a_restatement_that_failed_is_not_forgotten,
 ];
 
 const SOURCE: &str = "Id int NOT NULL, V int, Seq int";
@@ -68,7 +71,14 @@ async fn a_load_with_no_key_doubles_no_row(db: &mut Database) {
     assert_eq!(backfill(db, &load("V"), refresh()).await, [0, 0, 0, 6, 0]);
     db.execute("DELETE FROM src.T WHERE Id = 1").await;
     db.execute("INSERT INTO src.T VALUES (6, 6, 4)").await;
-    assert_eq!(backfill(db, &load("V * 2"), refresh()).await, [3, 1, 2, 2, 0]);
+    for (cursor, words) in [("Seq", "run the load as usual first"), ("Seq * 1000", "could double rows")] {
+        let text = format!(
+            "INSERT dwh.T SELECT Id, V, {cursor} Seq FROM src.T s WHERE s.{cursor} > (SELECT max(Seq) FROM dwh.T)"
+        );
+        assert_has(&failure(db, &db.pipeline(&[("load", &text)]), refresh()).await, words);
+    }
+    deploy(db, &[("load", &load("V"))]).await;
+    assert_eq!(backfill(db, &load("V * 2"), refresh()).await, [2, 2, 2, 2, 0]);
     let rows = "SELECT V FROM dwh.T ORDER BY Id";
     assert_eq!(db.rows(rows).await, ["1", "0", "0", "6", "8", "10", "12"]);
 
@@ -91,7 +101,7 @@ async fn a_load_with_no_key_keeps_its_surrogates(db: &mut Database) {
     let before = db.rows("SELECT Sid, Id FROM dwh.T ORDER BY Id").await;
     assert_eq!(backfill(db, &load("V * 2"), refresh()).await, [0, 1, 0, 2, 0]);
     let pipeline = db.pipeline(&[("load", &load("V + 1"))]);
-    assert_has(&failure(db, &pipeline, refresh()).await, "new surrogates");
+    assert_has(&failure(db, &pipeline, refresh()).await, "would take the surrogates");
     assert_eq!(db.rows("SELECT Sid, Id FROM dwh.T ORDER BY Id").await, before);
 }
 
@@ -135,6 +145,7 @@ async fn what_cannot_be_recomputed_is_refused_before_any_load_starts(db: &mut Da
     db.replace_source(SOURCE, "(1, 1, 1)").await;
     db.create_tables("CREATE TABLE src.Log (Id int, Seq int); CREATE TABLE dwh.T (Id int NOT NULL, V int, Seq int)")
         .await;
+    db.declare("GO\nCREATE VIEW src.Latest AS SELECT max(Seq) Hi FROM dwh.T\nGO");
     let (last, first) =
         ("DECLARE @last int = (SELECT max(Seq) FROM dwh.T);", ("a", "MERGE dwh.A SELECT #Id FROM src.T"));
     let new = "FROM src.T s WHERE s.Seq > @last";
@@ -158,6 +169,16 @@ async fn what_cannot_be_recomputed_is_refused_before_any_load_starts(db: &mut Da
             refresh(),
             "another table",
         ),
+        (
+            "MERGE dwh.T SELECT #Id, Seq FROM src.T WHERE Seq > (SELECT Hi FROM src.Latest)".to_owned(),
+            refresh(),
+            "in a view",
+        ),
+        (
+            format!("{last} INSERT dwh.T SELECT Id, Seq {new} - 5 AND Id NOT IN (SELECT t.Id FROM dwh.T t)"),
+            refresh(),
+            "leaves out the rows",
+        ),
         ("MERGE dwh.T SELECT #Id FROM src.T".to_owned(), Options::new().restate(), "no selected load keeps a history"),
         (
             "MERGE HISTORY dwh.T EFFECTIVE (dateadd(day, Seq, '2026-01-01')) SELECT #Id, V FROM src.T".to_owned(),
@@ -179,4 +200,40 @@ async fn a_load_that_only_adds_keys_says_that_it_recomputes_nothing(db: &mut Dat
         assert_has(&notes(db, &mended, options).await, "run it once as `MERGE UPSERT`");
     }
     assert_eq!(backfill(db, &load("UPSERT", "V * 2"), refresh()).await, [0, 2, 0, 0, 0]);
+}
+
+async fn a_load_with_no_key_keeps_the_columns_that_it_does_not_fill(db: &mut Database) {
+    db.replace_source(SOURCE, "(1, 1, 1), (2, 2, 1)").await;
+    deploy(db, &[("load", &format!("INSERT dwh.T SELECT Id, V, Seq, 'kept' Note {NEWER}"))]).await;
+    let pipeline = db.pipeline(&[("load", &format!("INSERT dwh.T SELECT Id, V * 2 V, Seq {NEWER}"))]);
+    assert_has(&failure(db, &pipeline, refresh()).await, "or the other columns");
+}
+
+async fn an_edit_upstream_of_a_watermark_is_told(db: &mut Database) {
+    db.replace_source(SOURCE, "(1, 1, 1), (2, 2, 2)").await;
+    let load = format!("MERGE dwh.T SELECT #Id, V, Seq {}", NEWER.replacen("src.T", "mart.V", 1));
+    let reader = "MERGE dwh.U SELECT #Id, V, Seq FROM dwh.T WHERE Seq > (SELECT max(Seq) FROM dwh.U)";
+    let build = |db: &Database, value: &str| {
+        let view = format!("CREATE VIEW mart.V AS SELECT Id, {value} V, Seq FROM src.T");
+        db.pipeline(&[("view", &view), ("load", &load), ("reader", reader)])
+    };
+    notes(db, &build(db, "V"), Options::new()).await;
+    let mended = build(db, "V * 2");
+    assert_has(&notes(db, &mended, Options::new()).await, "older rows of dwh.T were not recomputed");
+    assert_has(&notes(db, &mended, refresh().select("load")).await, "`reader` reads this table by a watermark");
+    assert_eq!(notes(db, &mended, refresh().select("load+")).await, "");
+    assert_eq!(db.rows("SELECT V FROM dwh.U ORDER BY Id").await, ["2", "4"]);
+}
+
+async fn a_restatement_that_failed_is_not_forgotten(db: &mut Database) {
+    db.replace_source(SOURCE, "(1, 0, 1), (2, 1, 2)").await;
+    deploy(db, &[("load", "MERGE HISTORY dwh.T SELECT #Id, V FROM src.T")]).await;
+    let pipeline = db.pipeline(&[("load", "MERGE HISTORY dwh.T SELECT #Id, 10 / V V FROM src.T")]);
+    failure(db, &pipeline, Options::new().restate()).await;
+    db.execute("UPDATE src.T SET V = 5 WHERE Id = 1").await;
+    assert_has(&failure(db, &pipeline, Options::new()).await, "was to restate this history");
+    for options in [Options::new().resume(), Options::new()] {
+        notes(db, &pipeline, options).await;
+    }
+    assert_eq!(db.rows("SELECT V FROM dwh.T ORDER BY Id").await, ["2", "10"]);
 }

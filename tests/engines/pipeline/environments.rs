@@ -14,6 +14,7 @@ cases![
     an_edit_that_a_watermark_hides_is_told_in_a_new_environment,
     the_name_of_an_environment_is_quoted,
     what_cannot_be_moved_is_refused,
+    its_views_follow_its_tables_and_hold_back_none_of_productions,
 ];
 
 const VIEW: (&str, &str) = ("view", "CREATE VIEW mart.V AS SELECT Id, Name, charindex('a', Name) Place FROM dwh.Dim");
@@ -188,4 +189,18 @@ async fn what_cannot_be_moved_is_refused(db: &mut Database) {
     for name in ["", " ", "a\nb", &"x".repeat(126)] {
         assert!(matches!(failure(db, &pipeline, Options::new().env(name)).await, Error::Configuration { .. }));
     }
+}
+
+async fn its_views_follow_its_tables_and_hold_back_none_of_productions(db: &mut Database) {
+    shop(db).await;
+    let upper = |columns: &str| format!("CREATE VIEW mart.W AS SELECT {columns} FROM mart.V");
+    let (wide, narrow) = (upper("Name, Place"), upper("Name"));
+    deploy(db, &[DIM, VIEW, ("upper", &wide)]).await;
+    let pipeline = db.pipeline(&[LOUD, VIEW, ("upper", &wide)]);
+    notes(db, &pipeline, ann().select("upper")).await;
+    if !db.is_babelfish().await {
+        deploy(db, &[DIM, ("view", "CREATE VIEW mart.V AS SELECT Id, Name FROM dwh.Dim"), ("upper", &narrow)]).await;
+    }
+    assert_eq!(statuses(&run(db, &pipeline, ann().select("dim")).await), "dim ok, view ok, upper ok");
+    assert_eq!(db.rows("SELECT Name FROM mart_ann.W ORDER BY Name").await, ["A", "B"]);
 }

@@ -11,6 +11,7 @@ cases![
     another_connection_reads_a_view_with_its_functions_and_its_clock,
     views_do_not_hold_back_their_tables_or_each_other,
     an_empty_table_behind_a_view_removes_no_rows,
+    a_trial_in_another_schema_does_not_redefine_a_view,
 ];
 
 const VIEW: (&str, &str) = ("view", "CREATE VIEW mart.V AS SELECT Id, upper(Name) Name FROM dwh.Dim");
@@ -104,4 +105,13 @@ async fn an_empty_table_behind_a_view_removes_no_rows(db: &mut Database) {
     notes(db, &pipeline, Options::new()).await;
     db.fill("src.Sale", "").await;
     assert_has(&failure(db, &pipeline, Options::new()).await, "src.Sale gave no rows");
+}
+
+async fn a_trial_in_another_schema_does_not_redefine_a_view(db: &mut Database) {
+    db.config = "[aliases]\nerp = 'src'\ndw = 'dwh'".to_owned();
+    shop(db).await;
+    let view = ("view", "CREATE VIEW mart.V AS SELECT Id FROM @@erp.Customer");
+    let pipeline = db.pipeline(&[view, ("load", "MERGE CLONE @@dw.T SELECT #Id FROM mart.V")]);
+    let trial = Options::new().alias("erp", "test").alias("dw", "dev");
+    assert_has(&failure(db, &pipeline, trial).await, "mart.V stays where it is");
 }

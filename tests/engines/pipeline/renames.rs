@@ -12,6 +12,7 @@ cases![
     the_memory_of_events_follows_a_rename,
     a_rename_without_a_word_is_told_and_loses_no_change,
     a_new_column_is_not_taken_for_another_loads_or_an_unrelated_one,
+    a_mistyped_old_name_is_told,
 ];
 
 const SOURCE: &str = "Id int NOT NULL, Name varchar(9), Seq int NOT NULL";
@@ -99,4 +100,11 @@ async fn a_new_column_is_not_taken_for_another_loads_or_an_unrelated_one(db: &mu
         "RENAMED FROM",
     );
     assert_eq!(db.rows("SELECT Name, Other FROM dwh.Dim ORDER BY Sid").await, ["a|1", "b|2"]);
+}
+
+async fn a_mistyped_old_name_is_told(db: &mut Database) {
+    db.replace_source("Id int NOT NULL", "(1)").await;
+    let load = |target: &str| format!("MERGE {target} SELECT #Id FROM src.T");
+    assert!(!deploy(db, &[("load", &load("dwh.Old RENAMED FROM Older"))]).await.contains("warning"));
+    assert_has(&deploy(db, &[("load", &load("dwh.New RENAMED FROM Odl"))]).await, "this load last wrote dwh.Old");
 }

@@ -58,11 +58,12 @@ async fn a_failure_skips_only_its_dependants_and_resume_runs_what_is_left(db: &m
     assert_eq!(db.rows("SELECT Amount FROM dwh.Total ORDER BY Amount").await, ["5", "7"]);
     assert_eq!(db.rows("SELECT Line FROM src.Note").await, ["it's"]);
 
-    let history = pipeline.history(&mut db.warehouse, &Options::new().select("fact+"), 3).await.unwrap();
+    let history = pipeline.history(&mut db.warehouse, &Options::new().select("fact+"), 4).await.unwrap();
     let rows: Vec<_> = history.iter().map(|row| (row.name.as_str(), row.status, row.inserted)).collect();
-    assert_eq!(rows, [("total", Status::Ok, Some(2)), ("fact", Status::Ok, Some(2)), ("fact", Status::Failed, None)]);
-    assert!(history[2].error.as_ref().unwrap().contains("CHECK SNOWFLAKE") && history[2].run_id == run_id);
-    assert_eq!(pipeline.history(&mut db.warehouse, &Options::new(), usize::MAX).await.unwrap().len(), 6);
+    assert_eq!(rows[..2], [("total", Status::Ok, Some(2)), ("fact", Status::Ok, Some(2))]);
+    assert_eq!(rows[2..], [("total", Status::Skipped, None), ("fact", Status::Failed, None)]);
+    assert!(history[3].error.as_ref().unwrap().contains("CHECK SNOWFLAKE") && history[3].run_id == run_id);
+    assert_eq!(pipeline.history(&mut db.warehouse, &Options::new(), usize::MAX).await.unwrap().len(), 8);
 }
 
 async fn a_resumed_run_keeps_its_selection_and_its_settings(db: &mut Database) {

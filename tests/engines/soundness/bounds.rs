@@ -176,8 +176,8 @@ async fn the_run_that_adds_a_column_fills_the_old_rows(db: &mut Database) {
         |columns| since("Seq", &format!("MERGE INCREMENTAL mart.W SELECT {columns} FROM src.Event WHERE Seq > @hi"));
     trials.start(&[&keyless("Seq")]).await;
     trials.edit(&[&keyless("Seq, Id")]);
-    let warnings = trials.run().await.remove(0).warnings;
-    assert!(matches!(&warnings[..], [only] if only.to_string().contains("Id stays NULL")), "{warnings:?}");
+    let warnings = super::warnings_beyond_edit(&trials.run().await[0]);
+    assert!(matches!(&warnings[..], [only] if only.contains("Id stays NULL")), "{warnings:?}");
 }
 
 async fn a_watermark_in_the_future_hides_nothing(db: &mut Database) {

@@ -91,7 +91,7 @@ async fn each_value_of_a_parameter_fills_a_new_column_in_its_own_rows(db: &mut D
             trials.db.execute(&format!("UPDATE src.Sale SET Seq = Seq + {change}")).await;
             for id in [1, 2] {
                 let report = trials.db.try_run(&trials.loads[0], &[Value::Integer(id)]).await.unwrap();
-                assert_eq!(report.warnings, []);
+                assert_eq!(super::warnings_beyond_edit(&report), [""; 0]);
             }
         }
         trials.expect("SELECT count(*) - count(Qty), count(*) - count(Code) FROM mart.W", &["0|0"]).await;

@@ -19,6 +19,7 @@ cases![
     many_files_are_recorded,
     a_rename_and_an_environment_keep_the_record,
     a_full_refresh_reads_every_file_unless_that_repeats_rows,
+    a_load_that_turns_to_new_files_does_not_repeat_its_rows,
 ];
 
 const APPEND: &str = "INSERT INTO dwh.Sales SELECT Id, Amount, FileName FROM landing.Sales NEW FILES";
@@ -200,13 +201,24 @@ async fn a_rename_and_an_environment_keep_the_record(db: &mut Database) {
 async fn a_full_refresh_reads_every_file_unless_that_repeats_rows(db: &mut Database) {
     let (folder, refresh) = (Folder::of_sales(db), Options::new().full_refresh());
     folder.add("sales_2026-01-01.csv", "Id,Amount\n1,10\n");
-    let load = db.compile(LATEST);
-    db.run(&load).await;
+    let (plain, doubled) = ("MERGE dwh.Plain SELECT #Id, Amount FROM landing.Sales NEW FILES", "Amount * 2 Amount");
+    let first = db.pipeline(&[("plain", plain), ("sequenced", LATEST)]);
+    first.run(&mut db.warehouse, &Options::new()).await.unwrap().into_result().unwrap();
+    let pipeline = db.pipeline(&[("plain", plain), ("sequenced", &LATEST.replace("Amount", doubled))]);
+    pipeline.run(&mut db.warehouse, &refresh).await.unwrap().into_result().unwrap();
+    assert_eq!(rows(db).await, ["1|20"]);
+
     folder.add("sales_2026-01-01.csv", "Id,Amount\n1,14\n");
-    assert_says(&db.refusal(&load).await, &["has changed", "--full-refresh"]);
-    db.pipeline(&[("test_load", LATEST)]).run(&mut db.warehouse, &refresh).await.unwrap().into_result().unwrap();
-    assert_eq!(rows(db).await, ["1|14"]);
-    assert_eq!(db.run(&load).await.copied[0].rows, 0);
+    let loads = pipeline.run(&mut db.warehouse, &refresh).await.unwrap().loads;
+    assert_says(loads[1].error.as_ref().unwrap(), &["has changed"]);
+    assert_eq!(db.rows("SELECT Amount FROM dwh.Plain").await, ["14"]);
+    let again = pipeline.run(&mut db.warehouse, &Options::new().select("plain")).await.unwrap().loads.remove(0);
+    assert_eq!(again.report.unwrap().copied[0].rows, 0);
     let appending = db.pipeline(&[("other", &APPEND.replace("dwh.Sales", "dwh.Other"))]);
     assert_says(&appending.run(&mut db.warehouse, &refresh).await.map(drop).unwrap_err(), &["would repeat the rows"]);
+}
+
+async fn a_load_that_turns_to_new_files_does_not_repeat_its_rows(db: &mut Database) {
+    let _folder = start(db, &APPEND.replace(" NEW FILES", "")).await;
+    assert_says(&db.refusal(&db.compile(APPEND)).await, &["has filled dwh.Sales before"]);
 }

@@ -65,10 +65,7 @@ impl Writer {
                 )
             }
             PairingOperation::FindShifted => {
-                let first = dialect.names(names.first());
-                let is_old = format!("t.{first} <= (SELECT MAX(g.{first}) FROM {target} AS g)");
-                let strays =
-                    format!("SELECT 1 FROM {source} AS t WHERE {is_old} AND NOT {}", dialect.has_key(&target, &cursor));
+                let strays = format!("SELECT 1 FROM {source} AS t WHERE NOT {}", dialect.has_key(&target, &cursor));
                 // The rows of another feed say nothing of a shift.
                 let pins = cursor.get(plan.load.watermark_columns.len()..).filter(|pins| !pins.is_empty());
                 let is_own = pins.map(|pins| format!("{} AND ", dialect.has_key(source, pins))).unwrap_or_default();

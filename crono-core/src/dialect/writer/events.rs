@@ -53,17 +53,7 @@ impl Writer {
             }
             EventOperation::DropOutdated => self.drop_outdated_events(work)?.into(),
             EventOperation::Pick => self.pick_events(work, reduction).into(),
-            EventOperation::Rivals => {
-                let conditions = [self.same_place(plan), vec![self.are_different_events(plan, reduction)]].concat();
-                let key = self.of_alias("s", &table.key_names());
-                let rivals = format!(
-                    "SELECT {key}\nFROM {} AS s\nJOIN {} AS t ON {}",
-                    work.staged,
-                    work.source,
-                    all_of(&conditions)
-                );
-                staged_keys(dialect.has_key(&format!("(\n{}\n)", indented(&rivals)), &table.key)).into()
-            }
+            EventOperation::Rivals => self.rivals(work, reduction).into(),
             EventOperation::DropStale => Sql::Batches(self.drop_stale_events(work)?),
             EventOperation::CountPicked => {
                 let gives_values = Vec::from_iter(table.events.iter().map(|_| "t.crono_deletes = 0".to_owned()));
@@ -99,6 +89,23 @@ impl Writer {
         let values =
             self.differs(plan, &reduction.compared).map(|differs| format!(" OR s.crono_deletes = 0 AND ({differs})"));
         format!("(s.crono_deletes <> t.crono_deletes{})", values.unwrap_or_default())
+    }
+
+    /// Samples the keys that have different events in one place. Looking those keys up among the events again would
+    /// let an engine compare each event of a key with every other.
+    fn rivals(&self, work: &Work, reduction: &Reduction) -> String {
+        let (plan, key) = (work.plan, &work.plan.table.key);
+        let ties = format!(
+            "SELECT {},\n    MAX(CASE WHEN {} THEN 1 ELSE 0 END) OVER (PARTITION BY {}) AS crono_is_rival\n\
+             FROM {} AS s\nJOIN {} AS t ON {}",
+            self.of_alias("s", &plan.table.key_names()),
+            self.are_different_events(plan, reduction),
+            self.of_alias("s", &slot_names(plan)),
+            work.staged,
+            work.source,
+            all_of(&self.same_place(plan))
+        );
+        self.dialect.sample_keys(&format!("(\n{}\n)", indented(&ties)), key, "\nWHERE t.crono_is_rival = 1", "")
     }
 
     fn pick_events(&self, work: &Work, reduction: &Reduction) -> String {

@@ -60,7 +60,7 @@ impl<'a> LoadPlanner<'a, '_> {
             before,
             output.write(updating, Answer::Rows(updated)),
             execute(dropping),
-            refuse(Test::all([output.is(Fact::HasIdentity), Test::Finds(replaced)]), Unpaired::Numbered),
+            refuse(Test::all([output.is(Fact::HasOtherColumns), Test::Finds(replaced)]), Unpaired::Replaced),
             output.write(deleting, Answer::Rows(deleted)),
             after,
             set(read, self.source),

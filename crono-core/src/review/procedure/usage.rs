@@ -14,8 +14,8 @@ pub struct Usage<'a> {
     first_clearings: HashMap<&'a TableName, usize>,
     /// The first and the last statement that fill each table.
     fillings: HashMap<&'a TableName, (usize, usize)>,
-    /// The last statement that writes another table from the rows of this one.
-    last_passings: HashMap<&'a TableName, usize>,
+    /// For each table that is written from the rows of this one, the last statement that does so.
+    last_passings: HashMap<&'a TableName, HashMap<&'a TableName, usize>>,
     /// A called procedure may read any table.
     last_call: Option<usize>,
 }
@@ -52,8 +52,9 @@ impl<'a> Usage<'a> {
             if inserts && (takes_rows || emptied.contains(target)) {
                 usage.fillings.entry(target).or_insert((position, position)).1 = position;
             }
-            let passed = named.iter().filter(|table| takes_rows && *table != target);
-            usage.last_passings.extend(passed.map(|table| (table, position)));
+            for table in named.iter().filter(|table| takes_rows && *table != target) {
+                usage.last_passings.entry(table).or_default().insert(target, position);
+            }
         }
         usage
     }
@@ -63,7 +64,13 @@ impl<'a> Usage<'a> {
     }
 
     pub fn is_passed_on_after(&self, table: &TableName, position: usize) -> bool {
-        self.last_passings.get(table).copied().max(self.last_call).is_some_and(|last| last > position)
+        self.is_passed_on_beyond(table, position, &[])
+    }
+
+    /// Moving a watermark in one of `marks` reads the rows without taking them anywhere.
+    pub fn is_passed_on_beyond(&self, table: &TableName, position: usize, marks: &[&TableName]) -> bool {
+        let passings = self.last_passings.get(table).into_iter().flatten().filter(|(to, _)| !marks.contains(to));
+        passings.map(|(_, &last)| last).chain(self.last_call).any(|last| last > position)
     }
 
     /// Returns the tables that the body clears and then fills, apart from those that may be only its scratch space.

@@ -33,6 +33,9 @@ impl Walker<'_> {
             (self.view_depth + 1, Place::Filter, std::mem::take(&mut self.stored));
         let mut rows = inner.query(&mut query);
         self.stored = inner.stored;
+        let gives_watermark = rows.columns.iter().any(|it| it.traits.mark.is_some() && it.traits.reads_target);
+        self.findings.has_viewed_watermark |=
+            gives_watermark || inner.findings.has_viewed_watermark || !inner.findings.bounds.is_empty();
         self.findings.keeps_latest |= inner.findings.keeps_latest;
         self.findings.partial_choice =
             self.findings.partial_choice.or(inner.findings.partial_choice.map(|_| Span::default()));
