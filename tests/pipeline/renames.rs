@@ -13,7 +13,10 @@ fn a_rename_that_could_lose_a_column_or_a_table_does_not_compile() {
         (&["MERGE dwh.T SELECT #SaleID, 1 B RENAMED FROM A, 2 C RENAMED FROM A FROM src.Sale"], "renamed twice"),
         (&["MERGE dwh.T NO_ALTER SELECT #SaleID, 1 B RENAMED FROM A FROM src.Sale"], "renames nothing"),
         (&["MERGE dwh.T RENAMED FROM old.T SELECT #SaleID FROM src.Sale"], "keeps its schema"),
-        (&["MERGE src.Client RENAMED FROM Customer SELECT #SaleID FROM src.Sale", crate::DIMENSION], "is renamed to"),
+        (
+            &["MERGE src.Client RENAMED FROM Customer SELECT #CustomerID, N'x' Name FROM src.Sale", crate::DIMENSION],
+            "is renamed to",
+        ),
         (&[plain, renaming], "still a column that is filled"),
         (&[plain, "MERGE dwh.U RENAMED FROM T SELECT #SaleID FROM src.Sale"], "still the target of a load"),
         (&["MERGE dwh.T SELECT #SaleID FROM (SELECT SaleID RENAMED FROM A FROM src.Sale) s"], "RENAMED FROM"),

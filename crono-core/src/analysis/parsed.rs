@@ -73,7 +73,9 @@ impl ParsedLoad {
     pub fn of(text: &str) -> Option<Self> {
         let read = || {
             let Uses { body, is_whole, sources } = parse_uses(text)?;
-            let (outputs, after, declarations) = (outputs(&body), body.after.clone(), body.open_declarations());
+            let (outputs, after, mut declarations) = (outputs(&body), body.after.clone(), body.open_declarations());
+            // Giving a parameter a default must not move it in the function's signature.
+            declarations.sort_by_key(|declaration| declaration.variable.span.start);
             let (flows, calls) = (flows(&body, &sources), calls(&body));
             let tree = if is_whole { Tree::Parsed(Box::new(body)) } else { Tree::Unparsed };
             Some(Self { outputs, sources, flows, calls, after, declarations, tree })

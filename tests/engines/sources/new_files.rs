@@ -133,7 +133,7 @@ async fn a_late_file_does_not_undo_a_later_one(db: &mut Database) {
     db.run(&load).await;
     assert_eq!(rows(db).await, ["1|13", "2|20"]);
     folder.add("sales_2026-01-03.csv", "Id,Amount\n1,12\n1,14\n");
-    assert_says(&db.refusal(&load).await, &["sales_2026-01-03.csv has changed", "`--full-refresh`"]);
+    assert_says(&db.refusal(&load).await, &["sales_2026-01-03.csv has changed", "its new rows in a new file"]);
 }
 
 async fn a_procedure_records_only_what_it_stores(db: &mut Database) {

@@ -73,14 +73,20 @@ impl Writer {
         let (Parts { work, target, from, to, .. }, key) = (parts, self.of_alias("s", &parts.key));
         let follows = [
             parts.same_key.clone(),
+            // No index has a version's end, so that alone could compare each version of a key with every other.
+            format!("t.{from} = s.crono_previous"),
             format!("t.{to} = s.{from}"),
             parts.has_held.clone(),
-            self.dialect.has_held("s", parts.validity),
             fails(&self.is_changed(parts)),
         ];
+        let versions = format!(
+            "SELECT t.*, LAG(t.{from}) OVER (PARTITION BY {} ORDER BY t.{from}) AS crono_previous\nFROM {target} AS t\nWHERE {}",
+            self.of_alias("t", &parts.key),
+            all_of(&[parts.has_held.clone(), self.dialect.has_key(&work.source, &work.plan.table.key)]),
+        );
         let starts = format!(
-            "SELECT DISTINCT {key}, s.{from} AS crono_time\nFROM (SELECT * FROM {target} AS t WHERE {}) AS s\nJOIN {target} AS t ON {}",
-            self.dialect.has_key(&work.source, &work.plan.table.key),
+            "SELECT DISTINCT {key}, s.{from} AS crono_time\nFROM {} AS s\nJOIN {target} AS t ON {}",
+            enclosed(&versions),
             all_of(&follows),
         );
         let (settings, same_slot) =
