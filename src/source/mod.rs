@@ -45,7 +45,7 @@ pub struct Copier<'a> {
 }
 
 enum Reader<'a> {
-    Files(FileSet, LoadedFiles),
+    Files(Box<FileSet>, LoadedFiles),
     Query { session: &'a mut dyn Session, sql: String, bound: Vec<Value> },
 }
 
@@ -99,7 +99,7 @@ impl<'a> Copier<'a> {
         let collations = collation::read(warehouse, &import.table.columns).await?;
         let fits = Fit::for_import(import, warehouse, &collations);
         let reader = match files(context, import)? {
-            Some(files) => Reader::Files(files, loaded),
+            Some(files) => Reader::Files(Box::new(files), loaded),
             None => {
                 if checks.notes_row_security {
                     let tables = self.connection(import).await?.filtered_tables(import).await?;

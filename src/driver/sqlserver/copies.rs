@@ -32,6 +32,12 @@ pub async fn copy(
         defaults.push((Name::new(column), value.clone()));
     }
     let mut table = Table { name: copy.clone(), foreign_keys: Vec::new(), ..original.clone() };
+    // Babelfish's catalog hides an index's filter, and a key that lacks the period would allow no second version.
+    if let Some(Validity { from, to, .. }) = validity.filter(|_| session.is_babelfish) {
+        let keys = table.indexes.iter_mut().filter(|index| index.kind == IndexKind::Unique);
+        let of_current = keys.filter(|key| !key.columns.contains(from) && !key.columns.contains(to));
+        of_current.for_each(|key| key.kind = IndexKind::UniqueAmongCurrent);
+    }
     // The filter of an index is known only where it picks current versions.
     table.indexes.retain(|index| index.kind != IndexKind::UniqueAmongCurrent || validity.is_some());
     let creation = session.schema_change(&table, validity, &SchemaChange::CreateTable(table.clone())).await?;

@@ -155,7 +155,9 @@ async fn an_edit_that_a_watermark_hides_is_told_in_a_new_environment(db: &mut Da
 
 async fn the_name_of_an_environment_is_quoted(db: &mut Database) {
     shop(db).await;
-    let (pipeline, options) = (db.pipeline(&[DIM, VIEW]), Options::new().env("a-b'; --$body$"));
+    // Babelfish's `IDENTITY_INSERT` does not find a table of such a schema.
+    let dim = if db.is_babelfish().await { DIM.1.replace("(Sid)", "") } else { DIM.1.to_owned() };
+    let (pipeline, options) = (db.pipeline(&[("dim", &dim), VIEW]), Options::new().env("a-b'; --$body$"));
     notes(db, &pipeline, Options::new()).await;
     notes(db, &pipeline, options.clone()).await;
     assert_eq!(db.rows("SELECT Place FROM \"mart_a-b'; --$body$\".V ORDER BY Id").await, ["1", "0"]);
