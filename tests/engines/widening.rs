@@ -159,7 +159,7 @@ async fn what_cannot_make_way_is_named(db: &mut Database) {
     db.execute(match db.engine {
         Engine::SqlServer => "CREATE VIEW src.Obstacle WITH SCHEMABINDING AS SELECT K FROM src.Mine",
         Engine::DuckDb => "CREATE TABLE src.Obstacle (K int REFERENCES src.Mine (K))",
-        Engine::Postgres => "CREATE VIEW src.Obstacle AS SELECT K FROM src.Mine",
+        Engine::Postgres => "CREATE MATERIALIZED VIEW src.Obstacle AS SELECT K FROM src.Mine",
     })
     .await;
     let load = db.compile("MERGE src.Mine SELECT #K FROM src.T");
