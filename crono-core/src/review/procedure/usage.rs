@@ -14,6 +14,8 @@ pub struct Usage<'a> {
     first_clearings: HashMap<&'a TableName, usize>,
     /// The first and the last statement that fill each table.
     fillings: HashMap<&'a TableName, (usize, usize)>,
+    /// The last statement that inserts into another table from the rows of this one.
+    last_takings: HashMap<&'a TableName, usize>,
     /// For each table that is written from the rows of this one, the last statement that does so.
     last_passings: HashMap<&'a TableName, HashMap<&'a TableName, usize>>,
     /// A called procedure may read any table.
@@ -54,6 +56,7 @@ impl<'a> Usage<'a> {
             }
             for table in named.iter().filter(|table| takes_rows && *table != target) {
                 usage.last_passings.entry(table).or_default().insert(target, position);
+                usage.last_takings.extend(inserts.then_some((table, position)));
             }
         }
         usage
@@ -67,10 +70,14 @@ impl<'a> Usage<'a> {
         self.is_passed_on_beyond(table, position, &[])
     }
 
-    /// Moving a watermark in one of `marks` reads the rows without taking them anywhere.
+    /// Updating a watermark in one of `marks` reads the rows without taking them anywhere.
     pub fn is_passed_on_beyond(&self, table: &TableName, position: usize, marks: &[&TableName]) -> bool {
         let passings = self.last_passings.get(table).into_iter().flatten().filter(|(to, _)| !marks.contains(to));
-        passings.map(|(_, &last)| last).chain(self.last_call).any(|last| last > position)
+        passings
+            .map(|(_, last)| last)
+            .chain(self.last_takings.get(table))
+            .chain(&self.last_call)
+            .any(|&it| it > position)
     }
 
     /// Returns the tables that the body clears and then fills, apart from those that may be only its scratch space.
