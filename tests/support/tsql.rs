@@ -119,7 +119,8 @@ fn surroundings(project: &Project, loads: &[CompiledLoad], load: Option<&Compile
     let control = load.map(|load| control_table(load.control_table.clone()));
     let outputs = load.map_or(&[][..], |load| &load.outputs);
     let created = outputs.iter().filter_map(Output::created).map(|it| &it.target.table);
-    let created: Vec<&Table> = created.filter(|table| !is_shared(outputs, table)).collect();
+    let view = outputs.iter().filter(|output| output.is_view()).map(|output| &output.target().table);
+    let created: Vec<&Table> = created.filter(|table| !is_shared(outputs, table)).chain(view).collect();
     // A table's last load knows the most columns.
     let targets = loads.iter().rev().flat_map(|load| load.outputs.iter().rev()).map(|output| &output.target().table);
     let own = outputs.iter().rev().map(|output| &output.target().table);
