@@ -84,7 +84,7 @@ pub(super) enum Command {
     History {
         #[command(flatten)]
         loads: Loads,
-        /// That of this environment
+        /// Show the control table of this environment
         #[arg(long, value_name = "NAME")]
         env: Option<String>,
         /// How many rows
