@@ -20,7 +20,11 @@ pub struct Backfill {
 }
 
 fn has_table(load: &CompiledLoad, test: fn(&MaintainedTable) -> bool) -> bool {
-    load.outputs.iter().filter_map(Output::maintained).any(test)
+    maintained_tables(load).any(test)
+}
+
+fn maintained_tables(load: &CompiledLoad) -> impl Iterator<Item = &MaintainedTable> {
+    load.outputs.iter().filter_map(Output::maintained)
 }
 
 impl Backfill {
@@ -50,8 +54,11 @@ impl Backfill {
     }
 
     /// Refuses what a run of these loads could not do.
-    pub fn check(self, loads: &[(usize, &PipelineLoad)]) -> Result<(), Error> {
+    pub fn check(self, pipeline: &CompiledPipeline, loads: &[(usize, &PipelineLoad)]) -> Result<(), Error> {
         let extents = loads.iter().map(|(_, load)| self.extent(load)).collect::<Result<Vec<_>, _>>()?;
+        for ((_, member), _) in loads.iter().zip(&extents).filter(|(_, extent)| **extent == Extent::FullRefresh) {
+            refuse_renewed_cursors(pipeline, member)?;
+        }
         if self.restate && !extents.contains(&Extent::Restatement) {
             return Err(misconfigured(
                 "no selected load keeps a history to restate",
@@ -60,6 +67,29 @@ impl Backfill {
         }
         Ok(())
     }
+}
+
+/// A refresh with no key gives the rows that it replaces a new time of insertion. A reader with no key, whose watermark
+/// is that time, would append them again.
+fn refuse_renewed_cursors(pipeline: &CompiledPipeline, refreshed: &PipelineLoad) -> Result<(), Error> {
+    let replacing = maintained_tables(&refreshed.load).filter(|table| !table.cursor_formulas.is_empty());
+    for stamp in replacing.filter_map(|it| Some((it.target.table.name.clone(), it.audit.as_ref()?.inserted.clone()))) {
+        let follows_stamp = |reader: &&PipelineLoad| {
+            reader.lineage.iter().filter(|lineage| lineage.sources.contains(&stamp)).any(|lineage| {
+                let tables = maintained_tables(&reader.load).filter(|it| it.target.table.name == lineage.table);
+                tables.flat_map(|table| &table.cursor_formulas).any(|cursor| cursor.column == lineage.column)
+            })
+        };
+        if let Some(reader) = pipeline.loads.iter().find(follows_stamp) {
+            let (name, column) = (&reader.load.name, &stamp.1);
+            let cause = format!("a full refresh may renew `{column}`, and `{name}` would then append those rows again");
+            return Err(raised_by(
+                refreshed,
+                misconfigured(cause, "give one of the two loads a `#` key, or exclude this one"),
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Warns of each load that reads a table of the `refreshed` one by a watermark, and is not refreshed with it.

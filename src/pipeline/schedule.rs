@@ -88,7 +88,7 @@ impl Pipeline {
         // Only the control table can tell which loads a resume will run.
         if !options.resume {
             refuse_mixed_targets(pipeline, &options.aliases, &selection)?;
-            Backfill::default().with(options).check(&selected(&pipeline.loads, &selection))?;
+            Backfill::default().with(options).check(pipeline, &selected(&pipeline.loads, &selection))?;
         }
         Ok(selection)
     }

@@ -1,4 +1,4 @@
-//! Whether a load has been edited since it last ran, so that it may have a new column to fill.
+//! Whether a load has been edited since it last ran, so that it may have a new column to fill or another watermark.
 
 use crono_core::model::{OutputId, TableName, control_table, part_table};
 use sha2::{Digest, Sha256};
@@ -45,14 +45,47 @@ impl Interpreter<'_> {
     /// A part that has no row counts as outdated, since any definition may have loaded it.
     pub async fn find_part(&mut self, id: OutputId, parameters: &[usize]) -> Result<(), Error> {
         let definition = Value::Text(self.load()?.definition_hash.clone());
-        let known = self.definitions_of_part(id, parameters).await?;
+        let known = self.definitions_of_part(self.part(id, parameters)?).await?;
         self.output_mut(id)?.is_part_outdated = Some(!known.is_some_and(|known| known.contains(&definition)));
         Ok(())
     }
 
+    pub async fn note_part(&mut self, id: OutputId, parameters: &[usize]) -> Result<(), Error> {
+        if self.output(id)?.is_part_outdated == Some(false) {
+            return Ok(());
+        }
+        self.record_part(self.part(id, parameters)?, Value::Text(self.load()?.definition_hash.clone())).await
+    }
+
+    /// Only an edit counts, so that another version of Crono may spell the same formula differently.
+    pub async fn has_other_cursors(&mut self, id: OutputId) -> Result<bool, Error> {
+        if !self.is_edited().await? {
+            return Ok(false);
+        }
+        let (part, formulas) = self.cursors(id)?;
+        Ok(self.definitions_of_part(part).await?.into_iter().flatten().any(|known| known != formulas))
+    }
+
+    pub async fn note_cursors(&mut self, id: OutputId) -> Result<(), Error> {
+        let (part, formulas) = self.cursors(id)?;
+        self.record_part(part, formulas).await
+    }
+
+    /// Returns the part under which the formulas of the watermarks' columns are recorded, and their hash.
+    fn cursors(&self, id: OutputId) -> Result<(Value, Value), Error> {
+        let formulas = self.output(id)?.maintained()?.cursor_formulas.iter().map(|cursor| cursor.formula.clone());
+        Ok((hash([self.load()?.name.clone(), "cursors".to_owned(), id.0.to_string()]), hash(formulas)))
+    }
+
+    fn part(&self, id: OutputId, parameters: &[usize]) -> Result<Value, Error> {
+        let arguments = parameters.iter().filter_map(|&position| self.invocation.arguments.get(position));
+        let names = [self.load()?.name.clone(), self.output(id)?.name().to_string(), id.0.to_string()];
+        Ok(hash(names.into_iter().chain(arguments.map(Value::to_string))))
+    }
+
     /// Returns None if the table of parts does not exist.
-    async fn definitions_of_part(&mut self, id: OutputId, parameters: &[usize]) -> Result<Option<Vec<Value>>, Error> {
-        let (table, part) = (part_table(&self.load()?.control_table), self.part(id, parameters)?);
+    async fn definitions_of_part(&mut self, part: Value) -> Result<Option<Vec<Value>>, Error> {
+        let table = part_table(&self.load()?.control_table);
         if self.session.describe(&table).await?.is_none() {
             return Ok(None);
         }
@@ -60,34 +93,34 @@ impl Interpreter<'_> {
         Ok(Some(self.session.query(&sql, &[part]).await?.concat()))
     }
 
-    pub async fn note_part(&mut self, id: OutputId, parameters: &[usize]) -> Result<(), Error> {
-        if self.output(id)?.is_part_outdated == Some(false) || self.invocation.mode == Mode::Dry {
+    async fn record_part(&mut self, part: Value, definition: Value) -> Result<(), Error> {
+        if self.invocation.mode == Mode::Dry {
             return Ok(());
         }
         let (load, dialect) = (self.load()?, self.session.engine().dialect());
-        let (table, part) = (part_table(&load.control_table), self.part(id, parameters)?);
-        let (definition, known) =
-            (Value::Text(load.definition_hash.clone()), self.definitions_of_part(id, parameters).await?);
-        if known.as_ref().is_some_and(|known| !known.is_empty()) {
-            return self.session.query(&dialect.redefine_part(&table.name), &[part, definition]).await.map(drop);
-        }
-        if known.is_none() {
-            commit::lock_shared_objects(self.session).await?;
-            if self.session.describe(&table).await?.is_none() {
-                upkeep::create(self.session, &table, None, &mut Ddl::default()).await?;
+        let table = part_table(&load.control_table);
+        match self.definitions_of_part(part.clone()).await?.as_deref() {
+            Some([known]) if *known == definition => return Ok(()),
+            Some([_, ..]) => {
+                return self.session.query(&dialect.redefine_part(&table.name), &[part, definition]).await.map(drop);
+            }
+            Some([]) => {}
+            None => {
+                commit::lock_shared_objects(self.session).await?;
+                if self.session.describe(&table).await?.is_none() {
+                    upkeep::create(self.session, &table, None, &mut Ddl::default()).await?;
+                }
             }
         }
         insert(self.session, &table, &[part, Value::Text(load.name.clone()), definition]).await
     }
+}
 
-    fn part(&self, id: OutputId, parameters: &[usize]) -> Result<Value, Error> {
-        let arguments = parameters.iter().filter_map(|&position| self.invocation.arguments.get(position));
-        let names = [self.load()?.name.clone(), self.output(id)?.name().to_string(), id.0.to_string()];
-        let mut hasher = Sha256::new();
-        for text in names.into_iter().chain(arguments.map(Value::to_string)) {
-            hasher.update(text);
-            hasher.update([0]);
-        }
-        Ok(Value::Text(format!("{:x}", hasher.finalize())))
+fn hash(texts: impl IntoIterator<Item = String>) -> Value {
+    let mut hasher = Sha256::new();
+    for text in texts {
+        hasher.update(text);
+        hasher.update([0]);
     }
+    Value::Text(format!("{:x}", hasher.finalize()))
 }

@@ -159,6 +159,7 @@ impl<'a> Interpreter<'a> {
             Task::NoteMember => self.output_mut(id)?.upkeep.changes.push("added the unknown member".to_owned()),
             Task::FindPart(parameters) => self.find_part(id, parameters).await?,
             Task::NotePart(parameters) => self.note_part(id, parameters).await?,
+            Task::NoteCursors => self.note_cursors(id).await?,
             Task::NoteFiles(table) => self.note_files(table).await?,
             Task::DateVersions(dating) => self.date_versions(output, *dating).await?,
         }

@@ -171,6 +171,15 @@ impl Interpreter<'_> {
                     "correct that value in the source and in the table; if such values are meant, write `ALLOW GAPS`";
                 Error::Watermark { details: Details::new(cause, help).recorded_as(summary) }
             }
+            Fault::OtherCursors => Error::Watermark {
+                details: Details::new(
+                    format!(
+                        "an edit computes the watermark's column of {target} in another way, so loaded rows could pass it again"
+                    ),
+                    "empty the table and run the load as usual; if the column's values stay the same, run it once with \
+                     `--full-refresh` or with `ALLOW REPEATS`",
+                ),
+            },
             Fault::Unpaired(unpaired, cursor) => {
                 let Offenders { count, samples, columns } = offenders(cursor)?;
                 let values = format!("{} of ({columns})", counted(count, "value"));

@@ -290,3 +290,27 @@ fn a_table_may_be_rebuilt_from_its_earliest_changed_row_and_purged() {
         "{last} DELETE d.Line WHERE Seen < '2020-01-01' OR Seen IS NULL; {rows} WHERE Seen > @last"
     )]);
 }
+
+#[test]
+fn a_switch_that_sets_the_watermark_aside_must_empty_the_table() {
+    let start = "DECLARE @last int, @full bit = day(getdate()) / 28; SELECT @last = isnull(max(Id), 0) FROM d.Plain;";
+    let rows = "INSERT d.Plain SELECT Id, Amount FROM s.Sale WHERE Id > @last";
+    for text in [
+        "IF @full = 1 SET @last = 0; {}",
+        "IF @full = 0 PRINT 1 ELSE SET @last = 0; {}",
+        "SET @last = iif(@full = 1, 0, @last); {}",
+        "{} OR @full = 1",
+    ] {
+        let body = format!("{start} {}", text.replace("{}", rows));
+        assert_refused(&[&body], "append the rows of `d.Plain` again");
+        assert_quiet(&[&format!("ALLOW REPEATS {body}")]);
+    }
+    for text in [
+        "IF @last IS NULL SET @last = 0; {}",
+        "IF NOT EXISTS (SELECT 1 FROM d.Plain) SET @last = 0; {}",
+        "IF @full = 1 SET @last = 0; IF @full = 0 {}",
+        "IF @full = 1 SET @last = 0; {} AND Id NOT IN (SELECT Id FROM d.Plain)",
+    ] {
+        assert_quiet(&[&format!("{start} {}", text.replace("{}", rows))]);
+    }
+}

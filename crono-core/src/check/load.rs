@@ -75,6 +75,7 @@ impl Checker<'_> {
             reread: None,
             refresh: Refresh::AsItIs,
             obstacle_to_refresh: None,
+            cursor_formulas: Vec::new(),
             marks: Marks::Clears,
             witnesses: Vec::new(),
             reloading: None,

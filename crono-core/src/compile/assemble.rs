@@ -95,6 +95,7 @@ impl Compiler<'_> {
                 lineage,
             ),
             events: outline.strategy.reads_events().then(|| self.events(load, outline)),
+            cursor_formulas: load.cursor_formulas.clone(),
             target: target.without_derived_columns(),
         };
         Output::Maintained(Box::new(table))

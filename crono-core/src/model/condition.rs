@@ -69,6 +69,8 @@ pub enum Fact {
     WasLoadedOtherwise,
     /// The load's last run had another definition, whichever part it loaded.
     IsEdited,
+    /// An edit since that run computes the column of a watermark in another way.
+    HasOtherCursors,
 }
 
 /// Any unique key that the engine enforces on some of these columns.

@@ -153,6 +153,7 @@ impl MaintainedTable {
             memory.cursors.iter().map(|it| Index { kind: IndexKind::NonUnique, columns: vec![Memory::greatest(it)] });
         let indexes = [key].into_iter().chain(lookups).collect();
         Some(Self {
+            cursor_formulas: Vec::new(),
             loaded_columns: columns.iter().map(|column| column.name.clone()).collect(),
             target: Target {
                 table: Table { indexes, ..Table::new(memory.table.clone(), columns) },

@@ -43,6 +43,16 @@ pub struct MaintainedTable {
     pub code_page_values: Vec<Column>,
     /// This is `None` if each source row gives its key's present state.
     pub events: Option<Events>,
+    /// This is empty unless only a watermark keeps the load from storing a row twice.
+    pub cursor_formulas: Vec<CursorFormula>,
+}
+
+/// How a load computes a column that its watermark is taken from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CursorFormula {
+    pub column: Name,
+    /// An edit changes this text if it may move the column's values.
+    pub formula: String,
 }
 
 /// The target of a standard statement, which takes the table as it is.

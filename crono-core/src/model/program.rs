@@ -124,6 +124,8 @@ pub enum Task {
     FindPart(Vec<usize>),
     /// Records that this definition has loaded that part.
     NotePart(Vec<usize>),
+    /// Records how the load computes the columns of its watermarks.
+    NoteCursors,
     /// Records as loaded the new files that the run has read of this table of a source.
     NoteFiles(super::TableName),
     /// Creates or evolves the table that remembers the load's events.

@@ -62,6 +62,7 @@ pub enum Fault {
     OtherPadding(Vec<Name>),
     LostWatermark(Name),
     FutureWatermark(Name),
+    OtherCursors,
     /// A full refresh of a load with no key cannot pair the rows that have these values in these columns.
     Unpaired(Unpaired, Vec<Name>),
     HiddenRows(Amount),

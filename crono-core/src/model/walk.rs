@@ -60,6 +60,7 @@ fn visit_task(task: &mut Task, visit: &mut dyn FnMut(Mention)) {
         | Task::FindTrimmedColumns
         | Task::FindPart(_)
         | Task::NotePart(_)
+        | Task::NoteCursors
         | Task::NoteFiles(_)
         | Task::PrepareMemory
         | Task::NoteMember
@@ -98,7 +99,8 @@ fn visit_test(test: &mut Test, visit: &mut dyn FnMut(Mention)) {
             | Fact::MayMisreportRows
             | Fact::IsRewritable
             | Fact::WasLoadedOtherwise
-            | Fact::IsEdited,
+            | Fact::IsEdited
+            | Fact::HasOtherCursors,
         ) => {}
     }
 }

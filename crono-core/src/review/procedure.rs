@@ -9,6 +9,7 @@ mod recovery;
 mod refills;
 mod refreshes;
 mod reloads;
+mod resets;
 mod usage;
 
 use super::clearing::Clearing;
@@ -103,6 +104,9 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
             insertions.extend(checks.into_iter().map(|(at, check)| (at, vec![Statement::Assert(check)])));
             if follows_emptying {
                 refilling.review_after_emptying(pipeline.earlier, &mut objections);
+            } else if removals.is_empty() && usage.is_last_write(filling.table, position) {
+                let definitions = &flow.definitions_of_load(first);
+                Refilling { definitions, ..refilling }.review_resets(&mut objections);
             }
             if replaced.iter().any(Clearing::empties) && later.read.contains(filling.table) {
                 let rows = refill_of(filling.query.clone(), body.definitions().cloned(), filling.table, company).rows;

@@ -2,7 +2,7 @@
 
 use super::{Condition, Query, Reloading, Value, Witness};
 use crate::diagnostic::Span;
-use crate::model::{Column, Events, ForeignKey, IndexKind, KeyColumn, Name, TableName, Validity};
+use crate::model::{Column, CursorFormula, Events, ForeignKey, IndexKind, KeyColumn, Name, TableName, Validity};
 use crate::strategy::{Reads, Strategy};
 use crate::syntax::{DeleteLimit, Identifier};
 
@@ -78,6 +78,8 @@ pub struct Load {
     pub picking_parameters: Vec<usize>,
     /// Set if the load has a watermark, and comes to no harm by reading a row again.
     pub reread: Option<Reread>,
+    /// If the load would store a row again that it read again, these say how it computes its watermarks' columns.
+    pub cursor_formulas: Vec<CursorFormula>,
     pub refresh: Refresh,
     /// This says why the load cannot run as if its watermarks were empty.
     pub obstacle_to_refresh: Option<&'static str>,

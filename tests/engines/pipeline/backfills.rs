@@ -18,6 +18,8 @@ cases![
     a_load_with_no_key_keeps_the_columns_that_it_does_not_fill,
     an_edit_upstream_of_a_watermark_is_told,
     a_restatement_that_failed_is_not_forgotten,
+    an_edit_of_the_cursor_of_a_load_with_no_key_doubles_no_row,
+    a_refresh_does_not_renew_the_cursor_of_a_reader_with_no_key,
 ];
 
 const SOURCE: &str = "Id int NOT NULL, V int, Seq int";
@@ -236,4 +238,34 @@ async fn a_restatement_that_failed_is_not_forgotten(db: &mut Database) {
         notes(db, &pipeline, options).await;
     }
     assert_eq!(db.rows("SELECT V FROM dwh.T ORDER BY Id").await, ["2", "10"]);
+}
+
+async fn an_edit_of_the_cursor_of_a_load_with_no_key_doubles_no_row(db: &mut Database) {
+    db.replace_source(SOURCE, "(1, 1, 1), (2, 2, 2)").await;
+    let load = |value: &str, cursor: &str| {
+        format!(
+            "INSERT dwh.T SELECT Id, {value} V, {cursor} Seq FROM src.T s WHERE {cursor} > (SELECT max(Seq) FROM dwh.T)"
+        )
+    };
+    deploy(db, &[("load", &load("V", "s.Seq"))]).await;
+    deploy(db, &[("load", &load("V * 2", "s.Seq"))]).await;
+    for cursor in ["s.Seq * 1000", "s.Id"] {
+        let pipeline = db.pipeline(&[("load", &load("V", cursor))]);
+        assert_has(&failure(db, &pipeline, Options::new()).await, "computes the watermark's column");
+    }
+    backfill(db, &load("V", "s.Id"), refresh()).await;
+    deploy(db, &[("load", &load("V * 2", "s.Id"))]).await;
+    assert_eq!(db.rows("SELECT Seq FROM dwh.T ORDER BY Id").await, ["1", "2"]);
+    db.execute("DELETE FROM dwh.T").await;
+    deploy(db, &[("load", &load("V", "s.Seq * 1000"))]).await;
+    assert_eq!(db.rows("SELECT Seq FROM dwh.T ORDER BY Id").await, ["1000", "2000"]);
+}
+
+async fn a_refresh_does_not_renew_the_cursor_of_a_reader_with_no_key(db: &mut Database) {
+    db.replace_source(SOURCE, "(1, 1, 1), (2, 2, 1)").await;
+    let reader =
+        "INSERT dwh.U SELECT Id, t.FechaAlta Seen FROM dwh.T t WHERE t.FechaAlta > (SELECT max(Seen) FROM dwh.U)";
+    let pipeline = db.pipeline(&[("load", &format!("INSERT dwh.T SELECT Id, V, Seq {NEWER}")), ("reader", reader)]);
+    let error = pipeline.run(&mut db.warehouse, &refresh().select("load")).await.map(drop).unwrap_err();
+    assert_has(&error, "`reader` would then append those rows again");
 }

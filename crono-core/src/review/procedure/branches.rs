@@ -43,6 +43,10 @@ impl<'a> Branches<'a> {
         successors(branch(self.innermost[position]), move |inner| branch(inner.outer))
     }
 
+    pub fn conditions(&self, position: usize) -> impl Iterator<Item = &'a Condition> {
+        self.around(position).map(|branch| branch.condition)
+    }
+
     pub fn is_conditional(&self, position: usize) -> bool {
         self.innermost[position].is_some()
     }

@@ -135,7 +135,7 @@ impl<'a> Flow<'a> {
         self.writes.get(table).into_iter().flatten().rev().take(FILLINGS).copied()
     }
 
-    fn is_looked_up(&self, variable: &Name) -> bool {
+    pub fn is_looked_up(&self, variable: &Name) -> bool {
         self.looked_up.contains(variable)
     }
 

@@ -35,13 +35,13 @@ impl Refilling<'_> {
     pub fn review(&self, removals: &[Removal], objections: &mut Objections) -> Vec<(usize, Assertion)> {
         // The latest removal has the most readings of the table before it, so no other can find more that is hidden.
         let Some(latest) = removals.first() else { return Vec::new() };
-        if self.walk(latest.position, Assumptions::NONE).rows.selection.hidings.is_empty() {
+        if self.walk(Some(latest.position), Assumptions::NONE).rows.selection.hidings.is_empty() {
             return Vec::new();
         }
         let (mut checks, mut rereadings) = (Vec::new(), Vec::new());
         for Removal { position, removed } in removals {
             let Statement::Standard(removal) = &self.written.statements[*position] else { continue };
-            let refill = self.walk(*position, &self.branches.assumptions(&[*position, self.position]));
+            let refill = self.walk(Some(*position), &self.branches.assumptions(&[*position, self.position]));
             rereadings.push(self.rereading(&refill));
             match removed {
                 Removed::Cleared(clearing) if self.loses_old_rows(clearing, &removal.action, &refill) => {
@@ -97,11 +97,11 @@ impl Refilling<'_> {
         (appends && reads_further && !read.excludes_ties() && !skips_known).then_some(read.span)
     }
 
-    /// Follows a run that meets the assumptions through the removal at this position, and then through the query.
-    fn walk(&self, removal: usize, assumptions: &Assumptions) -> Refill {
+    /// Follows a run that meets the assumptions through any removal at this position, and then through the query.
+    pub fn walk(&self, removal: Option<usize>, assumptions: &Assumptions) -> Refill {
         let mut positions = self.definitions.clone();
-        positions.extend(self.flow.start(removal).into_iter().flat_map(|(at, _)| self.flow.definitions_of_load(at)));
-        positions.insert(removal);
+        let start = removal.and_then(|position| self.flow.start(position));
+        positions.extend(start.into_iter().flat_map(|(at, _)| self.flow.definitions_of_load(at)).chain(removal));
         let statements = positions.into_iter().filter_map(|position| {
             let (mut statement, taken) =
                 (self.written.statements[position].clone(), self.branches.are_taken(position, assumptions));

@@ -66,6 +66,11 @@ impl<'a> Usage<'a> {
         !table.is_temporary() && self.last_writes.get(table).is_some_and(|&last| last > position)
     }
 
+    /// Whether no later statement writes the table, and no called procedure could empty it.
+    pub fn is_last_write(&self, table: &TableName, position: usize) -> bool {
+        !self.is_written_after(table, position) && self.last_call.is_none()
+    }
+
     pub fn is_passed_on_after(&self, table: &TableName, position: usize) -> bool {
         self.is_passed_on_beyond(table, position, &[])
     }

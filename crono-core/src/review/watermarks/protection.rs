@@ -2,7 +2,7 @@
 
 use super::Rereading;
 use super::refresh::refresh;
-use crate::model::{Comparison, Name, Parameter, TableName};
+use crate::model::{Comparison, CursorFormula, Name, Parameter, TableName};
 use crate::review::Subject;
 use crate::review::origin::Origin;
 use crate::review::rows::{Cause, Hiding};
@@ -39,13 +39,17 @@ pub fn protected(
     } else if subject.outline.strategy.reads_events() && !columns.is_empty() {
         (body, _) = walk(&Widening::Remembered { columns: columns.clone() });
     }
+    let mut cursor_formulas = Vec::new();
     if subject.rereading() == Rereading::Repeats && subject.acts_on_absent().is_none() {
+        for (output, origin) in subject.columns().filter(|(output, _)| columns.contains(&output.column.name)) {
+            cursor_formulas.push(CursorFormula { column: output.column.name.clone(), formula: origin.formula() });
+        }
         let (at, used) =
             (body.end_of_declarations(), findings.watermarks.iter().filter(|it| columns.contains(&it.column)));
         body.statements.splice(at..at, used.cloned().map(Statement::RequireWatermark));
     }
     if let Some(load) = body.loads_mut().next() {
-        (load.watermark_columns, load.reread) = (columns, reread);
+        (load.watermark_columns, load.reread, load.cursor_formulas) = (columns, reread, cursor_formulas);
         (load.obstacle_to_refresh, load.refresh) =
             (refresh.as_ref().err().copied(), refresh.unwrap_or(Refresh::AsItIs));
         load.has_pinned_watermark = findings.bounds.iter().any(|bound| bound.mark.is_pinned);
