@@ -1,13 +1,13 @@
 //! The database of `test_warehouse!`.
 
-use crono_core::dialect::duckdb::session::create_scratch_schema;
-use crono_core::model::{Column, Engine, Fill, SchemaChange, Table};
+use crono_core::dialect::duckdb::session::{create_scratch_schema, folded_keys};
+use crono_core::model::{Column, Engine, Fill, Name, SchemaChange, Table};
 
 use crate::pipeline::unreadable;
 use crate::{Error, Warehouse};
 
-/// `tables` is the JSON of the snapshot's tables and views.
-pub async fn test_warehouse(tables: &str) -> Result<Warehouse, Error> {
+/// `tables` is the JSON of the snapshot's tables and views. Their keys follow `collation`, if there is one.
+pub async fn test_warehouse(tables: &str, collation: Option<&str>) -> Result<Warehouse, Error> {
     let tables: Vec<Table> = serde_json::from_str(tables).map_err(unreadable)?;
     let mut statements = Vec::new();
     for table in tables.into_iter().map(fillable) {
@@ -18,6 +18,7 @@ pub async fn test_warehouse(tables: &str) -> Result<Warehouse, Error> {
             None,
             &SchemaChange::CreateTable(table.clone()),
         ));
+        statements.extend(collation.into_iter().flat_map(|name| folded_keys(&table, &Name::new(name))));
     }
     let mut warehouse = Warehouse::connect("duckdb::memory:").await?;
     warehouse.execute(&statements.join("\n")).await?;

@@ -9,7 +9,7 @@ use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use serde::Deserialize;
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{self, Dates, Design, Engine, Name, Table, TableName, Validity};
+use crate::model::{self, Dates, Design, Engine, Folding, Name, Table, TableName, Validity};
 use crate::typed::parse_moment;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -23,6 +23,8 @@ pub struct Config {
     pub engines: Engines,
     pub default_schema: Identifier,
     pub database: Option<Identifier>,
+    /// DuckDB and PostgreSQL compare text as SQL Server does under this collation.
+    pub collation: Option<CollationName>,
     pub apply: Apply,
     pub aliases: BTreeMap<String, Location>,
     pub audit: Audit,
@@ -73,6 +75,17 @@ impl Config {
             return Err(Diagnostic::error(last_mention(text, name.as_str()), message).help("rename or remove one"));
         }
         config.check_sources(text).map(|()| config)
+    }
+
+    pub fn default_collation(&self) -> Option<&Name> {
+        self.collation.as_ref().map(|collation| &collation.0)
+    }
+
+    /// Returns the collation that only `test_warehouse!` follows, so that a test meets the keys that production would.
+    pub fn collation_of_tests(&self) -> Option<Name> {
+        let is_tested_elsewhere =
+            self.engines.0.first() == Some(&Engine::SqlServer) && self.engines.0.contains(&Engine::DuckDb);
+        (is_tested_elsewhere && self.collation.is_none()).then(|| Name::new(Folding::USUAL_COLLATION))
     }
 
     pub fn alias(&self, name: &Name) -> Option<&Location> {
@@ -157,6 +170,7 @@ impl Default for Config {
         Self {
             snapshot: PathBuf::from("schema.sql"),
             loads: None,
+            collation: None,
             encoding: TextEncoding(encoding_rs::UTF_8),
             engines: Engines(vec![Engine::SqlServer]),
             default_schema: Identifier(Name::new("dbo")),
@@ -188,6 +202,22 @@ impl Default for Audit {
 }
 
 // Each value is checked as it is read, so that its error has a position in the file.
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct CollationName(pub Name);
+
+impl TryFrom<String> for CollationName {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let name = Name::new(text);
+        match Folding::of(&name, false) {
+            Some(_) if name.is_plain() => Ok(Self(name)),
+            _ => Err(format!("`{name}` is no collation of SQL Server; write one such as \"Latin1_General_CI_AS\"")),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]

@@ -126,11 +126,11 @@ fn cached(
         return Ok(project.clone());
     }
     let mut includes = IncludesOnDisk { folder, encoding: config.encoding, tracked: files, included: Vec::new() };
-    let scripts = expand_scripts(&inputs.snapshot, inputs.variables.clone(), &mut includes)?;
-    let file = DigestFile::new(digest, &inputs.config_file.text, &scripts);
+    let expanded = expand_scripts(&inputs.snapshot, inputs.variables.clone(), &mut includes)?;
+    let file = DigestFile::new(digest, &inputs.config_file.text, &expanded.0);
     let project = Arc::new(match file.read() {
         Some(catalog) => Project { config, catalog },
-        None => Project::of_scripts(config, &scripts).inspect(|project| file.keep(&project.catalog))?,
+        None => Project::of_scripts(config, &expanded).inspect(|project| file.keep(&project.catalog))?,
     });
     cache.insert(path.to_owned(), (inputs, includes.included, project.clone()));
     Ok(project)

@@ -60,7 +60,7 @@ pub async fn run(
     arguments: &[Value],
     context: &RunContext<'_>,
 ) -> Result<LoadReport, Error> {
-    let (started, engine) = (Instant::now(), warehouse.engine());
+    let (started, engine, load) = (Instant::now(), warehouse.engine(), &*as_run_in(warehouse, load));
     let writes_elsewhere = load.outputs.iter().any(|output| output.target().table.name.database.is_some());
     let program = program_for(load, engine)?;
     let mut job = Job {
@@ -74,6 +74,10 @@ pub async fn run(
     let outcome = job.run().instrument(context.span(load)).await;
     job.call.finish();
     outcome.map(|report| LoadReport { duration: started.elapsed(), ..report })
+}
+
+fn as_run_in<'a>(warehouse: &Warehouse, load: &'a CompiledLoad) -> Cow<'a, CompiledLoad> {
+    warehouse.locations.stand_in.as_ref().and_then(|_| load.in_test_warehouse()).map_or(Cow::Borrowed(load), Cow::Owned)
 }
 
 pub fn program_for(load: &CompiledLoad, engine: Engine) -> Result<Cow<'_, Program>, Error> {

@@ -10,7 +10,7 @@ use crate::driver::{Ddl, Session, insert, unexpected_answer};
 use crate::value::Value;
 
 /// Each kind is the word that follows `DROP`. An object can need only those of its own kind and of later ones.
-pub const KINDS: [&str; 7] = [VIEW, TABLE, SEQUENCE, "FUNCTION", "MACRO", "COLLATION", SCHEMA];
+pub const KINDS: [&str; 6] = [VIEW, TABLE, SEQUENCE, "FUNCTION", "MACRO", SCHEMA];
 pub const VIEW: &str = "VIEW";
 pub const TABLE: &str = "TABLE";
 pub const SEQUENCE: &str = "SEQUENCE";

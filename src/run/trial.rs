@@ -4,7 +4,7 @@ use crono_core::model::{CompiledLoad, CompiledQuery, Counter};
 use tracing::Instrument;
 
 use super::interpreter::{Invocation, Mode, Outcome, interpret};
-use super::{Memory, RunContext, check_arguments, commit, not_compiled, program_for};
+use super::{Memory, RunContext, as_run_in, check_arguments, commit, not_compiled, program_for};
 use crate::call::Call;
 use crate::driver::Rows;
 use crate::value::Value;
@@ -12,7 +12,8 @@ use crate::{Error, LoadReport, Warehouse, Warning};
 
 pub async fn fetch(warehouse: &mut Warehouse, query: &CompiledQuery, arguments: &[Value]) -> Result<Rows, Error> {
     let engine = warehouse.engine();
-    let program = query.program(engine).ok_or_else(|| not_compiled("this query", engine))?;
+    let tested = warehouse.locations.stand_in.as_ref().and_then(|_| query.in_test_warehouse());
+    let program = tested.or(query.program(engine)).ok_or_else(|| not_compiled("this query", engine))?;
     check_arguments(&query.parameters, arguments)?;
     let context = RunContext::of(warehouse);
     let invocation = Invocation { program, load: None, arguments, context: &context, mode: Mode::Real };
@@ -28,6 +29,7 @@ pub async fn preview(
     arguments: &[Value],
     context: &RunContext<'_>,
 ) -> Result<Outcome, Error> {
+    let load = &*as_run_in(warehouse, load);
     let program = program_for(load, warehouse.engine())?;
     let invocation = Invocation { program: &program, load: Some(load), arguments, context, mode: Mode::Dry };
     let mut call = context.stop.call(warehouse);

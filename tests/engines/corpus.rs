@@ -85,7 +85,10 @@ async fn check_refused(db: &mut Database, topic: Topic) {
 async fn is_complete(_: &mut Database) {
     let expressions: Vec<&str> = entries::all().iter().map(|entry| entry.expression).collect();
     assert!(expressions.len() >= 450 && Function::all().count() >= 100);
-    for Function { name, .. } in Function::all() {
+    // These shape their whole query, so `constructs` calls them.
+    let is_expression =
+        |function: &&Function| !["grouping", "percentile"].iter().any(|stem| function.name.starts_with(stem));
+    for Function { name, .. } in Function::all().filter(is_expression) {
         let calls = |expression: &&str| {
             let mut starts =
                 expression.match_indices(&format!("{name}(")).map(|(at, _)| at).collect::<Vec<_>>().into_iter();

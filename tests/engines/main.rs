@@ -14,7 +14,10 @@ mod sources;
 mod tsql;
 
 mod adventureworks;
+mod captures;
 mod cascades;
+mod collations;
+mod constructs;
 mod corpus;
 mod dimensions;
 mod drift;
@@ -61,7 +64,10 @@ fn main() -> std::process::ExitCode {
     }
     harness::main(&[
         adventureworks::CASES,
+        captures::CASES,
         cascades::CASES,
+        collations::CASES,
+        constructs::CASES,
         dimensions::adoption::CASES,
         dimensions::feeds::CASES,
         dimensions::groups::CASES,

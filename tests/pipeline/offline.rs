@@ -129,7 +129,7 @@ async fn a_test_can_fill_every_kind_of_source() {
         GO
         CREATE VIEW src.Priced AS SELECT Id, Price FROM Erp.dbo.Item";
     let tables = serde_json::to_string(&Project::from_text("", snapshot).unwrap().tables_and_views()).unwrap();
-    let warehouse = &mut test_warehouse(&tables).await.unwrap();
+    let warehouse = &mut test_warehouse(&tables, None).await.unwrap();
     warehouse
         .execute("INSERT INTO Erp.dbo.Item (Twice, Kind) VALUES (4, 9); INSERT INTO src.Priced VALUES (1, 2)")
         .await

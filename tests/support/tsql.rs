@@ -151,8 +151,11 @@ fn surroundings(project: &Project, loads: &[CompiledLoad], load: Option<&Compile
     }
     for function in project.catalog.functions() {
         let parameters = listed(function.parameters.iter().map(|(name, ty)| format!("@{name} {ty}")));
-        let (name, returns) = (dialect.table(&function.name), function.returns);
-        statements.push(format!("CREATE FUNCTION {name}({parameters}) RETURNS {returns} AS BEGIN RETURN NULL; END;"));
+        let returns = function.returns.map_or_else(
+            || "TABLE AS RETURN SELECT 1 AS One".to_owned(),
+            |returns| format!("{returns} AS BEGIN RETURN NULL; END"),
+        );
+        statements.push(format!("CREATE FUNCTION {}({parameters}) RETURNS {returns};", dialect.table(&function.name)));
     }
     statements
 }

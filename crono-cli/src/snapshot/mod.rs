@@ -18,7 +18,7 @@ use clap::Args;
 use crono::__private::{Exit, Missing, Output, connect, warn};
 use crono_core::config::Config;
 use crono_core::diagnostic::SourceFile;
-use crono_core::model::{TableName, counted, listed};
+use crono_core::model::{Folding, TableName, counted, listed};
 use crono_core::pipeline::defined_tables;
 use crono_core::project::{Project, config_path, read_config, read_sql_file};
 
@@ -67,14 +67,17 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
     let (mut objects, environments) = block_on(async {
         let mut warehouse = connect(arguments.url.as_deref(), Missing::Refuse).await?;
         let objects = reading::read(&mut warehouse, &scope, reading::Role::Warehouse).await?;
+        propose_collation(&mut warehouse, &config).await?;
         let environments = own::environments(&mut warehouse, &objects, &config).await?;
         Ok((objects, environments))
     })?;
     own::leave_out(&mut objects, &config, &environments);
     types::resolve(&mut objects, old.as_ref());
     // A function is of no use unless all its types are known.
-    objects
-        .retain(|it| it.kind != Kind::Function || it.columns.iter().all(|column| matches!(column.ty, Type::Known(_))));
+    objects.retain(|it| {
+        !matches!(it.kind, Kind::Function | Kind::TableFunction)
+            || it.columns.iter().all(|column| matches!(column.ty, Type::Known(_)))
+    });
     let sources = parts::kept(&config, &old_text, old.as_ref());
     let project = compiled(sources.clone() + &script::write(&objects), &config)?;
     if !arguments.targets {
@@ -105,6 +108,19 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
     }
     file::replace(&path, &text, config.encoding)?;
     output.write(&format!("Wrote {} to {}.\n", counted(objects.len() as u64, "definition"), path.display()));
+    Ok(())
+}
+
+/// Another engine compares text exactly unless the settings name the collation that it is to follow.
+async fn propose_collation(warehouse: &mut crono::Warehouse, config: &Config) -> Result<(), Failure> {
+    let has_others = config.engines.0.iter().any(|engine| !engine.capabilities().tracks_collations);
+    let own = reading::collation(warehouse).await?.filter(|name| Folding::of(name, false).is_some());
+    if let Some(name) = own.filter(|own| has_others && config.default_collation() != Some(own)) {
+        warn(&format!(
+            "note: this database's collation is {name}\n\
+             help: write `collation = \"{name}\"` in crono.toml, so that the other engines compare text as it does"
+        ));
+    }
     Ok(())
 }
 

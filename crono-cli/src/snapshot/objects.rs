@@ -19,6 +19,8 @@ pub enum Kind {
     View,
     Synonym,
     Function,
+    /// Its columns are followed by its parameters, whose names start with `@`.
+    TableFunction,
 }
 
 #[derive(Clone)]

@@ -43,6 +43,11 @@ pub async fn read(warehouse: &mut Warehouse, scope: &Scope, role: Role) -> Resul
     Ok(objects)
 }
 
+pub async fn collation(warehouse: &mut Warehouse) -> Result<Option<Name>, Failure> {
+    let facts = rows(warehouse, engine(warehouse).inventory().database).await?.concat();
+    Ok(facts.get(1).and_then(text).map(Name::new))
+}
+
 async fn rows(warehouse: &mut Warehouse, queries: &[&str]) -> Result<Vec<Row>, Failure> {
     let mut rows = Vec::new();
     for sql in queries {
@@ -106,6 +111,7 @@ impl Reader<'_> {
             let kind = match text(kind) {
                 Some("view") => Kind::View,
                 Some("function") => Kind::Function,
+                Some("table function") => Kind::TableFunction,
                 _ => Kind::Table,
             };
             let Some(name) = self.table_name(schema, table).filter(|name| !self.objects.contains_key(name)) else {

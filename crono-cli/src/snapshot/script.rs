@@ -25,6 +25,7 @@ pub fn write(objects: &[Object]) -> String {
             Kind::View => view(object),
             Kind::Synonym => format!("CREATE SYNONYM {} FOR {};", local(&object.name), reads(object)),
             Kind::Function => function(object),
+            Kind::TableFunction => table_function(object),
         }));
     }
     statements.iter().fold(HEADER.to_owned(), |text, statement| text + "\n" + statement + "\nGO\n")
@@ -135,13 +136,28 @@ fn column(column: &Column) -> String {
     format!("{name} {ty}{}{fill}{hidden} {null}", collation(column))
 }
 
-/// Writes a view's definition. Its tables tell the build script which loads must come before one that reads it.
 fn view(view: &Object) -> String {
+    format!("CREATE VIEW {} AS {};", local(&view.name), query(view, view.columns.iter()))
+}
+
+fn table_function(function: &Object) -> String {
+    let is_parameter = |column: &&Column| column.name.as_str().starts_with('@');
+    let parameters =
+        listed(function.columns.iter().filter(is_parameter).map(|it| format!("{} {}", it.name, base_type(it))));
+    let rows = query(function, function.columns.iter().filter(|column| !is_parameter(column)));
+    format!("CREATE FUNCTION {}({parameters}) RETURNS TABLE AS RETURN {rows};", local(&function.name))
+}
+
+/// Writes a query with these columns. Its tables tell the build script which loads must come before one that reads it.
+fn query<'a>(object: &Object, columns: impl Iterator<Item = &'a Column>) -> String {
     let items: Vec<String> =
-        view.columns.iter().map(|column| format!("{} = {}", quoted(&column.name), placeholder(column))).collect();
-    let from =
-        if view.reads.is_empty() { String::new() } else { format!("\nWHERE EXISTS (SELECT * FROM {})", reads(view)) };
-    format!("CREATE VIEW {} AS SELECT\n    {}{from};", local(&view.name), items.join(",\n    "))
+        columns.map(|column| format!("{} = {}", quoted(&column.name), placeholder(column))).collect();
+    let from = if object.reads.is_empty() {
+        String::new()
+    } else {
+        format!("\nWHERE EXISTS (SELECT * FROM {})", reads(object))
+    };
+    format!("SELECT\n    {}{from}", items.join(",\n    "))
 }
 
 fn function(function: &Object) -> String {

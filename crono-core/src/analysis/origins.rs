@@ -78,6 +78,10 @@ impl<'a> Origins<'a> {
                 origin.columns.push((table.clone(), name.clone()));
                 return Vec::new();
             }
+            Some(SourceKind::Call(call)) => {
+                origin.columns.extend(call.function.stored().map(|table| (table.clone(), name.clone())));
+                return call.arguments.iter().collect();
+            }
             Some(SourceKind::Values { columns, rows }) => {
                 let position = columns.iter().position(|column| column == name);
                 return rows.iter().filter_map(|row| row.get(position?)).collect();

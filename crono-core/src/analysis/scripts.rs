@@ -20,15 +20,16 @@ pub trait Includes {
     fn read(&mut self, path: &Path) -> Result<SourceFile, Message>;
 }
 
+/// Returns the scripts, and the variables as the last of them leaves those.
 pub fn expand_scripts(
     files: &Files,
     variables: Variables,
     includes: &mut dyn Includes,
-) -> Result<Vec<Script>, Message> {
+) -> Result<(Vec<Script>, Variables), Message> {
     let room = limits::bytes(SNAPSHOT_MEGABYTES);
     let mut expansion = Expansion { scripts: Vec::new(), includes, variables, seen: HashSet::new(), room };
     expansion.add_all(files)?;
-    Ok(expansion.scripts)
+    Ok((expansion.scripts, expansion.variables))
 }
 
 pub fn refuse_large_snapshot(bytes: u64) -> Result<(), Message> {

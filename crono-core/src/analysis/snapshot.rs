@@ -24,9 +24,10 @@ impl Project {
         Self::of_scripts(config, &scripts)
     }
 
-    pub(crate) fn of_scripts(config: Config, scripts: &[Script]) -> Result<Self, Message> {
+    pub(crate) fn of_scripts(config: Config, (scripts, variables): &(Vec<Script>, Variables)) -> Result<Self, Message> {
         let read = on_large_stack("the snapshot", || {
             let mut project = Self { catalog: Catalog::from_snapshot(scripts, &config)?, config };
+            project.catalog.variables.clone_from(variables);
             type_computed_columns(&mut project);
             Ok(project)
         });

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::{AliasType, Catalog, DeclaredFunction, Entry, Gap, Heading, View, ViewKind};
-use crate::model::TableName;
+use crate::model::{Name, TableName};
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
@@ -16,6 +16,7 @@ struct Contents {
     function_positions: Vec<(TableName, Result<usize, Gap>)>,
     procedures: Vec<(TableName, Heading)>,
     types: Vec<(TableName, Result<AliasType, Gap>)>,
+    variables: Vec<(Name, String)>,
 }
 
 impl Catalog {
@@ -31,6 +32,7 @@ impl Catalog {
             function_positions: self.function_positions.clone().into_iter().collect(),
             procedures: self.procedures.clone().into_iter().collect(),
             types: self.types.clone().into_iter().collect(),
+            variables: self.variables.clone().into_iter().collect(),
         };
         let mut lines = vec![serde_json::to_string(&contents).ok()?];
         for entry in &self.entries {
@@ -48,6 +50,7 @@ impl Catalog {
             function_positions: contents.function_positions.into_iter().collect(),
             procedures: contents.procedures.into_iter().collect(),
             types: contents.types.into_iter().collect(),
+            variables: contents.variables.into_iter().collect(),
             ..Self::default()
         };
         for name in contents.tables {

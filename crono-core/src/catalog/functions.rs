@@ -12,7 +12,8 @@ use crate::syntax::snapshot::FunctionDefinition;
 pub struct DeclaredFunction {
     pub name: TableName,
     pub parameters: Vec<(Name, SqlType)>,
-    pub returns: SqlType,
+    /// This is None for a table, whose columns the view of the same name has.
+    pub returns: Option<SqlType>,
 }
 
 impl Catalog {
@@ -34,7 +35,9 @@ impl Catalog {
         for (parameter, ty) in &written.parameters {
             parameters.push(self.type_named(ty, place)?.map(|(ty, _)| (parameter.name.clone(), ty)));
         }
-        let position = self.type_named(&written.returns, place)?.and_then(|(returns, _)| {
+        let returns = written.returns.as_ref().map(|ty| self.type_named(ty, place)).transpose()?;
+        let position = returns.transpose().and_then(|returns| {
+            let returns = returns.map(|(ty, _)| ty);
             let parameters = parameters.into_iter().collect::<Result<_, _>>()?;
             self.functions.push(DeclaredFunction { name: name.clone(), parameters, returns });
             let Some(Ok(at)) = earlier else { return Ok(self.functions.len() - 1) };

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Name, OpaqueType, SqlType, Table, TableName};
 use crate::syntax::Identifier;
+use crate::syntax::snapshot::sqlcmd::{Variables, substitute};
 pub use functions::DeclaredFunction;
 pub use procedures::{DeclaredParameter, Heading};
 pub use project::Project;
@@ -36,6 +37,8 @@ pub struct Catalog {
     function_positions: HashMap<TableName, Result<usize, Gap>>,
     procedures: HashMap<TableName, Heading>,
     types: HashMap<TableName, Result<AliasType, Gap>>,
+    /// The variables of sqlcmd that the snapshot sets.
+    pub(crate) variables: Variables,
 }
 
 /// A base type, and whether it allows NULL.
@@ -106,6 +109,12 @@ impl View {
 }
 
 impl Catalog {
+    /// Gives each `$(Name)` in a part of a load's table name the value that the snapshot sets.
+    pub(crate) fn with_variables(&self, name: &Name) -> Name {
+        let valued = name.as_str().contains("$(").then(|| substitute(name.as_str(), &self.variables, 1024)).flatten();
+        valued.map_or_else(|| name.clone(), Name::new)
+    }
+
     /// Returns None for a view, and for a name that the snapshot lacks.
     pub fn table(&self, name: &TableName) -> Option<&Table> {
         self.entries.get(*self.positions.get(name)?)?.get().map(|(table, _)| table)

@@ -34,6 +34,7 @@ pub fn check_body(written: &syntax::Body, definition: Definition, tables: Tables
     let own: Vec<OnceLock<KnownTarget>> = written.loads().iter().take(count).map(|_| OnceLock::new()).collect();
     let mut checker = Checker::new(Tables { own: &own, ..tables }, definition.parameters);
     checker.progress = Progress::of(written, definition, &temporaries, describe);
+    checker.is_script = written.is_procedural || written.procedure.is_some();
     checker.whole_body(written);
 
     let (loaded_sources, sources) = checker.relied_on();

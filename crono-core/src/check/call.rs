@@ -2,8 +2,12 @@
 
 mod arguments;
 mod declared;
+mod emulation;
+mod format;
 mod shorthand;
 mod window;
+
+pub(super) use arguments::constant_text;
 
 use super::Checker;
 use super::scope::Scope;
@@ -73,6 +77,7 @@ impl Checker<'_> {
             Kind::Aggregate | Kind::OrderedAggregate | Kind::Window | Kind::FramedWindow => {
                 self.set_call(scope, function, call)?
             }
+            Kind::Percentile => self.percentile(scope, function, call)?,
             Kind::Shorthand(shorthand) => {
                 self.accept(window::check_clauses(function, call))?;
                 self.shorthand(scope, function, shorthand, call)?
@@ -80,7 +85,7 @@ impl Checker<'_> {
             Kind::Scalar | Kind::Volatile => {
                 self.accept(window::check_clauses(function, call))?;
                 let arguments = self.arguments(scope, function, call)?;
-                self.apply(function, arguments, call.span)?
+                self.apply_or_emulate(function, arguments, call.span)?
             }
         };
         let value = self.counted(value)?;
@@ -93,21 +98,19 @@ impl Checker<'_> {
 
     /// A call whose arguments have been converted.
     fn apply(&mut self, function: &'static Function, arguments: Vec<Value>, span: Span) -> Option<Value> {
-        if function.name == "nullif" {
-            let [value, other] = arguments.try_into().ok()?;
-            return self.null_if(value, other, span);
+        let ty = function.returns.of(&arguments)?;
+        if let Some(engine) = self.engines().iter().find(|engine| function.form(**engine, &arguments, ty).is_none()) {
+            let what = format!("this call of `{}`", function.name);
+            return self.cannot_compute(*engine, &what, "docs/functions.md gives its limits", span);
         }
+        self.refuse_unaccented_search(function, &arguments, span)?;
+        self.native_call(function, arguments, span)
+    }
+
+    /// Makes a call that need have a form only on SQL Server.
+    fn native_call(&mut self, function: &'static Function, arguments: Vec<Value>, span: Span) -> Option<Value> {
         let ty = function.returns.of(&arguments)?;
         self.agree_on_collation(arguments.iter().filter(|_| NEED_A_COLLATION.contains(&function.name)));
-        let engines = self.engines();
-        if let Some(engine) = engines.iter().find(|engine| function.form(**engine, &arguments, ty).is_none()) {
-            let message = format!("{engine} cannot compute this call of `{}`", function.name);
-            let help = format!(
-                "docs/functions.md gives its limits; use `native(...)`, or take `{}` out of `engines` in crono.toml",
-                engine.key()
-            );
-            return self.fail(Diagnostic::error(span, message).help(help));
-        }
         let nullable = match function.nulls {
             Nulls::Never => false,
             Nulls::IfAny => arguments.iter().any(|argument| argument.nullable),

@@ -1,11 +1,10 @@
 //! Conversions: those that are written, and those that SQL Server makes by itself.
 
-use chrono::{Datelike, NaiveDate, Timelike};
-
 use super::Checker;
+use super::moments::read_moment;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Family, SqlType};
-use crate::typed::{Conversion, Literal, Value, ValueKind, common_type, conversion, parse_moment};
+use crate::typed::{Conversion, Literal, Value, ValueKind, common_type, conversion};
 
 impl Checker<'_> {
     pub(super) fn convert(&mut self, value: Value, ty: SqlType, explicit: bool) -> Option<Value> {
@@ -16,6 +15,7 @@ impl Checker<'_> {
                 self.fail(clash().help("use a value of a related type, or go through text with two casts"))
             }
             (Conversion::Explicit, _) if !explicit => self.fail(clash().help(format!("write `cast(... AS {ty})`"))),
+            _ if self.loses_offset(&value, ty) => self.in_local_time(value, ty, explicit),
             (_, ValueKind::Literal(Literal::Text(text))) => match read_text(text, ty) {
                 Ok(Some(literal)) => Some(Value { kind: ValueKind::Literal(literal), ty, ..value }),
                 Ok(None) => Some(value.converted(ty, explicit)),
@@ -111,29 +111,10 @@ pub fn type_beside_decimal(value: &Value) -> SqlType {
 /// Checks a string that is used as another type, and reads it if that is a date or time. An error
 /// says what to write.
 fn read_text(text: &str, ty: SqlType) -> Result<Option<Literal>, &'static str> {
-    let digits = text.trim().trim_start_matches(['+', '-']);
+    let digits = text.trim().trim_start_matches(['+', '-']).trim_start();
     let is_number = |others: &[char]| digits.chars().all(|c| c.is_ascii_digit() || others.contains(&c));
     match ty.family() {
-        Family::Date | Family::Time => {
-            let moment = parse_moment(text)
-                .or_else(|| parse_moment(&with_year_first(text)?))
-                .ok_or("write a real date with the year first, as in `2026-01-31` or `2026-01-31 23:59:59`")?;
-            let year = moment.date.map_or(1900, |date| date.year());
-            let is_coarse = matches!(ty, SqlType::DateTime | SqlType::SmallDateTime);
-            if ty == SqlType::DateTime && year < 1753 {
-                Err("`datetime` starts in 1753; cast the text to `datetime2` or `date`")
-            } else if ty == SqlType::SmallDateTime
-                && (year < 1900 || moment.date >= NaiveDate::from_ymd_opt(2079, 6, 6))
-            {
-                Err("`smalldatetime` runs from 1900 to June 2079; cast the text to `datetime2` or `date`")
-            } else if is_coarse && (moment.offset_minutes.is_some() || moment.time.nanosecond() % 1_000_000 != 0) {
-                Err(
-                    "this type has no offset and at most three digits of a second; cast the text to `datetimeoffset` or `datetime2`",
-                )
-            } else {
-                Ok(Some(Literal::Moment(moment)))
-            }
-        }
+        Family::Date | Family::Time => read_moment(text, ty).map(|moment| Some(Literal::Moment(moment))),
         Family::Bit if ["true", "false"].iter().any(|word| digits.eq_ignore_ascii_case(word)) => Ok(None),
         Family::Bit | Family::Integer if !is_number(&[]) => {
             Err("write a whole number, or cast the other value to text")
@@ -141,8 +122,10 @@ fn read_text(text: &str, ty: SqlType) -> Result<Option<Literal>, &'static str> {
         Family::Decimal if digits.is_empty() || !is_number(&['.']) => {
             Err("write a number, or cast the other value to text")
         }
-        Family::Money if !is_number(&['.', ',', '$']) => Err("write an amount, or cast the other value to text"),
-        Family::Float if !is_number(&['.', 'e', 'E', '+', '-']) => {
+        Family::Money if !is_number(&['.', ',', '$', '€', '£', '¥', '+', '-', ' ']) => {
+            Err("write an amount, or cast the other value to text")
+        }
+        Family::Float if !is_number(&['.', 'e', 'E', 'd', 'D', '+', '-']) => {
             Err("write a number, or cast the other value to text")
         }
         Family::Guid if text.trim_matches(['{', '}']).split('-').map(hex_digits).ne([8, 4, 4, 4, 12].map(Some)) => {
@@ -150,14 +133,6 @@ fn read_text(text: &str, ty: SqlType) -> Result<Option<Literal>, &'static str> {
         }
         _ => Ok(None),
     }
-}
-
-/// Rewrites a date such as `12/17/2021` or `1/1/1900`, which no order of its day and its month makes another date.
-fn with_year_first(text: &str) -> Option<String> {
-    let (date, time) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
-    let [month, day, year] = date.split(['/', '-', '.']).collect::<Vec<_>>()[..] else { return None };
-    let (month, day) = (month.parse::<u8>().ok()?, day.parse::<u8>().ok()?);
-    (day == month || day > 12).then(|| format!("{year}-{month}-{day} {time}"))
 }
 
 fn hex_digits(group: &str) -> Option<usize> {

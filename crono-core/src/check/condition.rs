@@ -28,6 +28,15 @@ impl Checker<'_> {
             ExpressionKind::IsNull { value, negated } => {
                 Some(Condition::IsNull { value: self.value(scope, value)?, negated: *negated })
             }
+            ExpressionKind::IsDistinct { left, right, negated } => {
+                let values = self.values(scope, [&**left, right])?;
+                let values = self.comparable(values, span)?;
+                let is_same = is_same(self.each(values, Self::counted)?.try_into().ok()?);
+                Some(if *negated { is_same } else { Condition::Not(Box::new(is_same)) })
+            }
+            ExpressionKind::Quantified { value, operator, quantifier, query } => {
+                self.quantified(scope, value, (*operator, *quantifier), query, span)
+            }
             ExpressionKind::Between { value, low, high, negated } => {
                 let [value, low, high] = self.values(scope, [&**value, low, high])?.try_into().ok()?;
                 let [value, low, high] = self.comparable(vec![value, low, high], span)?.try_into().ok()?;
@@ -62,4 +71,13 @@ impl Checker<'_> {
         let [left, right] = self.comparable(vec![left, right], span)?.try_into().ok()?;
         Some(Condition::Compare { left, operator, right })
     }
+}
+
+/// SQL Server has `IS DISTINCT FROM` only from 2022. The second part keeps the condition from being unknown.
+fn is_same(sides: [Value; 2]) -> Condition {
+    let both =
+        |negated| Condition::And(sides.iter().map(|side| Condition::IsNull { value: side.clone(), negated }).collect());
+    let are_alike = Condition::Or(vec![both(false), both(true)]);
+    let [left, right] = sides;
+    Condition::And(vec![Condition::NullSafeEqual(left, right), are_alike])
 }

@@ -89,6 +89,7 @@ impl Checker<'_> {
     pub(super) fn table_source(&mut self, outer: &Scope, written: &TableSource) -> CheckedFrom {
         let (relation, source) = match written {
             TableSource::Named(table) => return self.named_table(outer, table),
+            TableSource::Call(call) => self.table_call(outer, call),
             TableSource::Nested(from) => return self.from(Some(outer), from),
             TableSource::Values { rows, alias } => self.values_table(Some(outer), rows, alias),
             TableSource::Derived { query, materialize, alias } => {

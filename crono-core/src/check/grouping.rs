@@ -9,8 +9,17 @@ use crate::typed::{Select, Value, ValueKind};
 
 impl Checker<'_> {
     pub(super) fn written_groups(&mut self, scope: &Scope, grouping: &Grouping) -> Option<Vec<Value>> {
-        let Grouping::By(written) = grouping else { return Some(Vec::new()) };
+        let (Grouping::By(written) | Grouping::Sets(written, _)) = grouping else { return Some(Vec::new()) };
         let mut groups = self.each(written, |checker, expression| checker.written_group(scope, expression))?;
+        if let Grouping::Sets(..) = grouping {
+            let Some(constant) = groups.iter().find(|group| !uses_any(group, &aliases(scope.relations))) else {
+                return Some(groups);
+            };
+            return self.fail(
+                Diagnostic::error(constant.span, "this uses no column of the query, so it makes no groups")
+                    .help("remove it"),
+            );
+        }
         // T-SQL refuses a constant, which splits no group anyway.
         groups.retain(|group| uses_any(group, &aliases(scope.relations)));
         if groups.is_empty() {
@@ -23,14 +32,6 @@ impl Checker<'_> {
 
     fn written_group(&mut self, scope: &Scope, expression: &Expression) -> Option<Value> {
         let error = |message: &str, help: &str| Diagnostic::error(expression.span, message).help(help);
-        if let ExpressionKind::Call { name, .. } = &expression.kind
-            && (name.name.is("rollup") || name.name.is("cube"))
-        {
-            return self.fail(error(
-                "`ROLLUP` and `CUBE` are not supported",
-                "write a query for each level, and join them with `UNION ALL`",
-            ));
-        }
         let value = self.value(scope, expression)?;
         if value.has_subquery() {
             return self.fail(error(
@@ -71,9 +72,8 @@ impl Checker<'_> {
         };
         // An item that an option has added must not split the groups that the query's own items make.
         let written = select.items.iter().filter(|item| !self.is_event_item(item)).map(|item| &item.value);
-        let inferred: Vec<&Value> = written
-            .filter(|value| !matches!(grouping, Grouping::By(_)) && is_plain(value) && uses_any(value, &own))
-            .collect();
+        let inferred: Vec<&Value> =
+            written.filter(|value| !grouping.is_listed() && is_plain(value) && uses_any(value, &own)).collect();
         for value in select.groups.iter().chain(inferred) {
             self.search(groups.len())?;
             if !groups.contains(value) {
@@ -87,30 +87,27 @@ impl Checker<'_> {
             };
             value.has_subquery() && value.find(&Value::is_aggregate).is_none() && value.find(&is_own).is_some()
         };
-        if let Some(value) = select
-            .items
-            .iter()
-            .map(|item| &item.value)
-            .find(is_ungroupable)
-            .filter(|_| !matches!(grouping, Grouping::By(_)))
+        if let Some(value) =
+            select.items.iter().map(|item| &item.value).find(is_ungroupable).filter(|_| !grouping.is_listed())
         {
             let error = Diagnostic::error(value.span, "rows cannot be grouped by an item that holds a subquery");
             return self.fail(error.help("compute it in a `SELECT` stacked below this one"));
         }
         let comparable = self.each(&groups, |checker, group| checker.require_comparable(group));
-        let context = Groups { groups: &groups, own: &own, is_written: matches!(grouping, Grouping::By(_)) };
+        let context = Groups { groups: &groups, own: &own, is_written: grouping.is_listed() };
         self.require_one_order(&values);
         let grouped = self.each(values, |checker, value| checker.require_grouped(value, &context, value.span));
         let in_having = select.having.iter().flat_map(|having| having.subqueries()).flat_map(|query| query.values());
         let in_subqueries = self.each(in_having, |checker, value| checker.require_grouped_reference(value, &context));
-        select.groups = groups;
-        comparable.and(grouped).and(in_subqueries).map(drop)
+        let written = std::mem::replace(&mut select.groups, groups);
+        comparable.and(grouped).and(in_subqueries)?;
+        self.add_totals(select, grouping, &written)
     }
 
     /// SQL Server sorts a query's rows once for all its aggregates.
     fn require_one_order(&mut self, values: &[&Value]) {
         let order = |value: &Value| match &value.kind {
-            ValueKind::SetCall(call) if !call.order.is_empty() => Some(call.order.clone()),
+            ValueKind::SetCall(call) if !call.order.is_empty() && call.window.is_none() => Some(call.order.clone()),
             _ => None,
         };
         let Some(first) = values.iter().find_map(|value| order(value.find(&|part| order(part).is_some())?)) else {
@@ -134,7 +131,7 @@ impl Checker<'_> {
             return Some(());
         }
         if value.is_aggregate() {
-            return self.check_aggregated(value, context);
+            return self.require_grouped_argument(value, context.groups).and(self.check_aggregated(value, context));
         }
         if let ValueKind::Column(column) = &value.kind
             && context.own.contains(&&column.source)

@@ -162,6 +162,7 @@ fn exposed_span(source: &TableSource) -> Option<Span> {
     match source {
         TableSource::Named(table) => Some(table.alias.as_ref().unwrap_or(&table.table.table).span),
         TableSource::Derived { alias, .. } | TableSource::Values { alias, .. } => Some(alias.name.span),
+        TableSource::Call(call) => Some(call.alias.as_ref().unwrap_or(&call.function.table).span),
         TableSource::Nested(_) => None,
     }
 }

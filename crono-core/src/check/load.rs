@@ -51,6 +51,7 @@ impl Checker<'_> {
             },
             member: written.member.as_ref().map(|member| (member.surrogate, member.span)),
             no_alter: written.no_alter,
+            is_columnstore: written.columnstore.is_some(),
             is_audited: written.no_audit.is_none() && !self.lacks_audit(&target, strategy, &validity),
             validity,
             target,
@@ -106,7 +107,12 @@ impl Checker<'_> {
             }
             checker.relies_on_not_null |= !nullable;
             let nullable = output.options.nullable.map_or(nullable && output.options.key.is_none(), |(it, _)| it);
-            Some(KeyColumn { name: checker.target_column_name(&output.name.as_ref()?.name), ty, nullable })
+            Some(KeyColumn {
+                name: checker.target_column_name(&output.name.as_ref()?.name),
+                ty,
+                nullable,
+                folding: None,
+            })
         })
     }
 

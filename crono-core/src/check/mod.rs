@@ -17,6 +17,7 @@ mod condition;
 mod derived;
 mod events;
 mod files;
+mod formula;
 mod from;
 mod gaps;
 mod grouping;
@@ -27,13 +28,16 @@ mod load;
 mod load_options;
 mod members;
 mod merge;
+mod moments;
 mod operator;
 mod order;
 mod output;
 mod own_view;
+mod percentiles;
 mod period;
 mod pivot;
 mod procedure;
+mod quantifiers;
 mod query;
 mod renames;
 mod result;
@@ -43,11 +47,15 @@ mod set;
 mod snowflake;
 mod standard;
 mod table;
+mod table_call;
 mod tables;
+mod time_zones;
+mod totals;
 mod value;
 mod variables;
 mod versions;
 mod view;
+mod xml_text;
 
 use std::collections::{HashMap, HashSet};
 
@@ -89,6 +97,10 @@ struct Checker<'a> {
     /// Whether some SQL leaves out its handling of NULL, for a value that cannot be NULL.
     relies_on_not_null: bool,
     reads_target: bool,
+    /// Whether the body is a procedure or has the heading of one, and so may have been pasted from T-SQL.
+    is_script: bool,
+    /// Whether an `AT TIME ZONE` has been checked, whose offset some engine does not keep.
+    has_lost_zone: bool,
     read_columns: Vec<Name>,
     diagnostics: Vec<Diagnostic>,
     budget: budget::Budget,
@@ -116,6 +128,8 @@ impl<'a> Checker<'a> {
             imports: Vec::new(),
             relies_on_not_null: false,
             reads_target: false,
+            is_script: false,
+            has_lost_zone: false,
             read_columns: Vec::new(),
             diagnostics: Vec::new(),
             budget: budget::Budget::default(),
@@ -126,6 +140,11 @@ impl<'a> Checker<'a> {
     /// Returns the engines that must be able to run what is being checked.
     fn engines(&self) -> &'a [Engine] {
         if self.definition.is_some() { &[] } else { &self.tables.config().engines.0 }
+    }
+
+    /// Returns the first of those engines that must be told how to compute what SQL Server has built in.
+    fn other_engine(&self) -> Option<Engine> {
+        self.engines().iter().copied().find(|engine| *engine != Engine::SqlServer)
     }
 
     fn fail<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {

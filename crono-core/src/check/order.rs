@@ -22,9 +22,18 @@ struct Ranking {
     partition: Vec<Value>,
     order: Vec<Sort>,
     with_ties: bool,
+    /// Whether `take` is a percentage of the rows.
+    is_percent: bool,
 }
 
 impl Picking {
+    pub fn values_mut(&mut self) -> Vec<&mut Value> {
+        let ranking = self.ranking.iter_mut().flat_map(|Ranking { partition, order, .. }| {
+            partition.iter_mut().chain(order.iter_mut().map(|sort| &mut sort.value))
+        });
+        self.order.iter_mut().map(|sort| &mut sort.value).chain(ranking).collect()
+    }
+
     pub fn values(&self) -> Vec<&Value> {
         let ranking = self
             .ranking
@@ -107,7 +116,7 @@ impl Checker<'_> {
         if top.with_ties && whole.order.is_empty() {
             return self.fail(Diagnostic::error(top.span, "`WITH TIES` needs an order").help("add `ORDER BY`"));
         }
-        let take = self.row_count(&top.count);
+        let take = if top.is_percent { self.percentage(&top.count) } else { self.row_count(&top.count) };
         let ranking = self.optional(top.over.as_ref(), |checker, (partition, order)| {
             let partition: Vec<SortKey> =
                 partition.iter().map(|value| SortKey { value: value.clone(), descending: false }).collect();
@@ -116,16 +125,21 @@ impl Checker<'_> {
                 partition: partition?.into_iter().map(|sort| sort.value).collect(),
                 order: order?,
                 with_ties: false,
+                is_percent: top.is_percent,
             })
         });
         let picking = picking?;
+        if top.is_percent && take.as_ref().and_then(Value::whole_number) == Some(100) {
+            return Some(picking);
+        }
         // Not every engine takes a computed limit in a query that may be correlated.
         let is_computed = take.as_ref().is_some_and(|count| !matches!(count.kind, ValueKind::Literal(_)));
         let is_nested = scope.outer.is_some_and(|outer| outer.all_relations().next().is_some());
-        let ties = (top.with_ties || is_computed && is_nested).then(|| Ranking {
+        let ties = (top.with_ties || top.is_percent || is_computed && is_nested).then(|| Ranking {
             partition: Vec::new(),
             order: picking.order.clone(),
             with_ties: top.with_ties,
+            is_percent: top.is_percent,
         });
         Some(Picking { take: Some(take?), ranking: ranking?.or(ties), ..picking })
     }
@@ -146,6 +160,15 @@ impl Checker<'_> {
         }
         let (skip, take) = (self.row_count(&offset.skip), self.optional(offset.fetch.as_ref(), Self::row_count));
         Some(Picking { order: order?, skip: Some(skip?), take: take?, ranking: None })
+    }
+
+    fn percentage(&mut self, written: &Expression) -> Option<Value> {
+        if !matches!(&written.kind, ExpressionKind::Number(digits) if digits.parse::<f64>().is_ok_and(|it| it <= 100.0))
+        {
+            return self
+                .fail(Diagnostic::error(written.span, "this is no percentage").help("write a number from 0 to 100"));
+        }
+        self.value(&Scope::new(&[], None, "a number of rows"), written)
     }
 
     fn row_count(&mut self, written: &Expression) -> Option<Value> {
@@ -195,12 +218,25 @@ impl Checker<'_> {
         };
 
         let (rows, mut columns) = self.derive_select(select);
-        let partition = partition.into_iter().map(|at| columns[at].clone()).collect();
+        let partition: Vec<Value> = partition.into_iter().map(|at| columns[at].clone()).collect();
+        if ranking.is_percent {
+            let mut total = self.by_formula("count_big(1) OVER ()", &[], count.span)?;
+            if let ValueKind::SetCall(call) = &mut total.kind {
+                call.window.iter_mut().for_each(|window| window.partition.clone_from(&partition));
+            }
+            columns.push(total);
+        }
         columns.push(Value::numbering(partition, sorts(&ranked, &columns), ranking.with_ties));
         let items = columns.into_iter().map(|value| Item { name: None, value }).collect();
         let (numbered, mut columns) = self.derive_select(Select { items, from: rows.alone(), ..Select::default() });
-        let is_picked =
-            Condition::Compare { left: columns.pop()?, operator: Comparison::LessOrEqual, right: count.clone() };
+        let (place, total) = (columns.pop()?, columns.pop_if(|_| ranking.is_percent));
+        let limit = match total {
+            Some(total) => {
+                self.by_formula("cast(ceiling(n * p * 0.01) AS bigint)", &[("n", &total), ("p", count)], count.span)?
+            }
+            None => count.clone(),
+        };
+        let is_picked = Condition::Compare { left: place, operator: Comparison::LessOrEqual, right: limit };
         Some(Select {
             order: sorts(&sorted, &columns),
             items: names.into_iter().zip(columns).map(|(name, value)| Item { name, value }).collect(),

@@ -106,7 +106,7 @@ impl Checker<'_> {
         Some(Condition::InQuery { value, query: Box::new(query), negated })
     }
 
-    fn single_column(&mut self, scope: &Scope, written: &syntax::Query) -> Option<(Query, Shape)> {
+    pub(super) fn single_column(&mut self, scope: &Scope, written: &syntax::Query) -> Option<(Query, Shape)> {
         let checked = self.query(Some(scope), written, Role::Inner);
         match &checked.outputs[..] {
             [only] => Some((checked.query?.unordered(), only.shape.clone()?)),

@@ -7,8 +7,8 @@ use super::scope::{Alias, Relation, Scope};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::limits::LIST;
 use crate::model::Name;
-use crate::syntax::{self, ExpressionKind, Identifier, SelectItem, ValueItem};
-use crate::typed::{Item, Select, Shape, Value, ValueKind};
+use crate::syntax::{self, ExpressionKind, Grouping, Identifier, SelectItem, ValueItem};
+use crate::typed::{Item, Query, Select, Shape, Value, ValueKind};
 
 /// A checked select list, with `*` expanded.
 #[derive(Default)]
@@ -51,7 +51,11 @@ impl Checker<'_> {
         let written_items = if written.items.is_empty() { &everything[..] } else { &written.items };
         let passes_all_on = matches!(written_items, [SelectItem::All { .. }]);
         let pending_joins = self.unversioned_joins.len();
-        let (from, below) = self.select_source(outer, written, if passes_all_on { role } else { Role::Inner });
+        let (mut from, below) = self.select_source(outer, written, if passes_all_on { role } else { Role::Inner });
+        // A total has NULL in the columns that it is taken over.
+        if let Grouping::Sets(..) = written.grouping {
+            from.relations.iter_mut().for_each(Relation::make_optional);
+        }
 
         let scope = Scope {
             allows_aggregates: true,
@@ -88,14 +92,38 @@ impl Checker<'_> {
                 having: having?,
                 ..Select::default()
             };
-            let picking = picking?;
+            let mut picking = picking?;
             self.group(&mut select, &written.grouping, &picking.values(), &from.relations)?;
             if written.distinct {
                 self.each(&select.items, |checker, item| checker.require_comparable(&item.value))?;
             }
+            self.refuse_idle_stack(&select, written)?;
+            let select = self.without_percentiles(select, &mut picking)?;
             Some(self.pick(select, picking)?.into_query())
         };
-        CheckedQuery { query: assemble(), outputs: list.outputs, is_complete: list.is_complete }
+        let query = assemble();
+        let items = query.iter().flat_map(Query::selects).flat_map(|select| &select.items);
+        for (shape, item) in list.outputs.iter_mut().filter_map(|output| output.shape.as_mut()).zip(items) {
+            shape.nullable |= item.value.nullable;
+        }
+        CheckedQuery { query, outputs: list.outputs, is_complete: list.is_complete }
+    }
+
+    /// T-SQL would take the two queries for two statements, and a stack would repeat the first for each row of the second.
+    fn refuse_idle_stack(&mut self, select: &Select, written: &syntax::Select) -> Option<()> {
+        let Some((below, from)) = written.below.as_ref().zip(select.from.as_ref()).filter(|_| self.is_script) else {
+            return Some(());
+        };
+        let mut open: Vec<(&Value, bool)> = select.items.iter().map(|item| (&item.value, true)).collect();
+        while let Some((value, is_own)) = open.pop() {
+            let is_column = matches!(&value.kind, ValueKind::Column(column) if column.source == from.first.alias);
+            if is_column || is_own && (value.is_aggregate() || value.is_window()) {
+                return Some(());
+            }
+            open.extend(value.parts().into_iter().map(|part| (part, is_own && value.subqueries().is_empty())));
+        }
+        let error = Diagnostic::error(below.span, "this query follows a `SELECT` with no `FROM`, which would read it");
+        self.fail(error.help("end the statement before it with `;`"))
     }
 
     /// What a `SELECT` reads, and the columns of the query stacked below it if that is its source.

@@ -125,6 +125,7 @@ impl<'a> Checker<'a> {
     ) -> Option<(syntax::From, NamedTable)> {
         let own = NamedTable {
             new_files: None,
+            system_time: None,
             table: written.target.clone(),
             columns: None,
             filter: None,

@@ -24,6 +24,10 @@ impl<'a> Checker<'a> {
         self.search(if path.schema.is_none() { self.tables.project.catalog.table_names().len() } else { 0 })?;
         let name = self.accept(self.tables.resolve(path, self.target.as_ref()))?;
         self.refuse_other_database(&name, path.span);
+        if let Some(Ok(function)) = self.tables.project.catalog.function(&name) {
+            let error = Diagnostic::error(path.span, format!("`{}` is a function", function.name));
+            return self.fail(error.help("write its arguments in parentheses after it"));
+        }
         self.require_readable(&name, path.span)?;
         self.tables.get(&name).into_iter().for_each(|table| self.import(table, path.span));
         if name.schema.is("sys") && self.tables.get(&name).is_some() {
@@ -72,6 +76,10 @@ impl<'a> Checker<'a> {
         let (mut relation, source) = self
             .common_table(&written.table, exposed)
             .unwrap_or_else(|| self.stored_table(&written.table, exposed, hints));
+        let source = match &written.system_time {
+            Some(clause) => source.and_then(|source| self.versions_in(clause, source, &relation)),
+            None => source,
+        };
         if source.is_some() && relation.is_complete {
             self.choose_files(relation.table.as_ref(), written, imported);
         }

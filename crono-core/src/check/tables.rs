@@ -8,7 +8,7 @@ use crate::catalog::Project;
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Table, TableName, Target, Validity, listed, nearest};
-use crate::syntax::TablePath;
+use crate::syntax::{Identifier, TablePath};
 
 /// A table as the loads so far define it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -129,11 +129,12 @@ impl<'a> Tables<'a> {
         self.project.catalog.table_names().chain(targets).chain(views).chain(self.expected)
     }
 
-    fn qualified(&self, path: &TablePath) -> Result<TableName, Diagnostic> {
+    pub(super) fn qualified(&self, path: &TablePath) -> Result<TableName, Diagnostic> {
         let config = self.config();
         let Some(alias) = &path.alias else {
-            let [database, schema] = [&path.database, &path.schema].map(|part| part.as_ref().map(|part| &part.name));
-            return Ok(config.table_name(database, schema, &path.table.name));
+            let valued = |part: &Identifier| self.project.catalog.with_variables(&part.name);
+            let [database, schema] = [&path.database, &path.schema].map(|part| part.as_ref().map(valued));
+            return Ok(config.table_name(database.as_ref(), schema.as_ref(), &valued(&path.table)));
         };
         let written = format!("@@{}", alias.name);
         let location = config.alias(&alias.name).ok_or_else(|| {

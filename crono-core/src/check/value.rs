@@ -70,7 +70,11 @@ impl Checker<'_> {
                 self.collate(value, name, span)
             }
             ExpressionKind::Subquery(query) => self.scalar_subquery(scope, query, span),
+            ExpressionKind::XmlText(query, ty) => self.xml_text(scope, query, ty.as_ref(), span),
+            ExpressionKind::AtTimeZone(moment, zone) => self.at_time_zone(scope, [moment, zone], span),
             ExpressionKind::Unary(..)
+            | ExpressionKind::IsDistinct { .. }
+            | ExpressionKind::Quantified { .. }
             | ExpressionKind::Operation { .. }
             | ExpressionKind::Exists(_)
             | ExpressionKind::InQuery { .. }

@@ -2,6 +2,7 @@
 
 use super::main_output::main_output;
 use super::{Compiler, Definition, too_much_sql};
+use crate::config::{CollationName, Config};
 use crate::diagnostic::Diagnostic;
 use crate::dialect::write_program;
 use crate::model::{
@@ -33,6 +34,9 @@ impl Compiler<'_> {
         }
         outputs.extend(writers.iter().map(|(_, statements)| self.existing(statements, lineage)));
         outputs.extend(body.view().map(|view| Output::View(Box::new(plain_target(view.table.clone(), self.tables())))));
+        if let Some(collation) = self.project.config.default_collation() {
+            outputs.iter_mut().for_each(|output| output.fold_key(collation));
+        }
         let (main, strategy) = main_output(body, outlines, &outputs);
         let programs = self.programs(body, outlines, (&outputs, main), definition.parameters)?;
         let repeats_files = programs.iter().flat_map(Program::imports).any(Import::would_repeat_rows);
@@ -65,11 +69,20 @@ impl Compiler<'_> {
         parameters: &[Parameter],
     ) -> Result<Vec<Program>, Diagnostic> {
         let config = &self.project.config;
-        let program = |&engine: &Engine| {
-            let plan = plan(body, outlines, outputs, config, engine.capabilities());
+        let program = |engine: Engine, config: &Config, own: &[Output]| {
+            let plan = plan(body, outlines, (own, outputs.1), config, engine.capabilities());
             write_program(engine, body, plan, parameters).map_err(|excess| too_much_sql(engine, excess))
         };
-        config.engines.0.iter().map(program).collect()
+        let mut programs: Vec<Program> =
+            config.engines.0.iter().map(|&engine| program(engine, config, outputs.0)).collect::<Result<_, _>>()?;
+        if let Some(collation) = config.collation_of_tests() {
+            let mut folded = outputs.0.to_vec();
+            folded.iter_mut().for_each(|output| output.fold_key(&collation));
+            let config = Config { collation: Some(CollationName(collation)), ..config.clone() };
+            let tested = program(Engine::DuckDb, &config, &folded)?;
+            programs.extend((!programs.contains(&tested)).then_some(tested));
+        }
+        Ok(programs)
     }
 
     fn maintained(&self, load: &Load, outline: &Outline, target: Target, lineage: &[Lineage]) -> Output {
@@ -80,6 +93,7 @@ impl Compiler<'_> {
         let table = MaintainedTable {
             strategy: outline.strategy.name.to_owned(),
             maintenance: if outline.no_alter.is_some() { Maintenance::NoAlter } else { Maintenance::CreateAndAlter },
+            is_columnstore: outline.is_columnstore,
             key: outline.key().map(KeyColumn::from).collect(),
             key_is_unique: !outline.table_key().is_empty(),
             inserts: outline.strategy.inserts(),

@@ -53,8 +53,9 @@ impl dyn Dialect + '_ {
             self.is_closed(&to, validity),
         );
         let sums = format!(
-            "SELECT s.*, SUM(crono_step) OVER (PARTITION BY {names} ORDER BY crono_time, ABS(crono_step) DESC ROWS UNBOUNDED PRECEDING) AS crono_open\n\
+            "SELECT s.*, SUM(crono_step) OVER (PARTITION BY {} ORDER BY crono_time, ABS(crono_step) DESC ROWS UNBOUNDED PRECEDING) AS crono_open\n\
              FROM (\n{}\n) AS s",
+            self.identities("", &table.key),
             indented(&steps)
         );
         let is_lost = vec!["s.crono_step = 0 AND s.crono_open = 0".to_owned()];
@@ -81,8 +82,9 @@ impl dyn Dialect + '_ {
         let versions = format!("FROM {} AS t\nWHERE {}", self.table(&table.target.table.name), all_of(&conditions));
         let (key, columns) = (table.key_names(), &table.loaded_columns);
         let ends = format!(
-            "SELECT {0}, {to}, LEAD({from}) OVER (PARTITION BY {0} ORDER BY {from}) AS crono_next\n{versions}",
-            own(&key)
+            "SELECT {}, {to}, LEAD({from}) OVER (PARTITION BY {} ORDER BY {from}) AS crono_next\n{versions}",
+            own(&key),
+            self.identities("t.", &table.key)
         );
         Some(format!(
             "INSERT INTO {memory} ({}, crono_time, crono_deletes, crono_is_assumed)\nSELECT {}, {from}, 0, 1\n{versions}\n    AND {};\n\

@@ -42,7 +42,9 @@ pub(crate) use writer::*;
 
 use chrono::NaiveDateTime;
 
-use crate::model::{Column, Engine, Index, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
+use crate::model::{
+    Column, Engine, Folding, Index, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
+};
 
 pub trait Dialect: Sync {
     /// The one place where a name is quoted.
@@ -103,6 +105,13 @@ pub trait Dialect: Sync {
 
     /// Returns values that can be grouped, and that are all equal only for identical values. The first is fit to show.
     fn exact_values(&self, value: &str, ty: SqlType) -> Vec<String>;
+
+    /// Returns a text that is equal for just the texts that the collation takes for equal. An engine that has the
+    /// collation itself returns the text as it is.
+    fn folded(&self, text: &str, folding: Folding) -> String;
+
+    /// Returns the text so that it sorts as it does under the collation.
+    fn in_order(&self, text: &str, folding: Folding) -> String;
 
     /// Returns a query that has the definition of this view in its one row, and has no row if there is no such view.
     fn view_definition(&self, view: &TableName) -> String;

@@ -69,10 +69,36 @@ impl dyn Dialect + '_ {
 
     pub(super) fn same_key_of(&self, aliases: [&str; 2], key: &[KeyColumn]) -> Vec<String> {
         let same = |column: &KeyColumn| {
-            let [target, source] = aliases.map(|alias| format!("{alias}.{}", self.quote(&column.name)));
+            let [target, source] =
+                aliases.map(|alias| self.identity(&format!("{alias}.{}", self.quote(&column.name)), column));
             if column.nullable { self.null_safe_equal(&target, &source) } else { format!("{target} = {source}") }
         };
         key.iter().map(same).collect()
+    }
+
+    /// Returns what decides whether two values of a key's column are the same.
+    pub(super) fn identity(&self, value: &str, column: &KeyColumn) -> String {
+        column.folding.map_or_else(|| value.to_owned(), |folding| self.folded(value, folding))
+    }
+
+    /// Returns the list by which rows are grouped or partitioned by their keys. `prefix` precedes each column's name.
+    pub(super) fn identities(&self, prefix: &str, key: &[KeyColumn]) -> String {
+        wrapped(key.iter().map(|column| self.identity(&format!("{prefix}{}", self.quote(&column.name)), column)))
+    }
+
+    /// Returns the value of a key's column for a group of rows, which may spell it in several ways.
+    fn spelling(&self, alias: &str, column: &KeyColumn) -> String {
+        let value = format!("{alias}.{}", self.quote(&column.name));
+        if self.identity(&value, column) == value { value } else { format!("MIN({value})") }
+    }
+
+    /// Returns the key's columns as the items of a query that is grouped by [`Self::identities`].
+    #[cfg(feature = "compiler")]
+    pub(super) fn spellings(&self, alias: &str, key: &[KeyColumn]) -> String {
+        wrapped(key.iter().map(|column| match self.spelling(alias, column) {
+            plain if !plain.starts_with("MIN(") => plain,
+            least => format!("{least} AS {}", self.quote(&column.name)),
+        }))
     }
 
     /// Returns the [exact values](Dialect::exact_values) of a column of the row with this alias.
@@ -180,9 +206,8 @@ impl dyn Dialect + '_ {
     }
 
     pub(super) fn sample_keys(&self, table: &str, key: &[KeyColumn], filter: &str, having: &str) -> String {
-        let (count, columns) =
-            (self.count(), wrapped(key.iter().map(|column| format!("t.{}", self.quote(&column.name)))));
-        let shown = self.samples_of("t", key);
+        let (count, columns) = (self.count(), self.identities("t.", key));
+        let shown = wrapped(key.iter().map(|column| self.sample(self.spelling("t", column), column.ty)));
         let rest = format!(
             "{count}(*) OVER (), {count}(*), {shown}\nFROM {table} AS t{filter}\nGROUP BY {columns}{having}\nORDER BY {columns}"
         );

@@ -26,7 +26,7 @@ impl dyn Dialect + '_ {
             "SELECT {}, ROW_NUMBER() OVER (PARTITION BY {} ORDER BY {} DESC{ties}) AS {place}\n\
              FROM {} AS t\nWHERE EXISTS (SELECT 1 FROM {} AS s WHERE {same_key})",
             self.names(key.iter().chain(carried).copied()),
-            self.names(key.iter().copied()),
+            self.identities("", &table.key),
             self.quote(&table.target.validity.from),
             self.table(&table.target.table.name),
             diff.name,

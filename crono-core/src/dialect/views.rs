@@ -28,7 +28,7 @@ impl ViewSql {
         let schema = format!("{}.", dialect.quote(&view.name.schema));
         let helper = |sql: &String| {
             let (heading, rest) = sql.split_at(sql.find(HELPER_PREFIX)?);
-            let kind = ["FUNCTION", "MACRO", "COLLATION"].into_iter().find(|kind| heading.contains(kind))?;
+            let kind = ["FUNCTION", "MACRO"].into_iter().find(|kind| heading.contains(kind))?;
             let name = TableName { table: Name::new(rest.split(['(', ' ']).next()?), ..view.name.clone() };
             // A function's body is one constant. It holds none of the user's text, but it gains the schema's name.
             let tag = Name::unused("body", |tag| schema.contains(&format!("${tag}$")));

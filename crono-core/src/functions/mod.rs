@@ -1,5 +1,6 @@
 //! The functions of Crono SQL: one entry each, with its types and its form on every engine.
 
+pub(crate) mod date_text;
 mod forms;
 mod parts;
 mod reference;
@@ -13,6 +14,8 @@ mod table {
     pub mod date_arithmetic;
     pub mod date_building;
     pub mod date_parts;
+    pub mod formats;
+    pub mod internal;
     pub mod numbers;
     pub mod session;
     pub mod text_editing;
@@ -29,6 +32,7 @@ pub(crate) use parts::{DatePart, Unit};
 pub use reference::reference;
 pub(crate) use returns::{Returns, concatenation, outgrows, text_type};
 pub(crate) use styles::{DateStyle, Layout, Style};
+pub(crate) use table::internal;
 pub(crate) use unsupported::is_unsupported;
 
 /// Each heading of the manual's page of functions, with the lists that it shows.
@@ -39,6 +43,7 @@ static TOPICS: &[(&str, &[&[Function]])] = &[
         &[table::date_arithmetic::DATE_ARITHMETIC, table::date_parts::DATE_PARTS, table::date_building::DATE_BUILDING],
     ),
     ("Text", &[table::text_editing::TEXT_EDITING, table::text_reading::TEXT_READING]),
+    ("Formats and JSON", &[table::formats::FORMATS]),
     ("Numbers", &[table::numbers::NUMBERS]),
     ("NULL and choices", &[table::choices::CHOICES]),
     ("Conversions and the rest", &[table::choices::CONVERSIONS]),
@@ -77,6 +82,8 @@ pub(crate) enum Kind {
     Window,
     /// Needs an `OVER` with an order.
     FramedWindow,
+    /// Needs `WITHIN GROUP` and an `OVER` with no order. The checker writes it with other window functions.
+    Percentile,
     /// The checker writes it with other expressions, so no engine needs a form for it.
     Shorthand(Shorthand),
 }
@@ -96,6 +103,7 @@ pub(crate) enum Shorthand {
     NullIfEmpty,
     ConcatWithSeparator,
     CountDistinct,
+    GroupingId,
     Native,
     /// The grammar reads it, since it has a type among its arguments.
     Conversion,

@@ -75,7 +75,22 @@ pub const LONG_TEXT: Returns = Returns::Rule("text of 8,000 bytes, or `(max)` as
     let length = if first(arguments)?.length()? == Length::Max { None } else { Some(usize::MAX) };
     Some(sized(arguments.iter().any(|argument| argument.ty.is_unicode()), length))
 });
-pub const JOINED_TEXT: Returns = Returns::Rule("text of the lengths' sum", |arguments| Some(concatenation(arguments)));
+pub const STUFFED_TEXT: Returns =
+    Returns::Rule("text of the length that constant positions leave, or else of 8,000 bytes", |arguments| {
+        let [text, start, removed, new] = arguments else { return None };
+        let is_unicode = text.ty.is_unicode() || new.ty.is_unicode();
+        let (Length::Of(length), Length::Of(added)) = (text.ty.length()?, new.ty.length()?) else {
+            return Some(sized(is_unicode, (text.ty.length()? != Length::Max).then_some(usize::MAX)));
+        };
+        let (length, places) = (i64::from(length), start.whole_number().zip(removed.whole_number()));
+        let left = places.filter(|(start, _)| *start <= length).map(|(start, removed)| {
+            usize::try_from(length - removed.min(length - start.max(1) + 1) + i64::from(added)).unwrap_or(usize::MAX)
+        });
+        Some(sized(is_unicode, left.or(Some(usize::MAX))))
+    });
+pub const JOINED_TEXT: Returns = Returns::Rule("text of the lengths' sum", |arguments| {
+    Some(concatenation(arguments.iter().filter(|part| !part.is_null() || part.ty != SqlType::VarChar(Length::Of(1)))))
+});
 pub const SPACES: Returns = Returns::Rule("`varchar`", |arguments| {
     let count = arguments.first()?.whole_number().and_then(|count| usize::try_from(count).ok());
     Some(sized(false, count.or(Some(usize::MAX))))

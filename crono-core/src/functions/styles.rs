@@ -12,6 +12,7 @@ pub struct Style {
 pub enum Layout {
     Date(DateStyle),
     Money { has_commas: bool, decimals: u8 },
+    Scientific { digits: u8 },
     Hexadecimal { prefix: &'static str },
 }
 
@@ -23,6 +24,8 @@ pub struct DateStyle {
     pub time: &'static str,
     /// What stands before the fraction of a `datetime`'s second, if that is shown.
     pub fraction: Option<char>,
+    /// This follows the time and its fraction.
+    pub half: &'static str,
 }
 
 impl DateStyle {
@@ -34,13 +37,19 @@ impl DateStyle {
         let is_coarse = matches!(ty, SqlType::DateTime | SqlType::SmallDateTime);
         let digits = if is_coarse { 3 } else { ty.second_digits().unwrap_or(0) };
         let fraction = self.fraction.filter(|_| digits > 0 && !time.is_empty());
-        (Self { date, between, time, fraction: fraction.map(|mark| if is_coarse { mark } else { '.' }) }, digits)
+        let half = if time.is_empty() { "" } else { self.half };
+        (Self { date, between, time, fraction: fraction.map(|mark| if is_coarse { mark } else { '.' }), half }, digits)
     }
 }
 
 const fn moment(number: u8, date: &'static str, time: &'static str, fraction: Option<char>) -> Style {
     let between = if number >= 126 { "T" } else { " " };
-    Style { number, layout: Layout::Date(DateStyle { date, between, time, fraction }) }
+    let half = match number {
+        0 | 9 | 100 | 109 => "%p",
+        22 => " %p",
+        _ => "",
+    };
+    Style { number, layout: Layout::Date(DateStyle { date, between, time, fraction, half }) }
 }
 
 const fn date(number: u8, date: &'static str) -> Style {
@@ -52,7 +61,7 @@ const CLOCK: &str = "%H:%M:%S";
 
 impl Style {
     pub const DATES: &[Self] = &[
-        moment(0, "%b %d %Y", "%I:%M%p", None),
+        moment(0, "%b %d %Y", "%I:%M", None),
         date(1, "%m/%d/%y"),
         date(2, "%y.%m.%d"),
         date(3, "%d/%m/%y"),
@@ -61,6 +70,7 @@ impl Style {
         date(6, "%d %b %y"),
         date(7, "%b %d, %y"),
         moment(8, "", CLOCK, None),
+        moment(9, "%b %d %Y", "%I:%M:%S", Some(':')),
         date(10, "%m-%d-%y"),
         date(11, "%y/%m/%d"),
         date(12, "%y%m%d"),
@@ -68,10 +78,21 @@ impl Style {
         moment(14, "", CLOCK, Some(':')),
         moment(20, ISO, CLOCK, None),
         moment(21, ISO, CLOCK, Some('.')),
+        moment(22, "%m/%d/%y", "%I:%M:%S", None),
         date(23, ISO),
         moment(24, "", CLOCK, None),
         moment(25, ISO, CLOCK, Some('.')),
-        moment(100, "%b %d %Y", "%I:%M%p", None),
+        moment(26, "%Y-%d-%m", CLOCK, Some('.')),
+        moment(27, "%m-%d-%Y", CLOCK, Some('.')),
+        moment(28, "%m-%Y-%d", CLOCK, Some('.')),
+        moment(29, "%d-%m-%Y", CLOCK, Some('.')),
+        moment(30, "%d-%Y-%m", CLOCK, Some('.')),
+        date(31, "%Y-%d-%m"),
+        date(32, "%m-%d-%Y"),
+        date(33, "%m-%Y-%d"),
+        date(34, "%d-%m-%Y"),
+        date(35, "%d-%Y-%m"),
+        moment(100, "%b %d %Y", "%I:%M", None),
         date(101, "%m/%d/%Y"),
         date(102, "%Y.%m.%d"),
         date(103, "%d/%m/%Y"),
@@ -80,6 +101,7 @@ impl Style {
         date(106, "%d %b %Y"),
         date(107, "%b %d, %Y"),
         moment(108, "", CLOCK, None),
+        moment(109, "%b %d %Y", "%I:%M:%S", Some(':')),
         date(110, "%m-%d-%Y"),
         date(111, "%Y/%m/%d"),
         date(112, "%Y%m%d"),
@@ -95,6 +117,13 @@ impl Style {
         Self { number: 0, layout: Layout::Money { has_commas: false, decimals: 2 } },
         Self { number: 1, layout: Layout::Money { has_commas: true, decimals: 2 } },
         Self { number: 2, layout: Layout::Money { has_commas: false, decimals: 4 } },
+        Self { number: 126, layout: Layout::Money { has_commas: false, decimals: 4 } },
+    ];
+
+    const FLOATS: &[Self] = &[
+        Self { number: 1, layout: Layout::Scientific { digits: 8 } },
+        Self { number: 2, layout: Layout::Scientific { digits: 16 } },
+        Self { number: 3, layout: Layout::Scientific { digits: 17 } },
     ];
 
     const BINARY: &[Self] = &[
@@ -109,7 +138,8 @@ impl Style {
             (Date | Time, Text) | (Text, Date | Time) => Some(Self::DATES),
             (Money, Text) => Some(Self::MONEY),
             (Binary, Text) | (Text, Binary) => Some(Self::BINARY),
-            (Float | Xml, Text) | (_, Xml) => Some(&[]),
+            (Float, Text) => Some(Self::FLOATS),
+            (Xml, Text) | (_, Xml) => Some(&[]),
             _ => None,
         }
     }

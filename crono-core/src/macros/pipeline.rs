@@ -5,6 +5,7 @@ use quote::quote;
 
 use super::{compile_error, current_project, tracking};
 use crate::diagnostic::Message;
+use crate::model::Name;
 use crate::pipeline::{file_functions, pipeline_file};
 use crate::rust::TokenDiagnostic;
 
@@ -39,7 +40,9 @@ pub fn expand_test_warehouse(input: TokenStream) -> TokenStream {
         let (tracking, project) = (tracking(&opened.files), opened.project?);
         let json =
             serde_json::to_string(&project.tables_and_views()).map_err(|error| Message::error(error.to_string()))?;
-        Ok(quote!({ #tracking ::crono::__private::test_warehouse(#json) }))
+        let collation = project.config.default_collation().cloned().or(project.config.collation_of_tests());
+        let collation = collation.as_ref().map(Name::as_str).map_or(quote!(None), |name| quote!(Some(#name)));
+        Ok(quote!({ #tracking ::crono::__private::test_warehouse(#json, ::core::option::Option::#collation) }))
     })
 }
 

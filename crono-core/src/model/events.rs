@@ -103,7 +103,7 @@ impl MaintainedTable {
 
     /// Returns the columns in which two events must agree for one to replace the other.
     pub fn slot(&self) -> Vec<KeyColumn> {
-        let time = KeyColumn { name: Events::time(), ty: SqlType::INSTANT, nullable: false };
+        let time = KeyColumn { name: Events::time(), ty: SqlType::INSTANT, nullable: false, folding: None };
         self.key.iter().cloned().chain(self.is_dated_by_events().then_some(time)).collect()
     }
 
@@ -154,6 +154,7 @@ impl MaintainedTable {
         let indexes = [key].into_iter().chain(lookups).collect();
         Some(Self {
             cursor_formulas: Vec::new(),
+            is_columnstore: false,
             loaded_columns: columns.iter().map(|column| column.name.clone()).collect(),
             target: Target {
                 table: Table { indexes, ..Table::new(memory.table.clone(), columns) },

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 use super::{
-    Allowance, Column, Import, MaintainedTable, Name, OpaqueType, Output, OutputId, Program, Programs, SqlType, Table,
-    TableName, Target,
+    Allowance, Column, Folding, Import, MaintainedTable, Name, OpaqueType, Output, OutputId, Program, Programs,
+    SqlType, Table, TableName, Target,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, Serialize, Deserialize)]
@@ -73,6 +73,14 @@ pub struct CompiledLoad {
 }
 
 impl CompiledLoad {
+    /// Returns the load as `test_warehouse!` runs it, if that differs from how DuckDB does.
+    pub fn in_test_warehouse(&self) -> Option<Self> {
+        let programs = vec![self.programs.in_test_warehouse()?.into_owned()].into();
+        let mut outputs = self.outputs.clone();
+        outputs.iter_mut().for_each(|output| output.fold_key(&Name::new(Folding::USUAL_COLLATION)));
+        Some(Self { programs, outputs, ..self.clone() })
+    }
+
     /// Returns None for a test.
     pub fn target(&self) -> Option<&Target> {
         self.outputs.get(self.main.0).map(Output::target)
@@ -143,19 +151,30 @@ pub struct KeyColumn {
     pub ty: SqlType,
     /// Whether it may be NULL, which then matches NULL.
     pub nullable: bool,
+    /// An engine that compares text exactly folds it in this way first.
+    pub folding: Option<Folding>,
 }
 
 impl KeyColumn {
+    /// Returns the column as it is compared where text has this collation, unless it names its own.
+    pub fn under(column: &Column, collation: Option<&Name>) -> Self {
+        let of = |name: &Name| Folding::of(name, column.ty.is_unicode());
+        let folding = collation
+            .filter(|_| column.ty.is_text())
+            .and_then(|usual| column.collation.as_ref().and_then(of).or_else(|| of(usual)));
+        Self { folding, ..column.into() }
+    }
+
     /// Returns these columns as a key that may hold NULL. One that `table` lacks has an unknown type.
     pub fn all_of(table: &Table, names: &[Name]) -> Vec<Self> {
         let ty = |name| table.column(name).map_or(SqlType::Opaque(OpaqueType::Unknown), |column| column.ty);
-        names.iter().map(|name| Self { name: name.clone(), ty: ty(name), nullable: true }).collect()
+        names.iter().map(|name| Self { name: name.clone(), ty: ty(name), nullable: true, folding: None }).collect()
     }
 }
 
 impl From<&Column> for KeyColumn {
     fn from(column: &Column) -> Self {
-        Self { name: column.name.clone(), ty: column.ty, nullable: column.nullable }
+        Self { name: column.name.clone(), ty: column.ty, nullable: column.nullable, folding: None }
     }
 }
 

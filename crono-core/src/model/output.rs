@@ -22,6 +22,8 @@ pub struct MaintainedTable {
     /// The verb, as messages name it.
     pub strategy: String,
     pub maintenance: Maintenance,
+    /// Whether the load asks for a clustered columnstore index.
+    pub is_columnstore: bool,
     /// The load's own key, which has no columns if it appends every row.
     pub key: Vec<KeyColumn>,
     /// False if the key only picks the rows to delete.
@@ -105,6 +107,18 @@ impl Output {
     /// Returns the table if a run creates it where it is missing, and evolves it.
     pub fn created(&self) -> Option<&MaintainedTable> {
         self.maintained().filter(|table| table.maintenance == Maintenance::CreateAndAlter)
+    }
+
+    /// Has the key of a load compared under this collation, where its columns name none of their own.
+    pub fn fold_key(&mut self, collation: &Name) {
+        let Self::Maintained(table) = self else { return };
+        for key in &mut table.key {
+            key.folding = table
+                .target
+                .table
+                .column(&key.name)
+                .and_then(|column| KeyColumn::under(column, Some(collation)).folding);
+        }
     }
 
     pub fn is_view(&self) -> bool {

@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 
 use super::{Engine, Program};
 
+/// An engine has one program. A second one for DuckDB is that of `test_warehouse!`, which compares text as SQL Server does.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Programs(Vec<(Engine, Kept)>);
 
@@ -26,12 +27,22 @@ impl Programs {
         self.0.iter().find(|(own, _)| *own == engine)?.1.decoded()
     }
 
+    pub fn in_test_warehouse(&self) -> Option<Cow<'_, Program>> {
+        self.0.iter().filter(|(engine, _)| *engine == Engine::DuckDb).nth(1)?.1.decoded()
+    }
+
+    /// Returns each engine's own program.
     pub fn iter(&self) -> impl Iterator<Item = Cow<'_, Program>> {
-        self.0.iter().filter_map(|(_, kept)| kept.decoded())
+        let is_first = |at: usize, engine: Engine| self.0[..at].iter().all(|(earlier, _)| *earlier != engine);
+        self.0
+            .iter()
+            .enumerate()
+            .filter(move |(at, (engine, _))| is_first(*at, *engine))
+            .filter_map(|(_, (_, kept))| kept.decoded())
     }
 
     pub fn change(&mut self, mut change: impl FnMut(&mut Program)) {
-        let mut programs: Vec<Program> = self.iter().map(Cow::into_owned).collect();
+        let mut programs: Vec<Program> = self.iter().chain(self.in_test_warehouse()).map(Cow::into_owned).collect();
         programs.iter_mut().for_each(&mut change);
         *self = programs.into();
     }

@@ -33,7 +33,8 @@ pub fn plan<'a>(
     let loads: Vec<LoadPlan> =
         outlines.iter().zip(body.loads()).zip(destinations(outputs)).filter_map(plan_of).collect();
 
-    let mut planner = BodyPlanner { builder: Builder::new(body, engine), outputs, loads: Vec::new() };
+    let mut planner =
+        BodyPlanner { builder: Builder::new(body, engine, config.default_collation()), outputs, loads: Vec::new() };
     let prepare = planner.frame("Prepare", Frame::Prepare);
     for (position, plan) in loads.iter().enumerate() {
         let output = Destination { id: plan.output, output: &outputs[plan.output.0] };
@@ -52,8 +53,9 @@ pub fn plan<'a>(
     let warning = statement.map(|it| Step::Report(Entry::Warning(it.id, Notice::StatementsRanAsUsual)));
     steps.extend(when(Test::IsFullRefresh, warning.into_iter().collect()));
     let switches = planner.loads.iter().filter_map(LoadPlanner::switch).collect();
+    let collation = planner.builder.collation.clone();
     let statements = planner.builder.finish(&mut steps);
-    Plan { loads, switches, kept, statements, steps }
+    Plan { loads, collation, switches, kept, statements, steps }
 }
 
 fn destinations(outputs: &[Output]) -> impl Iterator<Item = Destination<'_>> {

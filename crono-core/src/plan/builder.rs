@@ -2,8 +2,8 @@
 
 use super::Operation;
 use crate::model::{
-    Amount, Capabilities, Counter, InputValue, Mention, Phase, Refusal, Route, Statement, StatementId, Step, Test,
-    visit_mentions,
+    Amount, Capabilities, Counter, InputValue, Mention, Name, Phase, Refusal, Route, Statement, StatementId, Step,
+    Test, visit_mentions,
 };
 use crate::typed::Body;
 
@@ -14,14 +14,17 @@ pub struct Builder<'a> {
     pub engine: Capabilities,
     /// Whether only Crono's own loads write the body's tables, so that their source rows account for all its counts.
     pub has_only_loads: bool,
+    /// Text is compared under this collation, which the engine and its keys do not follow.
+    pub collation: Option<Name>,
     statements: Vec<Statement<Operation<'a>>>,
     counters: usize,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(body: &'a Body, engine: Capabilities) -> Self {
+    pub fn new(body: &'a Body, engine: Capabilities, collation: Option<&Name>) -> Self {
         let has_only_loads = body.standard_statements().all(|standard| standard.target.name.is_temporary());
-        Self { body, engine, has_only_loads, statements: Vec::new(), counters: 0 }
+        let collation = collation.filter(|_| !engine.tracks_collations).cloned();
+        Self { body, engine, has_only_loads, collation, statements: Vec::new(), counters: 0 }
     }
 
     /// Holds if the run only counts what it would write. Each statement of a procedure must see the writes before it,

@@ -155,7 +155,8 @@ impl LoadPlan<'_> {
 
     /// A key that matches can still be spelled another way, where the engine ignores case.
     pub fn can_change(&self, column: &Name, engine: &Capabilities) -> bool {
-        self.key.iter().all(|key| key.name != *column || !engine.is_exact_when_equal(key.ty))
+        let is_folded = self.table.key.iter().any(|key| key.name == *column && key.folding.is_some());
+        is_folded || self.key.iter().all(|key| key.name != *column || !engine.is_exact_when_equal(key.ty))
     }
 
     /// Returns the values of a load that can insert all its rows with one statement, and do nothing else.

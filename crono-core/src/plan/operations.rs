@@ -11,6 +11,8 @@ use crate::typed::{
 
 pub struct Plan<'a> {
     pub loads: Vec<LoadPlan<'a>>,
+    /// Text is compared under this collation, which the engine itself does not follow.
+    pub collation: Option<Name>,
     /// The variables that tell a load's query to read every row, each with the counter that sets it.
     pub switches: Vec<(&'a Name, Counter)>,
     /// A `CATCH` block reads these variables, and finds each one's value in this column of a slot.

@@ -103,7 +103,7 @@ fn forgotten_key(subject: &Subject, has_parameters: bool, objections: &mut Objec
     let selection = &subject.findings.rows.selection;
     // A row that holds `ERROR_MESSAGE()` or `@@ROWCOUNT` tells of one run, and those values count as parameters.
     let has_parameters = has_parameters || subject.columns().any(|(_, origin)| origin.traits.has_parameter);
-    let is_guided = subject.has_key() || has_parameters || is_dated || !selection.hidings.is_empty();
+    let is_guided = subject.has_key() || subject.refills || has_parameters || is_dated || !selection.hidings.is_empty();
     if subject.outline.strategy.is_incremental() && !is_guided {
         let message = "this load has no key, watermark or parameter, so each run appends every row again";
         let help = "put `#` before the key's columns, or write `INSERT ALL`";

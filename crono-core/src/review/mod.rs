@@ -101,6 +101,8 @@ struct Subject<'a> {
     findings: &'a Findings,
     tables: Tables<'a>,
     later: &'a Later,
+    /// Whether an earlier statement of the procedure has removed the rows that this load puts back.
+    refills: bool,
 }
 
 /// The diagnostics that the load's `ALLOW`s leave standing.
@@ -176,7 +178,14 @@ fn review_load(
     if !findings.bounds.is_empty() {
         (body, findings) = walk(&Widening::Nothing);
     }
-    let subject = Subject { outline, load, findings: &findings, tables, later: company.later };
+    let subject = Subject {
+        outline,
+        load,
+        findings: &findings,
+        tables,
+        later: company.later,
+        refills: !company.replaced.is_empty(),
+    };
     if findings.copied > PARTS {
         let error = Diagnostic::error(outline.target_span, "this load compares with its watermarks too often");
         objections.diagnostics.push(error.help("`DECLARE` each watermark once, and compare with the variable"));

@@ -2,6 +2,7 @@
 //! gives each comparison with a watermark its full meaning.
 
 mod bounds;
+mod calls;
 mod combinations;
 mod conditions;
 mod definitions;

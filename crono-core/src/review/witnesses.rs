@@ -197,7 +197,7 @@ impl Search<'_> {
                 self.require_any(vec![name.clone()], Guarded::Rows);
             }
             SourceKind::Table(name, _) => self.view(name, guarded),
-            SourceKind::Common(_) | SourceKind::Values { .. } | SourceKind::Recursion(_) => {}
+            SourceKind::Call(_) | SourceKind::Common(_) | SourceKind::Values { .. } | SourceKind::Recursion(_) => {}
         }
     }
 

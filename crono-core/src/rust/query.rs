@@ -98,5 +98,5 @@ fn default_row_name(function: &Function) -> Ident {
 fn describe(query: &CompiledQuery) -> String {
     let section =
         |program: &Program| format!("\n# SQL for {}\n\n```sql{}```\n", program.engine, printed(program, &[], &[]));
-    query.programs.iter().map(section).collect()
+    query.programs.iter().filter(|program| query.program(program.engine) == Some(program)).map(section).collect()
 }

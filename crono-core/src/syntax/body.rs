@@ -52,9 +52,7 @@ pub fn body(parts: Children<'_>) -> Parsed<Body> {
     }
     let is_procedural = !is_single(&statements)
         || inner().any(|node| matches!(node.as_rule(), Rule::running_value | Rule::output_clause));
-    if is_procedural {
-        of_rule(Rule::select).try_for_each(refuse_idle_stack)?;
-    } else {
+    if !is_procedural {
         // An assertion may read a variable that is declared after it.
         statements.sort_by_key(|statement| !matches!(statement.kind, StatementKind::Declare(_)));
     }
@@ -96,18 +94,6 @@ fn refuse_company_of_view(statements: &[Statement], view: Option<Span>) -> Parse
         "a view must be the only statement of its body",
     );
     Err(error.help("give the view a file or a function of its own"))
-}
-
-/// T-SQL would take these for two statements, and a stacked `SELECT` would repeat the first for each row of the second.
-fn refuse_idle_stack(select: Node<'_>) -> Parsed<()> {
-    let mut parts = Children::of(select);
-    let (Some(below), Some(items)) = (parts.span_of(Rule::query), parts.take(Rule::select_list)) else { return Ok(()) };
-    let mut nodes = items.into_inner().flatten();
-    if nodes.any(|node| matches!(node.as_rule(), Rule::column | Rule::all_columns | Rule::star)) {
-        return Ok(());
-    }
-    let error = Diagnostic::error(below, "this query follows a `SELECT` with no `FROM`, which would read it");
-    Err(error.help("end the statement before it with `;`"))
 }
 
 impl Reader {

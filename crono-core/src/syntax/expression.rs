@@ -87,6 +87,20 @@ pub enum ExpressionKind {
         negated: bool,
     },
     Subquery(Box<Query>),
+    /// A subquery that ends with `FOR XML PATH('')`. It has a type if its text is read with the method `value`.
+    XmlText(Box<Query>, Option<DataType>),
+    AtTimeZone(Box<Expression>, Box<Expression>),
+    IsDistinct {
+        left: Box<Expression>,
+        right: Box<Expression>,
+        negated: bool,
+    },
+    Quantified {
+        value: Box<Expression>,
+        operator: Comparison,
+        quantifier: Quantifier,
+        query: Box<Query>,
+    },
     Exists(Box<Query>),
     InQuery {
         value: Box<Expression>,
@@ -115,13 +129,19 @@ pub enum LogicalOperator {
     Or,
 }
 
-/// Loosest first. A sign binds below multiplication, as in T-SQL, where `100/-10/2` is -20.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantifier {
+    Any,
+    All,
+}
+
 impl Expression {
     pub fn call(function: &str, arguments: Vec<Self>, span: Span) -> Self {
         Self { kind: call::plain_call(function, arguments, span), span }
     }
 }
 
+/// The loosest operators come first. A sign binds below multiplication, as in T-SQL, where `100/-10/2` is -20.
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
     let infix = |rule| Op::infix(rule, Assoc::Left);
     PrattParser::new()
@@ -129,6 +149,8 @@ static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
         .op(infix(Rule::AND))
         .op(Op::prefix(Rule::NOT))
         .op(infix(Rule::comparison)
+            | Op::postfix(Rule::quantified)
+            | Op::postfix(Rule::is_distinct)
             | Op::postfix(Rule::is_null)
             | Op::postfix(Rule::between)
             | Op::postfix(Rule::like)
@@ -137,7 +159,7 @@ static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
         .op(Op::prefix(Rule::sign))
         .op(infix(Rule::multiplicative))
         .op(Op::prefix(Rule::complement))
-        .op(Op::postfix(Rule::collate))
+        .op(Op::postfix(Rule::collate) | Op::postfix(Rule::at_time_zone))
 });
 
 pub fn expression(node: Node<'_>) -> Parsed<Expression> {
@@ -177,20 +199,29 @@ fn infix(left: Expression, operator: &Node<'_>, right: Expression) -> Parsed<Exp
         (_, "&") => BinaryOperator::Arithmetic(Arithmetic::BitAnd),
         (_, "|") => BinaryOperator::Arithmetic(Arithmetic::BitOr),
         (_, "^") => BinaryOperator::Arithmetic(Arithmetic::BitXor),
-        (_, "=") => BinaryOperator::Comparison(Comparison::Equal),
-        (_, "<>" | "!=") => BinaryOperator::Comparison(Comparison::NotEqual),
-        (_, "<") => BinaryOperator::Comparison(Comparison::Less),
-        (_, "<=" | "!>") => BinaryOperator::Comparison(Comparison::LessOrEqual),
-        (_, ">") => BinaryOperator::Comparison(Comparison::Greater),
-        (_, ">=" | "!<") => BinaryOperator::Comparison(Comparison::GreaterOrEqual),
         (_, symbol @ ("||" | "<<" | ">>")) => {
             let way_out =
                 if symbol == "||" { "join text with `+` or `concat`" } else { "multiply or divide by a power of 2" };
             return Err(Diagnostic::error(span_of(operator), format!("`{symbol}` is not supported")).help(way_out));
         }
-        _ => return Err(unreadable(span)),
+        _ => BinaryOperator::Comparison(comparison(operator.clone())?),
     };
     Ok(Expression { kind: ExpressionKind::Operation { left: Box::new(left), operator, right: Box::new(right) }, span })
+}
+
+fn comparison(node: Node<'_>) -> Parsed<Comparison> {
+    Ok(match node.as_str() {
+        "=" => Comparison::Equal,
+        "<>" | "!=" => Comparison::NotEqual,
+        "<" => Comparison::Less,
+        "<=" | "!>" => Comparison::LessOrEqual,
+        ">" => Comparison::Greater,
+        ">=" | "!<" => Comparison::GreaterOrEqual,
+        symbol => {
+            return Err(Diagnostic::error(span_of(&node), format!("`{symbol}` is no comparison"))
+                .help("write one such as `<` or `=`"));
+        }
+    })
 }
 
 fn logical(operator: LogicalOperator, left: Expression, right: Expression) -> Expression {
@@ -210,6 +241,18 @@ fn postfix(value: Expression, operator: Node<'_>) -> Parsed<Expression> {
     let (value, negated) = (Box::new(value), parts.has(Rule::NOT));
     let kind = match rule {
         Rule::is_null => ExpressionKind::IsNull { value, negated },
+        Rule::is_distinct => {
+            ExpressionKind::IsDistinct { left: value, right: parts.required(Rule::arithmetic, boxed)?, negated }
+        }
+        Rule::quantified => ExpressionKind::Quantified {
+            value,
+            operator: parts.required(Rule::comparison, comparison)?,
+            quantifier: if parts.has(Rule::ALL) { Quantifier::All } else { Quantifier::Any },
+            query: Box::new(parts.required(Rule::query, query)?),
+        },
+        Rule::at_time_zone => {
+            ExpressionKind::AtTimeZone(value, Box::new(primary(parts.rest().last().ok_or_else(|| unreadable(span))?)?))
+        }
         Rule::between => {
             let low = parts.required(Rule::arithmetic, boxed)?;
             ExpressionKind::Between { value, low, high: parts.required(Rule::arithmetic, boxed)?, negated }
@@ -228,7 +271,7 @@ fn postfix(value: Expression, operator: Node<'_>) -> Parsed<Expression> {
     Ok(Expression { kind, span })
 }
 
-fn primary(node: Node<'_>) -> Parsed<Expression> {
+pub(super) fn primary(node: Node<'_>) -> Parsed<Expression> {
     let (rule, text) = (node.as_rule(), node.as_str());
     let mut parts = Children::of(node.clone());
     let span = parts.span;
@@ -245,7 +288,14 @@ fn primary(node: Node<'_>) -> Parsed<Expression> {
         }
         Rule::parenthesized => parts.required(Rule::expression, expression)?.kind,
         Rule::exists => ExpressionKind::Exists(Box::new(parts.required(Rule::query, query)?)),
-        Rule::subquery => ExpressionKind::Subquery(Box::new(parts.required(Rule::query, query)?)),
+        Rule::subquery => {
+            let query = Box::new(parts.required(Rule::query, query)?);
+            match parts.optional(Rule::xml_path, call::xml_value_type)? {
+                Some(ty) => ExpressionKind::XmlText(query, ty),
+                None => ExpressionKind::Subquery(query),
+            }
+        }
+        Rule::trim => call::trim(parts)?,
         Rule::cast | Rule::convert => call::conversion(parts)?,
         Rule::case => ExpressionKind::Case {
             subject: parts.optional(Rule::expression, boxed)?,

@@ -4,6 +4,7 @@ use super::expression::{Expression, ExpressionKind, expression};
 use super::nodes::{Children, Identifier, Node, TablePath, identifier, name_list, span_of, table_path, unreadable};
 use super::query::{Query, query};
 use super::select::{SelectItem, alias_name, expressions, only_expression, select_list};
+use super::table_call::{SystemTime, TableCall, system_time, table_call};
 use super::{Parsed, Rule};
 use crate::diagnostic::{Diagnostic, Span};
 
@@ -17,6 +18,7 @@ pub struct From {
 #[derive(Clone, Debug)]
 pub enum TableSource {
     Named(Box<NamedTable>),
+    Call(Box<TableCall>),
     Derived {
         query: Box<Query>,
         materialize: bool,
@@ -34,6 +36,7 @@ pub enum TableSource {
 pub struct NamedTable {
     pub table: TablePath,
     pub new_files: Option<Span>,
+    pub system_time: Option<SystemTime>,
     pub columns: Option<Vec<SelectItem>>,
     pub filter: Option<Expression>,
     pub materialize: bool,
@@ -131,6 +134,7 @@ pub fn table_source(node: Node<'_>) -> Parsed<TableSource> {
     let node = nodes.next().ok_or_else(|| unreadable(span))?;
     let first = match node.as_rule() {
         Rule::named_table => TableSource::Named(Box::new(named_table(node)?)),
+        Rule::table_call => TableSource::Call(Box::new(table_call(node)?)),
         Rule::joined_tables => TableSource::Nested(Box::new(joined_tables(node)?)),
         _ => {
             let mut parts = Children::of(node);
@@ -155,7 +159,7 @@ pub fn values(node: Node<'_>) -> Parsed<Vec<ValuesRow>> {
     Children::of(node).all(Rule::values_row, |row| Ok(ValuesRow { span: span_of(&row), values: expressions(row)? }))
 }
 
-fn alias(node: Node<'_>) -> Parsed<Identifier> {
+pub(super) fn alias(node: Node<'_>) -> Parsed<Identifier> {
     alias_name(Children::of(node))
 }
 
@@ -173,6 +177,7 @@ fn named_table(node: Node<'_>) -> Parsed<NamedTable> {
     Ok(NamedTable {
         table: parts.required(Rule::table_name, table_path)?,
         new_files: parts.span_of(Rule::new_files),
+        system_time: parts.optional(Rule::system_time, system_time)?,
         columns: parts
             .optional(Rule::table_columns, |node| Children::of(node).required(Rule::select_list, select_list))?,
         filter: parts.optional(Rule::table_filter, only_expression)?,

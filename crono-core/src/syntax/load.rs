@@ -30,6 +30,7 @@ pub struct Load {
     pub(super) allowed: Vec<(Allowance, Span)>,
     pub max_delete: Option<(DeleteLimit, Span)>,
     pub no_alter: Option<Span>,
+    pub columnstore: Option<Span>,
     pub no_audit: Option<Span>,
     pub query: Query,
 }
@@ -83,7 +84,8 @@ pub fn load(node: Node<'_>) -> Parsed<Load> {
     let (verb, spelling, verb_span) = verb(&node)?;
     let mut parts = Children::of(node);
     let mut flag = |rule| parts.take(rule).map(|node| span_of(&node));
-    let [close_absent, no_alter, no_audit] = [Rule::close_absent, Rule::NO_ALTER, Rule::NO_AUDIT].map(&mut flag);
+    let [close_absent, no_alter, no_audit, columnstore] =
+        [Rule::close_absent, Rule::NO_ALTER, Rule::NO_AUDIT, Rule::clustered_columnstore].map(&mut flag);
     let load = Load {
         verb,
         spelling,
@@ -102,6 +104,7 @@ pub fn load(node: Node<'_>) -> Parsed<Load> {
         allowed: parts.all(Rule::allow, allowance)?,
         max_delete: parts.optional(Rule::max_delete, max_delete)?,
         no_alter,
+        columnstore,
         no_audit,
         query: parts.required(Rule::query, query)?,
     };

@@ -7,6 +7,7 @@ mod effort;
 mod errors;
 mod expression;
 mod from;
+mod grouping;
 mod load;
 mod nodes;
 mod options;
@@ -19,6 +20,7 @@ mod shape;
 pub mod snapshot;
 pub mod standard;
 mod statement;
+mod table_call;
 mod temporary;
 mod uses;
 
@@ -28,13 +30,15 @@ pub use expression::*;
 pub use from::{
     From, Hint, Join, JoinCondition, JoinKind, NamedTable, Step, TableAlias, TableSource, Using, ValuesRow, Version,
 };
+pub use grouping::Grouping;
 pub use load::{DeleteLimit, Load, Verb};
 pub use nodes::{DataType, Identifier, TablePath};
 pub use options::*;
 pub use query::{Combine, CombinePart, CommonTable, Query, QueryBody, SetOperator, SortKey};
 pub use scan::too_deep;
-pub use select::{Grouping, Select, SelectItem, ValueItem};
+pub use select::{Select, SelectItem, ValueItem};
 pub use statement::*;
+pub use table_call::{ListedColumn, SystemTime, TableCall};
 pub use temporary::{Numbering, TemporaryColumn, TemporaryIndex, TemporaryTable};
 pub use uses::{Uses, parse_uses};
 

@@ -2,6 +2,7 @@
 
 use super::expression::{Expression, ExpressionKind, expression};
 use super::from::{From, from};
+use super::grouping::{Grouping, grouping};
 use super::nodes::{
     Children, DataType, Identifier, Node, TablePath, data_type, identifier, name_list, span_of, table_path, unreadable,
 };
@@ -28,18 +29,11 @@ pub struct Select {
 #[derive(Clone, Debug)]
 pub struct Top {
     pub count: Expression,
+    pub is_percent: bool,
     pub with_ties: bool,
     /// The partition and the order of `TOP n OVER`.
     pub over: Option<(Vec<Expression>, Vec<SortKey>)>,
     pub span: Span,
-}
-
-#[derive(Clone, Debug)]
-pub enum Grouping {
-    /// No `GROUP BY`: with aggregates, by the other items.
-    Inferred,
-    All,
-    By(Vec<Expression>),
 }
 
 #[derive(Clone, Debug)]
@@ -84,11 +78,7 @@ pub fn select_of(items: Vec<SelectItem>, parts: &mut Children<'_>) -> Parsed<(Se
         from: parts.optional(Rule::from, from)?,
         below: parts.optional(Rule::query, query)?,
         filter: parts.optional(Rule::where_clause, only_expression)?,
-        grouping: match parts.optional(Rule::group_by, expressions)? {
-            None => Grouping::Inferred,
-            Some(values) if values.is_empty() => Grouping::All,
-            Some(values) => Grouping::By(values),
-        },
+        grouping: parts.optional(Rule::group_by, grouping)?.unwrap_or(Grouping::Inferred),
         having: parts.optional(Rule::having, only_expression)?,
         span: parts.span,
     };
@@ -110,10 +100,6 @@ pub fn expressions(node: Node<'_>) -> Parsed<Vec<Expression>> {
 
 pub fn top(node: Node<'_>) -> Parsed<Top> {
     let mut parts = Children::of(node);
-    if let Some(span) = parts.span_of(Rule::PERCENT) {
-        return Err(Diagnostic::error(span, "`TOP ... PERCENT` is not supported")
-            .help("number the rows with `ntile(100) OVER (ORDER BY ...)`, and filter on that in a `SELECT` above"));
-    }
     let bare = parts.optional(Rule::top_count, |node| {
         let span = span_of(&node);
         let kind = match node.as_str().starts_with('@') {
@@ -125,6 +111,7 @@ pub fn top(node: Node<'_>) -> Parsed<Top> {
     let partition = parts.optional(Rule::partition_by, expressions)?.unwrap_or_default();
     Ok(Top {
         count: bare.map_or_else(|| parts.required(Rule::expression, expression), Ok)?,
+        is_percent: parts.has(Rule::PERCENT),
         with_ties: parts.has(Rule::TIES),
         over: parts.optional(Rule::order_by, order_by)?.map(|order| (partition, order)),
         span: parts.span,

@@ -38,7 +38,8 @@ pub enum Statement {
 pub struct FunctionDefinition {
     pub path: TablePath,
     pub parameters: Vec<(Identifier, TypeName)>,
-    pub returns: TypeName,
+    /// This is None for a table, which a view of the same name describes.
+    pub returns: Option<TypeName>,
     pub replaces: bool,
 }
 
@@ -126,5 +127,5 @@ fn function(path: TablePath, parts: &mut Children<'_>) -> Parsed<FunctionDefinit
         let mut parts = Children::of(node);
         Ok((parts.required(Rule::variable, identifier)?, parts.required(Rule::column_type, type_name)?))
     })?;
-    Ok(FunctionDefinition { path, parameters, returns: parts.required(Rule::column_type, type_name)?, replaces: false })
+    Ok(FunctionDefinition { path, parameters, returns: parts.optional(Rule::column_type, type_name)?, replaces: false })
 }

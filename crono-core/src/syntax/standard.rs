@@ -2,9 +2,10 @@
 
 use super::expression::{BinaryOperator, Expression, ExpressionKind, expression};
 use super::from::{From, Hint, Step, TableSource, from, joined_tables, table_hints};
+use super::grouping::Grouping;
 use super::nodes::{Children, Identifier, Node, TablePath, name_list, span_of, table_path, unreadable};
 use super::query::{CommonTable, Query, QueryBody, query};
-use super::select::{Grouping, SelectItem, alias_name, only_expression, select_list, top};
+use super::select::{SelectItem, alias_name, only_expression, select_list, top};
 use super::{Parsed, Rule};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::Comparison;
@@ -204,7 +205,7 @@ pub fn changes(node: Node<'_>) -> Parsed<Query> {
 
 fn limit(node: Node<'_>) -> Parsed<Expression> {
     let top = top(node)?;
-    if top.with_ties || top.over.is_some() {
+    if top.with_ties || top.is_percent || top.over.is_some() {
         let error = Diagnostic::error(top.span, "`TOP` on a statement takes only a number of rows");
         return Err(error.help("pick the rows in a subquery with `TOP` and `ORDER BY`"));
     }

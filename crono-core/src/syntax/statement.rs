@@ -252,7 +252,9 @@ impl Load {
     pub fn as_standard(&self) -> Option<Standard> {
         let has_mark = |item: &super::SelectItem| matches!(item, super::SelectItem::Value(item) if item.options.key.or(item.options.first).is_some() || item.ty.is_some());
         let is_plain = self.spelling == "INSERT"
-            && (self.key.is_none() && self.partition.is_none() && self.no_alter.or(self.no_audit).is_none())
+            && (self.key.is_none()
+                && self.partition.is_none()
+                && self.no_alter.or(self.no_audit).or(self.columnstore).is_none())
             && (self.group.is_none() && self.member.is_none() && self.former_target.is_none())
             && self.events.written().chain(self.period.written()).next().is_none()
             && self.query.first_select().is_some_and(|select| !select.items.iter().any(has_mark));

@@ -43,6 +43,10 @@ impl Walk {
                     }
                     continue;
                 }
+                Rule::table_call => {
+                    let path = Children::of(node.clone()).required(Rule::table_name, table_path);
+                    self.sources.extend(path.ok().filter(|path| !path.is_bare()));
+                }
                 Rule::named_table => self.named_table(Children::of(node.clone())),
                 Rule::references => {
                     self.sources.extend(Children::of(node.clone()).required(Rule::table_name, table_path));

@@ -2,7 +2,7 @@
 
 use super::{Value, ValueKind};
 use crate::diagnostic::Span;
-use crate::model::Name;
+use crate::model::{Folding, Name};
 
 /// In each variant, None stands for the database's default collation, whose name is not known.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +55,21 @@ impl Collation {
 
     pub fn shared_by<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
         values.into_iter().fold(Self::Coercible, |shared, value| shared.beside(Self::of(value), value.span))
+    }
+
+    /// Returns how an engine that compares exactly must fold these values, where they are texts that meet. With no
+    /// `default`, only a `COLLATE` in the load counts, and the collations of stored columns do not.
+    pub fn folding(values: &[&Value], default: Option<&Name>) -> Option<Folding> {
+        if values.is_empty() || values.iter().any(|value| !value.ty.is_text()) {
+            return None;
+        }
+        let shared = Self::shared_by(values.iter().copied());
+        let is_stored = |part: &Value| matches!(&part.kind, ValueKind::Column(column) if column.origin.is_some() && column.collation.is_some());
+        let counts = default.is_some()
+            || matches!(shared, Self::Written(_))
+            || values.iter().all(|value| value.find(&is_stored).is_none());
+        let of = |name: &Name| Folding::of(name, values.iter().any(|value| value.ty.is_unicode()));
+        shared.name().filter(|_| counts).as_ref().and_then(of).or_else(|| of(default?))
     }
 
     /// The name, unless it is the database's default. Of a conflict it is the first.

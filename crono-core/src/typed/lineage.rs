@@ -201,6 +201,7 @@ impl Trace<'_> {
                 let position = columns.iter().position(|column| column == name);
                 rows.iter().filter_map(|row| row.get(position?)).for_each(|value| self.value(value, scope));
             }
+            SourceKind::Call(call) => call.arguments.iter().take(1).for_each(|value| self.value(value, scope)),
             SourceKind::Recursion(own_name) => {
                 let is_own = |source: &&Source| matches!(&source.kind, SourceKind::Common(it) if it.name == *own_name);
                 if let Some(outer) = scope.sources.iter().copied().find(is_own) {

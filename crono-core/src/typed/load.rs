@@ -35,6 +35,7 @@ pub struct Outline {
     pub is_complete: bool,
     pub no_alter: Option<Span>,
     pub is_audited: bool,
+    pub is_columnstore: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Condition, Value, ValueKind};
+use super::{Condition, TableCall, Value, ValueKind};
 use crate::diagnostic::Span;
 use crate::model::{Column, FileChoice, Name, Provider, SqlType, Table, TableName};
 use crate::syntax::SetOperator;
@@ -24,6 +24,8 @@ pub struct Select {
     /// All must hold.
     pub filter: Vec<Condition>,
     pub groups: Vec<Value>,
+    /// If there are any, the rows are grouped once for each of these sets of positions in `groups`.
+    pub grouping_sets: Vec<Vec<usize>>,
     pub having: Option<Condition>,
     pub order: Vec<Sort>,
     /// How many rows to skip, and how many to give.
@@ -64,6 +66,7 @@ pub enum SourceKind {
         columns: Vec<Name>,
         rows: Vec<Vec<Value>>,
     },
+    Call(Box<TableCall>),
     Common(Arc<CommonTable>),
     /// The recursive common table that is being defined.
     Recursion(Name),
@@ -202,6 +205,11 @@ impl Select {
     /// Makes a `SELECT` of these values, from no table.
     pub fn of(values: impl IntoIterator<Item = Value>) -> Self {
         Self { items: values.into_iter().map(|value| Item { name: None, value }).collect(), ..Self::default() }
+    }
+
+    /// Whether some rows are totals over the group at this position.
+    pub fn has_totals_over(&self, group: usize) -> bool {
+        self.grouping_sets.iter().any(|set| !set.contains(&group))
     }
 
     pub fn is_limited(&self) -> bool {

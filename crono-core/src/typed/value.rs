@@ -222,6 +222,18 @@ impl Value {
         }
     }
 
+    /// Whether a collation could take other text for equal to this. Only a constant can be known to have no letter.
+    pub fn may_have_letters(&self) -> bool {
+        match &self.kind {
+            ValueKind::Literal(Literal::Text(text)) => text.chars().any(char::is_alphabetic),
+            ValueKind::Concatenate(left, right) => left.may_have_letters() || right.may_have_letters(),
+            ValueKind::Call { function, arguments } if matches!(function.name, "char" | "nchar") => {
+                arguments.first().and_then(Self::whole_number).is_none_or(|code| code >= 65 && code != 160)
+            }
+            _ => true,
+        }
+    }
+
     /// A bare `NULL`, which takes the type of whatever it stands beside.
     pub fn is_untyped_null(&self) -> bool {
         matches!(self.kind, ValueKind::Literal(Literal::Null))

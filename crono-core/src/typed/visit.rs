@@ -148,6 +148,7 @@ impl From {
         let sources = self.sources().flat_map(|source| match &source.kind {
             SourceKind::Derived(query) => query.values(),
             SourceKind::Values { rows, .. } => rows.iter().flatten().collect(),
+            SourceKind::Call(call) => call.arguments.iter().collect(),
             SourceKind::Nested(from) => from.values(),
             SourceKind::Table(..) | SourceKind::Common(_) | SourceKind::Recursion(_) | SourceKind::Materialized(_) => {
                 Vec::new()

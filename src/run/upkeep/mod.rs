@@ -1,6 +1,7 @@
 //! Creating the target, or evolving it as far as the writes need, inside the load's transaction.
 
 mod alter;
+mod columnstore;
 mod conflicts;
 mod constraints;
 pub mod evolution;
@@ -68,9 +69,9 @@ pub async fn bring_up_to_date(
     if wanted.name.database.is_some() {
         return Ok(Upkeep::of(wanted.clone()));
     }
-    match (session.describe(wanted).await?, output.maintained()) {
+    let mut upkeep = match (session.describe(wanted).await?, output.maintained()) {
         (None, Some(load)) if load.maintenance == Maintenance::CreateAndAlter => {
-            create_target(session, load, indexing).await
+            return create_target(session, load, indexing).await;
         }
         (None, _) => Err(missing_target(output)),
         (Some(live), None) => Ok(Upkeep::of(live)),
@@ -80,14 +81,24 @@ pub async fn bring_up_to_date(
             evolve(session, load, with_every_key.unwrap_or(live), now).await
         }
         (Some(live), Some(load)) => evolve(session, load, live, now).await,
+    }?;
+    if let Some(load) = output.maintained().filter(|load| columnstore::is_wanted(load, session.engine())) {
+        columnstore::convert(session, load, &mut upkeep).await?;
     }
+    Ok(upkeep)
 }
 
 async fn create_target(session: &mut dyn Session, load: &MaintainedTable, indexing: Indexing) -> Result<Upkeep, Error> {
     let (wanted, engine, mut ddl) = (&load.target.table, session.engine(), Ddl::default());
     let can_wait = |index: &Index| indexing == Indexing::AfterRows && can_follow_rows(load, index, engine);
     let (postponed, indexes): (Vec<Index>, Vec<Index>) = wanted.indexes.iter().cloned().partition(can_wait);
-    let changes = create(session, &Table { indexes, ..wanted.clone() }, load.target.history(), &mut ddl).await?;
+    let first = Table { indexes, ..wanted.clone() };
+    let changes = if columnstore::is_wanted(load, engine) {
+        let changes = create(session, &Table::new(first.name.clone(), first.columns.clone()), None, &mut ddl).await?;
+        columnstore::complete(session, load, &first, &mut ddl).await.map(|()| changes)?
+    } else {
+        create(session, &first, load.target.history(), &mut ddl).await?
+    };
     let mut table = session.describe(wanted).await?.ok_or_else(unexpected_answer)?;
     table.indexes.extend(postponed.iter().cloned());
     let changes = changes.iter().map(ToString::to_string).collect();

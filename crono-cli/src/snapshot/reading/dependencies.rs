@@ -70,7 +70,7 @@ impl Reader<'_> {
     pub(super) fn read_through_hidden_views(&mut self) {
         let hidden = self.objects.values().filter(|object| !self.is_in_scope(object.name.schema.as_str()));
         let hidden: HashMap<_, _> = hidden.map(|object| (object.name.clone(), object.reads.clone())).collect();
-        for view in self.objects.values_mut().filter(|object| object.kind == Kind::View) {
+        for view in self.objects.values_mut().filter(|object| matches!(object.kind, Kind::View | Kind::TableFunction)) {
             let mut next = 0;
             while let Some(name) = view.reads.get(next) {
                 let beyond = hidden.get(name).into_iter().flatten().filter(|name| !view.reads.contains(name));

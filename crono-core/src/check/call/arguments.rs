@@ -11,18 +11,19 @@ use crate::typed::{Conversion, Literal, Value, ValueKind, conversion};
 
 impl Checker<'_> {
     pub(super) fn arguments(&mut self, scope: &Scope, function: &Function, call: Call) -> Option<Vec<Value>> {
-        let values =
+        let mut values =
             self.each(call.arguments.iter().enumerate(), |checker, (at, argument)| match function.takes(at) {
                 Takes::Part(unit) => checker.accept(date_part(function, unit, argument)),
                 takes => {
                     let value = checker.value(scope, argument)?;
+                    checker.accept(refuse_untyped(function, at, &value))?;
                     checker.argument(function, takes, value)
                 }
             })?;
         if function.takes(0) == Takes::Alike {
             return self.unify(values, call.span).map(|(values, _)| values);
         }
-        self.check_dates(function, &values)?;
+        self.check_dates(function, &mut values)?;
         let first = values.iter().find(|value| !value.is_untyped_null()).map_or(SqlType::Int, |first| first.ty);
         self.each(values.into_iter().enumerate(), |checker, (at, value)| match function.takes(at) {
             Takes::LikeFirst => {
@@ -65,7 +66,7 @@ impl Checker<'_> {
             Takes::TextOrBinary if family != Family::Text => return self.fail(refusal("cast the value to text")),
             Takes::Text | Takes::TextOrBinary => text_type(value.ty),
             Takes::Summable if family == Family::Bit => return self.fail(refusal("cast the value to `int`")),
-            Takes::Number if matches!(family, Family::Bit | Family::Text) => SqlType::Float,
+            Takes::Number if is_null || matches!(family, Family::Bit | Family::Text) => SqlType::Float,
             Takes::Number | Takes::Summable => match value.ty {
                 SqlType::TinyInt | SqlType::SmallInt => SqlType::Int,
                 SqlType::SmallMoney => SqlType::Money,
@@ -91,7 +92,7 @@ impl Checker<'_> {
         self.convert(value, ty, true)
     }
 
-    fn check_dates(&mut self, function: &Function, arguments: &[Value]) -> Option<()> {
+    fn check_dates(&mut self, function: &Function, arguments: &mut [Value]) -> Option<()> {
         let Some((first, date)) = arguments.first().zip(arguments.last()) else { return Some(()) };
         let (part, unit) = match (function.takes(0), &first.kind) {
             (Takes::Part(unit), ValueKind::Literal(Literal::DatePart(part))) => (*part, unit),
@@ -105,8 +106,25 @@ impl Checker<'_> {
         if unit == Unit::Read {
             self.warn_of_lost_offset(date, SqlType::INSTANT);
         }
+        if unit == Unit::Read && part.name != "tzoffset" && self.loses_offset(date, SqlType::INSTANT) {
+            let date = arguments.last_mut()?;
+            *date = self.convert(date.clone(), SqlType::INSTANT, true)?;
+        }
         Some(())
     }
+}
+
+/// SQL Server converts nothing to the types of these arguments.
+fn refuse_untyped(function: &Function, position: usize, value: &Value) -> Result<(), Diagnostic> {
+    let written = match (function.name, position) {
+        ("substring", 0) | ("dateadd" | "json_value", 1) | ("format", 0 | 1) if value.is_untyped_null() => {
+            "a bare `NULL`"
+        }
+        ("round", 1) if value.ty.is_text() => "text",
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::error(value.span, format!("`{}` does not take {written} here", function.name))
+        .help("cast it to the type that is meant"))
 }
 
 fn date_part(function: &Function, unit: Unit, written: &Expression) -> Result<Value, Diagnostic> {
@@ -147,7 +165,7 @@ fn word(function: &Function, words: &[&str], value: Value) -> Result<Value, Diag
 }
 
 /// A string, or one put together as in `char(13) + char(10)`. Only ASCII is alike in every code page.
-fn constant_text(value: &Value) -> Option<String> {
+pub fn constant_text(value: &Value) -> Option<String> {
     match &value.kind {
         ValueKind::Literal(Literal::Text(text)) => Some(text.clone()),
         ValueKind::Concatenate(left, right) => Some(constant_text(left)? + &constant_text(right)?),

@@ -6,6 +6,7 @@ use crate::check::scope::Scope;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::functions::{Function, Shorthand, concatenation};
 use crate::model::{Name, SqlType};
+use crate::syntax::Expression;
 use crate::typed::{Arithmetic, Comparison, Condition, Literal, Value, ValueKind};
 
 impl Checker<'_> {
@@ -21,6 +22,14 @@ impl Checker<'_> {
             let condition = self.condition(scope, condition);
             let results = self.case_results(scope, std::iter::once(then), Some(otherwise), span);
             return self.shallow(results?.into_case(vec![condition?]));
+        }
+        if shorthand == Shorthand::GroupingId {
+            let mut number = Value::integer(0);
+            for argument in call.arguments {
+                let bit = self.value(scope, &Expression::call("grouping", vec![argument.clone()], argument.span))?;
+                number = self.by_formula("n * 2 + b", &[("n", &number), ("b", &bit)], span)?;
+            }
+            return Some(number);
         }
         let mut others = self.arguments(scope, function, call)?.into_iter();
         let first = others.next()?;
@@ -66,7 +75,7 @@ impl Checker<'_> {
                     "write `native('...') alias type` as a select item, or `cast(native('...') AS type)` anywhere",
                 ))
             }
-            Shorthand::If | Shorthand::CountDistinct | Shorthand::Conversion => {
+            Shorthand::If | Shorthand::CountDistinct | Shorthand::GroupingId | Shorthand::Conversion => {
                 let error = Diagnostic::error(span, format!("wrong arguments for `{}`", function.name));
                 self.fail(error.help(format!("write `{}`", function.signature())))
             }

@@ -1,12 +1,13 @@
 //! `cast`, `convert`, their `try_` forms, and `native`.
 
 use crate::check::Checker;
+use crate::check::coerce::type_beside_decimal;
 use crate::check::scope::Scope;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::functions::{Layout, Style};
 use crate::model::{Engine, Family, Length, Name, SqlType, listed};
 use crate::syntax::{DataType, Expression, ExpressionKind};
-use crate::typed::{Conversion, Value, ValueKind, conversion};
+use crate::typed::{Conversion, Overflow, Value, ValueKind, conversion};
 
 /// The length that a cast gives to a text or binary type that has none written.
 const CAST_LENGTH: u16 = 30;
@@ -26,6 +27,15 @@ impl Checker<'_> {
         let (operand, ty) = (self.value(scope, operand), self.cast_type(ty));
         let (operand, ty) = (operand?, ty?);
         self.warn_of_lost_offset(&operand, ty);
+        self.written_cast(operand, ty, span)
+    }
+
+    /// Beside a decimal, the literal `1` has one digit and `cast(1 AS int)` has ten, so that cast is kept.
+    fn written_cast(&mut self, operand: Value, ty: SqlType, span: Span) -> Option<Value> {
+        if operand.ty == ty && type_beside_decimal(&operand) != ty {
+            let kind = ValueKind::Convert { value: Box::new(operand), explicit: true, overflow: Overflow::Cut };
+            return Some(Value { kind, ty, nullable: false, span });
+        }
         self.convert(operand, ty, true).map(|value| Value { span, ..value })
     }
 
@@ -73,15 +83,20 @@ impl Checker<'_> {
         self.warn_of_lost_offset(&value, ty);
         let is_plain = style.is_none() && (!tries || value.ty == ty);
         if is_plain || value.is_untyped_null() || conversion(value.ty, ty) == Conversion::Impossible {
-            return self.convert(value, ty, true).map(|value| Value { span, ..value });
+            return self.written_cast(value, ty, span);
         }
         // A style needs text with a length, which the older types of text lack.
         let value = match value.ty {
             SqlType::Text | SqlType::NText => value.converted(SqlType::NVarChar(Length::Max), true),
             _ => value,
         };
-        let nullable = tries || value.nullable;
-        Some(Value { kind: ValueKind::Styled { value: Box::new(value), style, tries }, ty, nullable, span })
+        let (nullable, zoned) = (tries || value.nullable, self.loses_offset(&value, ty).then(|| value.clone()));
+        let styled = Value { kind: ValueKind::Styled { value: Box::new(value), style, tries }, ty, nullable, span };
+        match (zoned, style) {
+            (Some(zoned), Some(style)) => self.in_local_style(styled, &zoned, style),
+            (Some(zoned), None) => self.in_local_time(zoned, ty, true),
+            (None, _) => Some(styled),
+        }
     }
 
     /// Only SQL Server keeps more of a `datetimeoffset` than its instant. Elsewhere its local time is lost.
@@ -93,6 +108,7 @@ impl Checker<'_> {
         };
         if has_offset(value.ty)
             && !has_offset(to)
+            && !self.loses_offset(value, to)
             && let Some(engine) = self.tables.config().engines.0.iter().find(loses_offsets)
         {
             let warning =
@@ -135,7 +151,9 @@ fn style_between(from: SqlType, to: SqlType, written: &Expression) -> Result<Opt
             _ => format!("write one of {}, or use `native(...)`", listed(styles.iter().map(|style| style.number))),
         };
         let error = error(format!("style {digits} is not supported from `{from}` to `{to}`"));
-        return if number == Some(0) { Ok(None) } else { Err(error.help(help)) };
+        // SQL Server writes a number in style 0 under any style that it lacks.
+        let is_plain = number == Some(0) || from.is_number() && number.is_some_and(|number| number < 126);
+        return if is_plain { Ok(None) } else { Err(error.help(help)) };
     };
     match &style.layout {
         Layout::Date(layout)

@@ -3,7 +3,10 @@
 mod styles;
 
 use super::DUCKDB as SQL;
+use crate::dialect::common::date_text::last_instant;
+use crate::dialect::common::styles::with_long_exponent;
 use crate::dialect::writer::Fragment;
+use crate::functions::date_text::Reading;
 use crate::model::{Family, Length, SqlType};
 pub use styles::styled;
 
@@ -53,11 +56,11 @@ fn as_number(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
         (Family::Text, Family::Integer) => format!("crono_read_integer({value})"),
         (Family::Text, Family::Money) => {
             format!(
-                "crono_read_number(regexp_replace(regexp_replace({value}, '[$,]', '', 'g'), '^ *[+-]? *$', '0'), '')"
+                "crono_read_number(regexp_replace(regexp_replace({value}, '[\\p{{Sc}}, ]', '', 'g'), '^[+-]?[.]?$', '0'), '')"
             )
         }
         (Family::Text, Family::Float) => format!(
-            "crono_finite(CAST(crono_read_number(regexp_replace({value}, '^ *$', '0'), '([eE][+-]?\\d+)?') AS DOUBLE))"
+            "crono_finite(CAST(crono_read_number(translate(regexp_replace({value}, '^ *$', '0'), 'dD', 'ee'), '([eE][+-]?\\d+)?') AS DOUBLE))"
         ),
         (Family::Text, _) => format!("crono_read_number({value}, '')"),
         (Family::Date, Family::Integer) => format!("round(crono_days({value}))"),
@@ -89,9 +92,7 @@ fn as_text(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
         SqlType::Bit => format!("CAST(CAST({value} AS INTEGER) AS VARCHAR)"),
         SqlType::Decimal { .. } => format!("crono_decimal_text({value})"),
         SqlType::Money | SqlType::SmallMoney => format!("CAST(CAST({value} AS DECIMAL(19,2)) AS VARCHAR)"),
-        SqlType::Real | SqlType::Float => {
-            format!("regexp_replace(printf('%g', crono_finite({value})), 'e([+-])(\\d\\d)$', 'e\\10\\2')")
-        }
+        SqlType::Real | SqlType::Float => with_long_exponent(&format!("printf('%g', crono_above_tie({value}))")),
         SqlType::DateTime | SqlType::SmallDateTime => {
             format!("regexp_replace(strftime({value}, '%b %d %Y %I:%M%p'), ' 0(\\d[ :])', '  \\1', 'g')")
         }
@@ -173,10 +174,7 @@ fn as_moment(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
         SqlType::Date => format!("CAST({value} AS TIMESTAMP)"),
         SqlType::Time(_) => format!("(DATE '1900-01-01' + {})", value.operand()),
         SqlType::DateTimeOffset(_) => format!("timezone('UTC', {value})"),
-        _ if from.is_text() && matches!(to, SqlType::DateTimeOffset(_)) => {
-            format!("(crono_read_timestamp({value}) - crono_offset({value}))")
-        }
-        _ if from.is_text() => format!("crono_read_timestamp({value})"),
+        _ if from.is_text() => return read_moment(&value, to, 0),
         _ if from.is_number() => {
             format!("(TIMESTAMP '1900-01-01' + to_microseconds(CAST(CAST({value} AS DOUBLE) * 86400000000 AS BIGINT)))")
         }
@@ -197,4 +195,25 @@ fn as_moment(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
         SqlType::DateTimeOffset(_) => format!("timezone('UTC', {rounded})"),
         _ => rounded,
     })
+}
+
+fn read_moment(text: &Fragment, to: SqlType, style: u8) -> Fragment {
+    let has_offset = matches!(to, SqlType::DateTimeOffset(_));
+    let mut instant = format!("{}({text}, {has_offset})", Reading::of(to, style).helper());
+    if has_offset {
+        instant = format!("crono_in_years({instant}, 1, 9999)");
+    }
+    if let SqlType::Time(digits @ ..=6) | SqlType::DateTime2(digits @ ..=6) | SqlType::DateTimeOffset(digits @ ..=6) =
+        to
+    {
+        let day = if to.family() == Family::Time { "1900-01-01" } else { "9999-12-31" };
+        if to.family() == Family::Time {
+            instant = format!("DATE '{day}' + CAST({instant} AS TIME)");
+        }
+        if digits == 6 {
+            instant = format!("{instant} + crono_seventh_digit({text})");
+        }
+        instant = format!("crono_at_most({instant}, {})", last_instant(day, digits));
+    }
+    as_moment(Fragment::atom(instant), SqlType::INSTANT, to)
 }

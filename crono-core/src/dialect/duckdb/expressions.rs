@@ -81,8 +81,8 @@ impl ValueSyntax for DuckDb {
         if stored == ty { value.operand() } else { convert(value, stored, ty).operand() }
     }
 
-    fn collate(&self, value: Fragment, collation: &Name) -> Fragment {
-        patterns::collate(value, collation)
+    fn collate(&self, value: Fragment, _: &Name) -> Fragment {
+        value
     }
 
     fn like(&self, like: &Like) -> String {

@@ -5,8 +5,11 @@
 
 mod dates;
 mod expansion;
+mod json;
 mod numbers;
 mod text;
+
+use std::sync::LazyLock;
 
 pub use expansion::longest_call;
 
@@ -16,18 +19,24 @@ pub fn forgiving(sql: &str) -> String {
     sql.replace("crono_", "crono_try_").replace("error(", "crono_try_error(")
 }
 
+/// Each macro is a signature and a body.
+static STRICT: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+    let written = [numbers::MACROS, dates::MACROS, text::MACROS, json::MACROS].concat().into_iter();
+    written.map(|(signature, body)| (signature.to_owned(), body.to_owned())).chain(dates::readers()).collect()
+});
+
 /// The statements that create the macros which `sql` uses.
 pub fn definitions(sql: &str) -> Vec<String> {
-    let strict = [numbers::MACROS, dates::MACROS, text::MACROS].concat();
-    let twins = strict.iter().map(|(signature, body)| (forgiving(signature), forgiving(body)));
-    let macros = std::iter::once(("crono_try_error(message)".to_owned(), "NULL".to_owned()))
-        .chain(twins)
-        .chain(strict.iter().map(|&(signature, body)| (signature.to_owned(), body.to_owned())));
-    let mut needed: Vec<(String, String)> = Vec::new();
-    for (signature, body) in macros.rev() {
-        let call = signature.split_inclusive('(').next().unwrap_or(&signature);
+    static ALL: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+        let twins = STRICT.iter().map(|(signature, body)| (forgiving(signature), forgiving(body)));
+        let no_error = ("crono_try_error(message)".to_owned(), "NULL".to_owned());
+        [no_error].into_iter().chain(twins).chain(STRICT.iter().cloned()).collect()
+    });
+    let mut needed: Vec<&(String, String)> = Vec::new();
+    for entry @ (signature, _) in ALL.iter().rev() {
+        let call = signature.split_inclusive('(').next().unwrap_or(signature);
         if sql.contains(call) || needed.iter().any(|(_, body)| body.contains(call)) {
-            needed.push((signature, body));
+            needed.push(entry);
         }
     }
     needed

@@ -28,7 +28,9 @@ pub use live_types::column_type;
 pub use schema::sequence_name;
 
 use super::{Dialect, common, lines, text_pieces};
-use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
+use crate::model::{
+    Column, Family, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
+};
 
 pub struct DuckDb;
 
@@ -138,6 +140,19 @@ impl Dialect for DuckDb {
 
     fn exact_values(&self, value: &str, ty: SqlType) -> Vec<String> {
         vec![if ty.is_text() { format!("{value} COLLATE \"binary\"") } else { value.to_owned() }]
+    }
+
+    fn folded(&self, text: &str, folding: Folding) -> String {
+        let text = match folding {
+            Folding { is_binary: true, .. } => text.to_owned(),
+            Folding { ignores_accents: true, .. } => format!("strip_accents({text})"),
+            _ => format!("nfc_normalize({text})"),
+        };
+        common::folded(text, folding)
+    }
+
+    fn in_order(&self, text: &str, folding: Folding) -> String {
+        if folding.is_binary { text.to_owned() } else { format!("({text} COLLATE en)") }
     }
 
     fn view_definition(&self, view: &TableName) -> String {

@@ -1,10 +1,11 @@
 //! Queries on DuckDB.
 
-use super::DuckDb;
+use super::{DUCKDB, DuckDb};
 use crate::dialect::common::queries;
 use crate::dialect::indented;
 use crate::dialect::writer::{QuerySyntax, Recursion};
-use crate::typed::Hint;
+use crate::model::listed;
+use crate::typed::{Hint, TableCall, TableFunction};
 
 const REFUSE: &str = "error";
 
@@ -27,6 +28,26 @@ impl QuerySyntax for DuckDb {
 
     fn apply(&self, source: &str, is_outer: bool) -> String {
         queries::apply(source, is_outer)
+    }
+
+    fn table_call(&self, call: &TableCall, arguments: &[String]) -> String {
+        // DuckDB pastes an argument into a macro's text, where a table of the macro could capture its names.
+        if let (TableFunction::Declared(name), [_, ..]) = (&call.function, arguments) {
+            let names = listed((1..=arguments.len()).map(|number| format!("crono_argument_{number}")));
+            let given = format!("(SELECT {}) AS crono_arguments ({names})", arguments.join(", "));
+            return format!("(SELECT crono_rows.* FROM {given}, {}({names}) AS crono_rows)", DUCKDB.table(name));
+        }
+        let members = |fragment: &str| format!("(SELECT unnest(crono_json_members({fragment}), recursive := true))");
+        let pieces = |text: &str| format!("unnest(string_split({text})) WITH ORDINALITY");
+        queries::table_call(
+            call,
+            arguments,
+            &queries::Tables { dialect: DUCKDB, schema: "", members: &members, pieces: &pieces },
+        )
+    }
+
+    fn has_for_xml(&self) -> bool {
+        false
     }
 
     fn table_hints(&self, _: &[Hint]) -> String {

@@ -2,7 +2,7 @@
 
 use super::DUCKDB as SQL;
 use crate::dialect::{SAMPLES, lines};
-use crate::model::{Name, SqlType, TableName, WantedKey, listed};
+use crate::model::{Index, KeyColumn, Name, SqlType, Table, TableName, WantedKey, listed};
 
 /// The database has a fixed name. Under its file's stem, `dwh.duckdb` would make `dwh.t` ambiguous.
 pub fn attach(file: Option<&str>, is_read_only: bool) -> String {
@@ -166,4 +166,21 @@ WHERE {is_table} AND NOT contains(sql, 'GENERATED')
 pub fn any_nanoseconds(table: &TableName, column: &Name) -> String {
     let (table, column) = (SQL.table(table), SQL.quote(column));
     format!("SELECT 1 FROM {table} AS t WHERE epoch_ns(t.{column}) % 1000 <> 0 LIMIT 1;")
+}
+
+/// Returns the indexes that refuse the keys which this collation takes for equal, as DuckDB's constraints do not.
+pub fn folded_keys(table: &Table, collation: &Name) -> Vec<String> {
+    let index = |(number, key): (usize, &Index)| {
+        let columns: Vec<KeyColumn> = key
+            .columns
+            .iter()
+            .filter_map(|name| Some(KeyColumn::under(table.column(name)?, Some(collation))))
+            .collect();
+        let values =
+            listed(columns.iter().map(|column| format!("({})", SQL.identity(&SQL.quote(&column.name), column))));
+        let name = SQL.quote(&Name::new(format!("crono_folded_{number}_{}", table.name.table)));
+        let is_folded = columns.iter().any(|column| column.folding.is_some());
+        is_folded.then(|| format!("CREATE UNIQUE INDEX {name} ON {} ({values});", SQL.table(&table.name)))
+    };
+    table.indexes.iter().filter(|index| index.is_key()).enumerate().filter_map(index).collect()
 }

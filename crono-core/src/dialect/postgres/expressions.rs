@@ -68,7 +68,8 @@ impl ValueSyntax for Postgres {
     }
 
     fn collate(&self, value: Fragment, collation: &Name) -> Fragment {
-        patterns::collate(&value, collation)
+        let default = Fragment::atom("\"default\"".to_owned());
+        if collation.is("database_default") { Fragment::infix(&value, "COLLATE", &default) } else { value }
     }
 
     fn like(&self, like: &Like) -> String {

@@ -7,31 +7,49 @@
 
 mod bytes;
 mod dates;
+mod json;
 mod numbers;
 mod patterns;
 mod text;
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 /// A helper function. Its body may call the helpers before it, without their schema.
+#[derive(Clone)]
 struct Helper {
     /// The name, the parameters and `RETURNS`.
-    heading: &'static str,
+    heading: Cow<'static, str>,
     traits: &'static str,
-    body: &'static str,
+    body: Cow<'static, str>,
 }
 
-/// Makes a helper of one expression. It is not `STRICT`, which would keep the planner from writing it into the query.
-const fn expression(heading: &'static str, body: &'static str) -> Helper {
-    Helper { heading, traits: "sql STABLE", body }
-}
-
-/// Gives NULL for NULL, and is computed once for constants.
-const fn procedure(heading: &'static str, body: &'static str) -> Helper {
-    Helper { heading, traits: "plpgsql IMMUTABLE STRICT", body }
-}
-
+/// A helper of one expression is not `STRICT`, which would keep the planner from writing it into the query.
+const EXPRESSION: &str = "sql STABLE";
 /// The planner computes immutable calls on constants, even in a branch that no row takes.
+const DEFERRED: &str = "plpgsql STABLE STRICT";
+
+impl Helper {
+    const fn written(traits: &'static str, heading: &'static str, body: &'static str) -> Self {
+        Self { heading: Cow::Borrowed(heading), traits, body: Cow::Borrowed(body) }
+    }
+
+    fn generated(traits: &'static str, heading: String, body: String) -> Self {
+        Self { heading: heading.into(), traits, body: body.into() }
+    }
+}
+
+const fn expression(heading: &'static str, body: &'static str) -> Helper {
+    Helper::written(EXPRESSION, heading, body)
+}
+
+/// Makes a helper that gives NULL for NULL, and is computed once for constants.
+const fn procedure(heading: &'static str, body: &'static str) -> Helper {
+    Helper::written("plpgsql IMMUTABLE STRICT", heading, body)
+}
+
 const fn deferred(heading: &'static str, body: &'static str) -> Helper {
-    Helper { heading, traits: "plpgsql STABLE STRICT", body }
+    Helper::written(DEFERRED, heading, body)
 }
 
 const FAILURES: &[Helper] = &[
@@ -40,11 +58,11 @@ const FAILURES: &[Helper] = &[
         "BEGIN IF tries THEN RETURN NULL; END IF; RAISE data_exception USING MESSAGE = message; END",
     ),
     // Volatile, since the planner may run even a stable call on a constant, to estimate rows.
-    Helper {
-        heading: "crono_refuse(message text) RETURNS integer",
-        traits: "plpgsql VOLATILE",
-        body: "BEGIN RAISE EXCEPTION '%', message; END",
-    },
+    Helper::written(
+        "plpgsql VOLATILE",
+        "crono_refuse(message text) RETURNS integer",
+        "BEGIN RAISE EXCEPTION '%', message; END",
+    ),
     deferred("crono_deferred(x anyelement) RETURNS anyelement", "BEGIN RETURN x; END"),
     deferred(
         "crono_in_range(x anycompatible, low anycompatible, high anycompatible, tries boolean) RETURNS anycompatible",
@@ -56,18 +74,14 @@ const FAILURES: &[Helper] = &[
     ),
 ];
 
-/// Collations by what they ignore, with ICU's names for them.
-const COLLATIONS: &[(&str, &str)] = &[
-    ("crono_ci_as", "und-u-ks-level2"),
-    ("crono_ci_ai", "und-u-ks-level1"),
-    ("crono_cs_ai", "und-u-ks-level1-kc-true"),
-];
-
-/// The statements that create the functions and collations which `sql` uses.
+/// The statements that create the functions which `sql` uses.
 pub fn definitions(sql: &str) -> Vec<String> {
-    let topics = [FAILURES, numbers::HELPERS, dates::HELPERS, text::HELPERS, patterns::HELPERS, bytes::HELPERS];
+    static ALL: LazyLock<Vec<Helper>> = LazyLock::new(|| {
+        let others = [text::HELPERS, patterns::HELPERS, bytes::HELPERS, json::HELPERS].concat();
+        [FAILURES, numbers::HELPERS, dates::HELPERS, &dates::readers(), &others].concat()
+    });
     let mut needed: Vec<String> = Vec::new();
-    for Helper { heading, traits, body } in topics.into_iter().flatten().rev() {
+    for Helper { heading, traits, body } in ALL.iter().rev() {
         let call = format!("pg_temp.{}", heading.split_inclusive('(').next().unwrap_or(heading));
         if sql.contains(&call) || needed.iter().any(|definition| definition.contains(&call)) {
             let body = body.replace("crono_", "pg_temp.crono_");
@@ -76,12 +90,6 @@ pub fn definitions(sql: &str) -> Vec<String> {
             ));
         }
     }
-    let collations = COLLATIONS.iter().filter(|(name, _)| sql.contains(&format!("pg_temp.{name}")));
-    needed.extend(collations.map(|(name, locale)| {
-        format!(
-            "CREATE COLLATION IF NOT EXISTS pg_temp.{name} (provider = icu, locale = '{locale}', deterministic = false);"
-        )
-    }));
     needed.reverse();
     needed
 }

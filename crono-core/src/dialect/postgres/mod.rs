@@ -31,7 +31,9 @@ pub use names::stored_name;
 pub use live_types::column_type;
 
 use super::{Dialect, common, lines, text_pieces};
-use crate::model::{Column, Family, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
+use crate::model::{
+    Column, Family, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
+};
 
 pub struct Postgres;
 
@@ -148,6 +150,23 @@ impl Dialect for Postgres {
 
     fn exact_values(&self, value: &str, ty: SqlType) -> Vec<String> {
         vec![if ty.is_text() { format!("{value} COLLATE \"C\"") } else { value.to_owned() }]
+    }
+
+    /// ICU's small letters do not depend on the database's locale.
+    fn folded(&self, text: &str, folding: Folding) -> String {
+        let text = self.in_order(&format!("CAST({text} AS text)"), folding);
+        let text = match folding {
+            Folding { is_binary: true, .. } => text,
+            Folding { ignores_accents: true, .. } => {
+                format!(r"regexp_replace(normalize({text}, NFD), '[\u0300-\u036f]', '', 'g')")
+            }
+            _ => format!("normalize({text})"),
+        };
+        common::folded(text, folding)
+    }
+
+    fn in_order(&self, text: &str, folding: Folding) -> String {
+        format!("({text} COLLATE \"{}\")", if folding.is_binary { "C" } else { "und-x-icu" })
     }
 
     fn view_definition(&self, view: &TableName) -> String {

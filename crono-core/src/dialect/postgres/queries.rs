@@ -5,7 +5,7 @@ use crate::dialect::common::queries;
 use crate::dialect::writer::{QuerySyntax, Recursion};
 use crate::dialect::{indented, wrapped};
 use crate::model::{Name, SqlType};
-use crate::typed::Hint;
+use crate::typed::{Hint, TableCall};
 
 const REFUSE: &str = "pg_temp.crono_refuse";
 
@@ -28,6 +28,20 @@ impl QuerySyntax for Postgres {
 
     fn apply(&self, source: &str, is_outer: bool) -> String {
         queries::apply(source, is_outer)
+    }
+
+    fn table_call(&self, call: &TableCall, arguments: &[String]) -> String {
+        let members = |fragment: &str| format!("pg_temp.crono_json_members({fragment})");
+        let pieces = |text: &str| format!("unnest(pg_temp.crono_split({text})) WITH ORDINALITY");
+        queries::table_call(
+            call,
+            arguments,
+            &queries::Tables { dialect: SQL, schema: "pg_temp.", members: &members, pieces: &pieces },
+        )
+    }
+
+    fn has_for_xml(&self) -> bool {
+        false
     }
 
     fn table_hints(&self, _: &[Hint]) -> String {

@@ -4,7 +4,7 @@ use super::unless_babelfish;
 use crate::dialect::Inventory;
 
 pub const INVENTORY: Inventory = Inventory {
-    columns: &[COLUMNS, FUNCTIONS],
+    columns: &[COLUMNS, FUNCTIONS, TABLE_FUNCTIONS],
     keys: &[KEYS, FOREIGN_KEYS],
     definitions: &[DEFINITIONS],
     dependencies: &[],
@@ -63,6 +63,22 @@ JOIN sys.all_parameters AS p ON p.object_id = o.object_id
 WHERE o.type IN ('FN', 'FS') AND o.is_ms_shipped = 0
 ORDER BY o.object_id, p.parameter_id;";
 
+/// A function's columns precede its parameters, whose names start with `@`.
+const TABLE_FUNCTIONS: &str = "\
+SELECT s.name, o.name, N'table function', p.name, COALESCE(TYPE_NAME(p.system_type_id), TYPE_NAME(p.user_type_id)),
+    p.max_length, p.digits, p.scale, p.collation_name, 1, NULL, 0, NULL, NULL
+FROM sys.objects AS o
+JOIN sys.schemas AS s ON s.schema_id = o.schema_id
+JOIN (
+    SELECT object_id, column_id AS place, name, system_type_id, user_type_id, max_length, precision AS digits, scale, collation_name
+    FROM sys.columns
+    UNION ALL
+    SELECT object_id, parameter_id + 10000, name, system_type_id, user_type_id, max_length, precision, scale, NULL
+    FROM sys.all_parameters WHERE parameter_id > 0
+) AS p ON p.object_id = o.object_id
+WHERE o.type IN ('IF', 'TF', 'FT') AND o.is_ms_shipped = 0
+ORDER BY o.object_id, p.place;";
+
 const KEYS: &str = "\
 SELECT s.name, o.name, i.index_id, CASE WHEN i.is_primary_key = 1 THEN N'primary' ELSE N'unique' END,
     COL_NAME(c.object_id, c.column_id), NULL, NULL, NULL
@@ -86,5 +102,8 @@ ORDER BY k.object_id, c.constraint_column_id;";
 
 const DEFINITIONS: &str = "\
 SELECT SCHEMA_NAME(schema_id), name, N'view', OBJECT_DEFINITION(object_id) FROM sys.views WHERE is_ms_shipped = 0
+UNION ALL
+SELECT SCHEMA_NAME(schema_id), name, N'view', OBJECT_DEFINITION(object_id) FROM sys.objects
+WHERE type IN ('IF', 'TF') AND is_ms_shipped = 0
 UNION ALL
 SELECT SCHEMA_NAME(schema_id), name, N'synonym', base_object_name COLLATE DATABASE_DEFAULT FROM sys.synonyms;";

@@ -21,13 +21,17 @@ pub mod session;
 #[cfg(feature = "compiler")]
 mod statements;
 pub mod surroundings;
+#[cfg(feature = "compiler")]
+mod table_calls;
 
 use chrono::{Datelike, NaiveDateTime};
 
 pub use live_types::column_type;
 
 use super::{Dialect, all_of, lines, text_pieces};
-use crate::model::{Column, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
+use crate::model::{
+    Column, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
+};
 
 /// Begins an `IF` whose statement Babelfish leaves out.
 macro_rules! unless_babelfish {
@@ -146,6 +150,14 @@ impl Dialect for SqlServer {
             SqlType::DateTimeOffset(_) => vec![value.to_owned(), format!("DATEPART(tzoffset, {value})")],
             _ => vec![value.to_owned()],
         }
+    }
+
+    fn folded(&self, text: &str, _: Folding) -> String {
+        text.to_owned()
+    }
+
+    fn in_order(&self, text: &str, _: Folding) -> String {
+        text.to_owned()
     }
 
     /// The definition is NULL for a login that may not see it.

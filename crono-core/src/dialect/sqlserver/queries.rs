@@ -3,7 +3,7 @@
 use super::{SQL_SERVER as SQL, SqlServer};
 use crate::dialect::writer::{QuerySyntax, Recursion};
 use crate::model::listed;
-use crate::typed::Hint;
+use crate::typed::{Hint, TableCall};
 
 impl QuerySyntax for SqlServer {
     fn any_order(&self) -> &'static str {
@@ -36,6 +36,14 @@ impl QuerySyntax for SqlServer {
 
     fn apply(&self, source: &str, is_outer: bool) -> String {
         format!("{} APPLY {source}", if is_outer { "OUTER" } else { "CROSS" })
+    }
+
+    fn table_call(&self, call: &TableCall, arguments: &[String]) -> String {
+        super::table_calls::table_call(call, arguments)
+    }
+
+    fn has_for_xml(&self) -> bool {
+        true
     }
 
     fn table_hints(&self, hints: &[Hint]) -> String {

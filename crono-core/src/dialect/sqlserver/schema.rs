@@ -35,6 +35,18 @@ pub fn change(table: &Table, validity: Option<&Validity>, change: &SchemaChange,
     }
 }
 
+/// Gives one row for the table with the bound name: 0 for a heap, 5 for a columnstore, and 1 for any other.
+pub const STORAGE: &str =
+    "SELECT CAST(i.type AS int) FROM sys.indexes AS i WHERE i.object_id = OBJECT_ID(@P1) AND i.index_id <= 1;";
+
+pub fn create_columnstore(table: &TableName) -> String {
+    format!(
+        "CREATE CLUSTERED COLUMNSTORE INDEX {} ON {};",
+        SQL.quote(&object_name("CCI", table, &[], None)),
+        SQL.table(table)
+    )
+}
+
 pub fn column_definition(column: &Column) -> String {
     let collation = column.collation.as_ref().filter(|collation| column.ty.is_text() && collation.is_plain());
     format!(

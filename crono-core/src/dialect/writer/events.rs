@@ -100,7 +100,7 @@ impl Writer {
              FROM {} AS s\nJOIN {} AS t ON {}",
             self.of_alias("s", &plan.table.key_names()),
             self.are_different_events(plan, reduction),
-            self.of_alias("s", &slot_names(plan)),
+            self.dialect.identities("s.", &plan.table.slot()),
             work.staged,
             work.source,
             all_of(&self.same_place(plan))
@@ -109,7 +109,7 @@ impl Writer {
     }
 
     fn pick_events(&self, work: &Work, reduction: &Reduction) -> String {
-        let (plan, slot) = (work.plan, self.of_alias("s", &slot_names(work.plan)));
+        let (plan, slot) = (work.plan, self.dialect.identities("s.", &work.plan.table.slot()));
         let (mut order, mut filter) = (Vec::new(), Vec::new());
         if plan.table.events.is_some() {
             order.extend(sequence(plan).iter().map(|column| format!("{} DESC", self.qualified("s", &column.name))));

@@ -121,7 +121,7 @@ impl Writer {
             Some(_) => {
                 let place = format!(
                     "ROW_NUMBER() OVER (PARTITION BY {} ORDER BY crono_time)",
-                    self.dialect.names(&plan.table.key_names())
+                    self.dialect.identities("", &plan.table.key)
                 );
                 format!(
                     "(SELECT * FROM (SELECT *, {place} AS crono_place FROM {} WHERE crono_deletes = 0) AS s WHERE s.crono_place = 1)",

@@ -3,6 +3,7 @@
 mod backfills;
 mod budget;
 mod capture;
+mod collation;
 mod diff;
 mod events;
 mod fragment;
@@ -84,6 +85,9 @@ struct Writer {
     imports: imports::Imports,
     budget: budget::Budget,
     lifetime: Lifetime,
+    /// The engine lacks this collation, which text has unless it names another.
+    collation: Option<Name>,
+    groups: Vec<collation::Group>,
 }
 
 impl Writer {
@@ -104,6 +108,8 @@ impl Writer {
             imports: imports::Imports::of(imports),
             budget: Default::default(),
             lifetime: Lifetime::Run,
+            collation: None,
+            groups: Vec::new(),
         }
     }
 

@@ -9,6 +9,7 @@ use crate::typed::{Body, Condition, Query};
 
 pub fn write_program(engine: Engine, body: &Body, plan: Plan, parameters: &[Parameter]) -> Result<Program, Excess> {
     let mut writer = Writer::new(engine, &body.imports);
+    writer.collation.clone_from(&plan.collation);
     writer.declare(parameters, body, &plan.switches);
     let loads: Vec<Work> = plan.loads.iter().enumerate().map(|(at, load)| writer.work(at, load)).collect();
     let mut written: Vec<Sql> =

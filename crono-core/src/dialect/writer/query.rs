@@ -2,7 +2,8 @@
 
 use super::Writer;
 use crate::dialect::{all_of, indented, lines, wrapped};
-use crate::model::Name;
+use crate::functions::internal;
+use crate::model::{Name, listed};
 use crate::typed::{Condition, Item, Query, Select, Sort, Value, ValueKind};
 
 impl Writer {
@@ -10,6 +11,9 @@ impl Writer {
         match query {
             Query::Select(select) => self.select(select, None),
             Query::Set(operator, operands) => {
+                if let Some(folded) = self.folded_set(*operator, operands) {
+                    return folded;
+                }
                 let operands: Vec<String> = operands.iter().map(|operand| self.query(operand)).collect();
                 operands.join(&format!("\n{}\n", operator.words()))
             }
@@ -34,10 +38,16 @@ impl Writer {
 
     /// `extra` is one more item, already written.
     pub(super) fn select(&mut self, select: &Select, extra: Option<String>) -> String {
+        if let Some(grouped) = self.grouped_for_distinct(select) {
+            return self.select(&grouped, extra);
+        }
+        if let Some(joined) = self.for_xml_path(select) {
+            return joined;
+        }
         let inherited = self.imports.take_inherited();
         let mut items: Vec<String> =
             select.all_of.iter().map(|alias| format!("{}.*", self.dialect.quote(alias))).collect();
-        items.extend(select.items.iter().map(|item| self.item(item)));
+        self.among_groups(select, |writer| items.extend(select.items.iter().map(|item| writer.item(item))));
         items.extend(extra);
         let list = match &items[..] {
             [only] => format!(" {only}"),
@@ -45,22 +55,50 @@ impl Writer {
         };
         let mut rest = self.table_expression(select, &inherited);
         if !select.groups.is_empty() {
-            rest += &format!("\nGROUP BY {}", self.values(&select.groups));
+            rest += &format!("\nGROUP BY {}", self.groups(select));
         }
         if let Some(having) = &select.having {
-            rest += &format!("\nHAVING {}", all_of(&self.conjuncts(having)));
+            rest += &format!("\nHAVING {}", all_of(&self.among_groups(select, |writer| writer.conjuncts(having))));
         }
-        let order = self.result_order(select);
+        let order = self.among_groups(select, |writer| writer.result_order(select));
         let [skip, take] =
             [&select.skip, &select.take].map(|count| count.as_ref().map(|count| self.value(count).operand()));
         let (before, after) = self.syntax.paging(order, skip, take);
         format!("SELECT{}{before}{list}{rest}{after}", if select.distinct { " DISTINCT" } else { "" })
     }
 
+    fn groups(&mut self, select: &Select) -> String {
+        if select.grouping_sets.is_empty() {
+            return self.identities(&select.groups);
+        }
+        let set =
+            |set: &Vec<usize>| format!("({})", listed(set.iter().map(|&at| self.own_identity(&select.groups[at]))));
+        format!("GROUPING SETS ({})", wrapped(select.grouping_sets.iter().map(set)))
+    }
+
+    /// Returns None unless the `SELECT` joins text as `FOR XML PATH('')` does, and the engine has that clause.
+    fn for_xml_path(&mut self, select: &Select) -> Option<String> {
+        let [Item { value: Value { kind: ValueKind::SetCall(call), .. }, .. }] = &select.items[..] else { return None };
+        let is_escaped = *call.function == internal::XML_TEXT;
+        if !is_escaped && *call.function != internal::XML_VALUE || !self.syntax.has_for_xml() {
+            return None;
+        }
+        let rows =
+            Select { from: select.from.clone(), order: call.order.clone(), ..Select::of(call.arguments.clone()) };
+        let rows = self.select(&rows, None) + "\nFOR XML PATH('')";
+        Some(if is_escaped {
+            rows
+        } else {
+            format!("SELECT (\n{}, TYPE\n).value('.', 'nvarchar(max)')", indented(&rows))
+        })
+    }
+
     fn item(&mut self, Item { name, value }: &Item) -> String {
         let text = self.syntax.stored(self.value(value), value.ty);
         match (name, &value.kind) {
-            (Some(name), ValueKind::Column(column)) if self.dialect.quote(name) == self.dialect.quote(&column.name) => {
+            (Some(name), ValueKind::Column(column))
+                if self.dialect.quote(name) == self.dialect.quote(&column.name) && self.groups.is_empty() =>
+            {
                 text.to_string()
             }
             (Some(name), _) => format!("{text} AS {}", self.dialect.quote(name)),
@@ -85,8 +123,9 @@ impl Writer {
     fn result_order(&mut self, select: &Select) -> Option<String> {
         let keys = select.order.iter().map(|sort| {
             let position = select.items.iter().position(|item| item.value == sort.value);
-            let position = position.filter(|_| !matches!(sort.value.kind, ValueKind::Column(_)));
-            let key = position.map_or_else(|| self.value(&sort.value).operand(), |at| (at + 1).to_string());
+            let position = position
+                .filter(|_| !matches!(sort.value.kind, ValueKind::Column(_)) && self.folding(&[&sort.value]).is_none());
+            let key = position.map_or_else(|| self.sort_operand(&sort.value), |at| (at + 1).to_string());
             self.sort_key(key, sort)
         });
         Some(wrapped(keys)).filter(|keys| !keys.is_empty())
@@ -100,14 +139,14 @@ impl Writer {
     /// What follows `ORDER BY`, inside an `OVER` or the like.
     pub(super) fn sort_keys(&mut self, sorts: &[Sort]) -> String {
         wrapped(sorts.iter().map(|sort| {
-            let key = self.value(&sort.value).operand();
+            let key = self.sort_operand(&sort.value);
             self.sort_key(key, sort)
         }))
     }
 
     pub(super) fn numbering(&mut self, partition: &[Value], order: &[Sort], with_ties: bool) -> String {
         let partition =
-            if partition.is_empty() { String::new() } else { format!("PARTITION BY {} ", self.values(partition)) };
+            if partition.is_empty() { String::new() } else { format!("PARTITION BY {} ", self.identities(partition)) };
         let order = if order.is_empty() {
             self.syntax.any_order().to_owned()
         } else {

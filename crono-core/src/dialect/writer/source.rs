@@ -5,7 +5,10 @@ use std::collections::HashSet;
 use super::{Recursion, Writer};
 use crate::dialect::{all_of, indented, lines};
 use crate::model::{Name, SqlType};
-use crate::typed::{CommonTable, Condition, From, Join, JoinKind, Materialized, Source, SourceKind};
+use crate::typed::{
+    CommonTable, Condition, From, Join, JoinKind, Literal, Materialized, Source, SourceKind, TableCall, TableFunction,
+    Value, ValueKind,
+};
 
 /// The named queries that the statement being written reads.
 #[derive(Default)]
@@ -57,6 +60,11 @@ impl Writer {
                 let rows = lines(rows.iter().map(|row| format!("({})", self.values(row))));
                 format!("(VALUES\n{rows}\n) AS {alias} ({})", dialect.names(columns))
             }
+            SourceKind::Call(call) => {
+                let arguments: Vec<String> =
+                    call.arguments.iter().map(|argument| self.called_with(call, argument)).collect();
+                format!("{} AS {alias}", self.syntax.table_call(call, &arguments))
+            }
             SourceKind::Common(table) => {
                 self.define(table);
                 format!("{} AS {alias}", dialect.quote(&table.name))
@@ -64,6 +72,16 @@ impl Writer {
             SourceKind::Recursion(name) => format!("{} AS {alias}", dialect.quote(name)),
             SourceKind::Materialized(table) => format!("{} AS {alias}", self.materialize(table)),
             SourceKind::Nested(from) => format!("(\n{}\n)", indented(&self.joined(from, &[]))),
+        }
+    }
+
+    /// `FOR SYSTEM_TIME` takes no expression, so a time that is written out stays a string.
+    fn called_with(&mut self, call: &TableCall, argument: &Value) -> String {
+        match (&call.function, &argument.kind) {
+            (TableFunction::Versions(..), ValueKind::Literal(Literal::Moment(moment))) => {
+                format!("'{}T{}'", moment.date_text(), moment.time_text())
+            }
+            _ => self.syntax.whole_text(self.value(argument), argument.ty).to_string(),
         }
     }
 

@@ -56,6 +56,10 @@ impl Parts<'_> {
 }
 
 impl Writer {
+    fn by_key(&self, prefix: &str, parts: &Parts) -> String {
+        self.dialect.identities(prefix, &parts.work.plan.table.key)
+    }
+
     /// Returns None where the load leaves the statement nothing to do.
     pub(super) fn timeline_operation(&mut self, work: &Work, operation: TimelineOperation) -> Option<Sql> {
         let (dialect, plan, table) = (self.dialect, work.plan, work.plan.table);

@@ -7,10 +7,13 @@ use super::{Fragment, Like, Origin, Writer};
 use crate::dialect::{indented, wrapped};
 use crate::functions::outgrows;
 use crate::model::{Length, Name, SqlType, listed};
-use crate::typed::{Condition, Literal, Overflow, Value, ValueKind, VersionCounter};
+use crate::typed::{Comparison, Condition, Literal, Overflow, Value, ValueKind, VersionCounter};
 
 impl Writer {
     pub(super) fn unmetered_value(&mut self, value: &Value) -> Fragment {
+        if let Some(text) = self.of_group(value) {
+            return text;
+        }
         let (syntax, ty) = (self.syntax, value.ty);
         let atom = match &value.kind {
             ValueKind::Literal(literal) => syntax.literal(literal, ty),
@@ -40,9 +43,13 @@ impl Writer {
                 self.case("CASE".to_owned(), branches, otherwise.as_deref())
             }
             ValueKind::Switch { subject, branches, otherwise } => {
-                let head = format!("CASE {}", self.value(subject));
-                let branches =
-                    branches.iter().map(|(candidate, result)| (self.value(candidate).to_string(), result)).collect();
+                let folding =
+                    self.folding(&Vec::from_iter(branches.iter().map(|(candidate, _)| candidate).chain([&**subject])));
+                let mut tested = |value| {
+                    if folding.is_some() { self.identity(value, folding) } else { self.value(value).to_string() }
+                };
+                let head = format!("CASE {}", tested(subject));
+                let branches = branches.iter().map(|(candidate, result)| (tested(candidate), result)).collect();
                 self.case(head, branches, otherwise.as_deref())
             }
             ValueKind::Call { function, arguments } => return self.call(function, arguments, None, ty),
@@ -95,15 +102,17 @@ impl Writer {
     }
 
     fn like(&mut self, value: &Value, pattern: &Value, escape: Option<char>, negated: bool) -> String {
-        let written_collation = |part: &Value| matches!(part.kind, ValueKind::Collate(..));
+        let is_unicode = value.ty.is_unicode() || pattern.ty.is_unicode();
+        let ignores_case =
+            self.folding(&[value, pattern]).is_some_and(|it| it.ignores_case && pattern.may_have_letters());
+        let [value, pattern] = &self.searched_by(value, pattern);
         self.syntax.like(&Like {
             value: self.whole_text(value),
             pattern: self.whole_text(pattern),
             pattern_text: if let ValueKind::Literal(Literal::Text(text)) = &pattern.kind { Some(text) } else { None },
-            escape,
+            escape: escape.map(|escape| if ignores_case { escape.to_ascii_lowercase() } else { escape }),
             negated,
-            is_unicode: value.ty.is_unicode() || pattern.ty.is_unicode(),
-            collation: [value, pattern].iter().find_map(|side| side.find(&written_collation)?.collation()),
+            is_unicode,
         })
     }
 
@@ -111,15 +120,17 @@ impl Writer {
         let not = |negated: &bool| if *negated { "NOT " } else { "" };
         match condition {
             Condition::Compare { left, operator, right } => {
-                format!("{} {} {}", self.operand(left), operator.symbol(), self.operand(right))
+                self.compared([left, right], *operator).join(&format!(" {} ", operator.symbol()))
             }
             Condition::Like { value, pattern, escape, negated } => self.like(value, pattern, *escape, *negated),
             Condition::Exists(query) => format!("EXISTS {}", self.subquery(query)),
             Condition::InQuery { value, query, negated } => {
-                format!("{} {}IN {}", self.operand(value), not(negated), self.subquery(query))
+                let (tested, listed) = self.tested_and_listed(value, query);
+                format!("{tested} {}IN {listed}", not(negated))
             }
             Condition::NullSafeEqual(left, right) => {
-                self.dialect.null_safe_equal(&self.operand(left), &self.operand(right))
+                let [left, right] = self.compared([left, right], Comparison::Equal);
+                self.dialect.null_safe_equal(&left, &right)
             }
             Condition::Not(operand) if matches!(**operand, Condition::Exists(_)) => {
                 format!("NOT {}", self.condition(operand))
@@ -131,21 +142,15 @@ impl Writer {
             Condition::Not(operand) => format!("NOT ({})", self.condition(operand)),
             Condition::IsNull { value, negated } => format!("{} IS {}NULL", self.operand(value), not(negated)),
             Condition::Between { value, low, high, negated } => {
-                format!(
-                    "{} {}BETWEEN {} AND {}",
-                    self.operand(value),
-                    not(negated),
-                    self.operand(low),
-                    self.operand(high)
-                )
+                let [value, low, high] = self.compared([value, low, high], Comparison::LessOrEqual);
+                format!("{value} {}BETWEEN {low} AND {high}", not(negated))
             }
             Condition::InList { value, list, negated } => {
-                let tested = self.operand(value);
-                format!(
-                    "{tested} {}IN ({})",
-                    not(negated),
-                    wrapped(list.iter().map(|item| self.value(item).to_string()))
-                )
+                let folding = self.folding(&Vec::from_iter(list.iter().chain([value])));
+                let tested = self.identity(value, folding);
+                let item =
+                    |item| if folding.is_some() { self.identity(item, folding) } else { self.value(item).to_string() };
+                format!("{tested} {}IN ({})", not(negated), wrapped(list.iter().map(item)))
             }
             Condition::Settled { row_version, counter } => match self.horizon(counter) {
                 Some(horizon) => format!("{} < {}", self.operand(row_version), self.variable(&horizon)),

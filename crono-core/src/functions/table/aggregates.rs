@@ -2,7 +2,7 @@
 
 use crate::functions::returns::*;
 use crate::functions::{Form, Function, Kind, Nulls, PerEngine, Shorthand, Takes, When, function};
-use crate::model::Family;
+use crate::model::{Family, SqlType};
 use Takes::{Anything, Countable, Sortable, Summable};
 
 // PostgreSQL has no `min` or `max` of these.
@@ -88,6 +88,19 @@ pub const AGGREGATES: &[Function] = &[
             Form::for_postgres(BINARY, "decode(min(encode({0}, 'hex') COLLATE \"C\"){over}, 'hex')"),
             Form::for_postgres(GUID, "CAST(min(CAST({0} AS text) COLLATE \"C\"){over} AS uuid)"),
         ]),
+    aggregate("grouping", "value", "1 in a [total](queries.md#totals) over this grouped value, and otherwise 0")
+        .typed(&[Anything], Returns::Type(SqlType::TinyInt))
+        .null(Nulls::Never)
+        .written(PerEngine {
+            sqlserver: "CAST(GROUPING({*}) AS {type})",
+            duckdb: "CAST(grouping({*}) AS {type})",
+            postgres: "CAST(grouping({*}) AS {type})",
+        }),
+    function("grouping_id", "value, ...", "The `grouping` of each value, as the bits of one number")
+        .typed(&[Anything], INT)
+        .counting(1..=31)
+        .null(Nulls::Never)
+        .shorthand(Shorthand::GroupingId),
     statistic("stdev", "The standard deviation of a sample").written(PerEngine {
         sqlserver: "STDEV({*}){over}",
         duckdb: "stddev_samp({*}){over}",

@@ -74,7 +74,14 @@ pub const DATE_ARITHMETIC: &[Function] = &[
                     postgres: MONTHS_BETWEEN,
                 },
             ),
-            Form::only_sqlserver(When::Word(&["nanosecond"]), "DATEDIFF_BIG({*})"),
+            Form::new(
+                When::Word(&["nanosecond"]),
+                PerEngine {
+                    sqlserver: "DATEDIFF_BIG({*})",
+                    duckdb: "((crono_steps({2:instant}, 1) - crono_steps({1:instant}, 1)) * 1000)",
+                    postgres: "((pg_temp.crono_steps({2:instant}, 1) - pg_temp.crono_steps({1:instant}, 1)) * 1000)",
+                },
+            ),
         ]),
 ];
 

@@ -17,14 +17,18 @@ pub const TEXT_EDITING: &[Function] = &[
             postgres: "CAST(length(rtrim({0})) AS {type})",
         },
     ),
-    function("datalength", "value", "The number of bytes in a text or binary value, with two for a Unicode character")
-        .typed(&[Takes::Anything], POSITION)
-        .written(PerEngine {
-            sqlserver: "DATALENGTH({0})",
-            duckdb: "CAST(octet_length({0:bytes}) AS {type})",
-            postgres: "CAST(octet_length({0:bytes}) AS {type})",
-        })
-        .except(&[Form::only_sqlserver(When::Test(is_neither_text_nor_binary), "DATALENGTH({0})")]),
+    function(
+        "datalength",
+        "value",
+        "The number of bytes in which SQL Server stores the value, with two for a Unicode character",
+    )
+    .typed(&[Takes::Anything], POSITION)
+    .written(PerEngine {
+        sqlserver: "DATALENGTH({0})",
+        duckdb: "CAST(octet_length({0:bytes}) AS {type})",
+        postgres: "CAST(octet_length({0:bytes}) AS {type})",
+    })
+    .except(&[Form::only_sqlserver(When::Test(is_neither_text_nor_binary), "DATALENGTH({0})")]),
     function("left", "text, length", "The first characters").typed(&[Text, WHOLE_NUMBER], CUT_TEXT).written(
         PerEngine { sqlserver: "LEFT({*})", duckdb: "left({0}, crono_length({1}))", postgres: "substr({0}, 1, {1})" },
     ),
@@ -63,21 +67,24 @@ pub const TEXT_EDITING: &[Function] = &[
         duckdb: "lower({0})",
         postgres: "pg_temp.crono_lower({0})",
     }),
-    function("ltrim", "text", "The text without leading spaces").typed(&[Text], SAME_TEXT).written(PerEngine {
-        sqlserver: "LTRIM({0})",
-        duckdb: "ltrim({0}, ' ')",
-        postgres: "ltrim({0})",
-    }),
-    function("rtrim", "text", "The text without trailing spaces").typed(&[Text], SAME_TEXT).written(PerEngine {
-        sqlserver: "RTRIM({0})",
-        duckdb: "rtrim({0}, ' ')",
-        postgres: "rtrim({0})",
-    }),
-    function("trim", "text", "The text without spaces at either end").typed(&[Text], SAME_TEXT).written(PerEngine {
-        sqlserver: "LTRIM(RTRIM({0}))",
-        duckdb: "trim({0}, ' ')",
-        postgres: "btrim({0})",
-    }),
+    trimming("ltrim", "The text without leading spaces, or those characters, which needs SQL Server 2022")
+        .written(PerEngine { sqlserver: "LTRIM({0})", duckdb: "ltrim({0}, ' ')", postgres: "ltrim({0})" })
+        .except(&[Form::new(
+            When::Count(2),
+            PerEngine { sqlserver: "LTRIM({*})", duckdb: "ltrim({*})", postgres: "ltrim({*})" },
+        )]),
+    trimming("rtrim", "The text without trailing spaces, or those characters, which needs SQL Server 2022")
+        .written(PerEngine { sqlserver: "RTRIM({0})", duckdb: "rtrim({0}, ' ')", postgres: "rtrim({0})" })
+        .except(&[Form::new(
+            When::Count(2),
+            PerEngine { sqlserver: "RTRIM({*})", duckdb: "rtrim({*})", postgres: "rtrim({*})" },
+        )]),
+    trimming("trim", "The text without spaces at either end. `trim(characters FROM text)` needs SQL Server 2017")
+        .written(PerEngine { sqlserver: "LTRIM(RTRIM({0}))", duckdb: "trim({0}, ' ')", postgres: "btrim({0})" })
+        .except(&[Form::new(
+            When::Count(2),
+            PerEngine { sqlserver: "TRIM({1} FROM {0})", duckdb: "trim({*})", postgres: "btrim({*})" },
+        )]),
     function("reverse", "text", "The characters in reverse order").typed(&[Text], SAME_TEXT).written(PerEngine {
         sqlserver: "REVERSE({0})",
         duckdb: "array_to_string(list_reverse(string_split({0}, '')), '')",
@@ -102,7 +109,7 @@ pub const TEXT_EDITING: &[Function] = &[
         postgres: "pg_temp.crono_translate({*})",
     }),
     function("stuff", "text, start, length, new", "The text with that part replaced. NULL if `start` is outside it")
-        .typed(&[Text, WHOLE_NUMBER, WHOLE_NUMBER, Text], LONG_TEXT)
+        .typed(&[Text, WHOLE_NUMBER, WHOLE_NUMBER, Text], STUFFED_TEXT)
         .null(Nulls::Possible)
         .written(PerEngine {
             sqlserver: "STUFF({*})",
@@ -171,6 +178,10 @@ pub const TEXT_EDITING: &[Function] = &[
     .null(Nulls::Never)
     .shorthand(Shorthand::ConcatWithSeparator),
 ];
+
+const fn trimming(name: &'static str, description: &'static str) -> Function {
+    function(name, "text [, characters]", description).typed(&[Text; 2], SAME_TEXT).counting(1..=2)
+}
 
 fn is_neither_text_nor_binary(arguments: &[Value]) -> bool {
     arguments.iter().any(|argument| !matches!(argument.ty.family(), Family::Text | Family::Binary))

@@ -117,4 +117,20 @@ pub const WINDOWS: &[Function] = &[
             postgres: "last_value(CAST({0} AS {type})){over}",
         },
     ),
+    function(
+        "percentile_cont",
+        "fraction",
+        "The value at that fraction of its `WITHIN GROUP (ORDER BY ...)`, between two if need be",
+    )
+    .typed(&[Takes::Number], FLOAT)
+    .of_kind(Kind::Percentile)
+    .null(Nulls::Possible),
+    function(
+        "percentile_disc",
+        "fraction",
+        "The first value of its `WITHIN GROUP (ORDER BY ...)` that reaches that fraction",
+    )
+    .typed(&[Takes::Number], Returns::Rule("as the sorted value", |_| None))
+    .of_kind(Kind::Percentile)
+    .null(Nulls::Possible),
 ];

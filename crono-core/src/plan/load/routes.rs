@@ -6,7 +6,7 @@ use crate::plan::TableOperation;
 use crate::plan::builder::{Builder, Decision, Steps};
 use crate::plan::joins::{lookup_keys, may_lose_rows};
 use crate::plan::shortcuts::{key_of_first_table, key_of_join, plain_select, uncompared_columns};
-use crate::typed::{Marks, Pruning, Snowflake, Statement};
+use crate::typed::{Condition, From, Marks, Pruning, Snowflake, Statement};
 
 pub struct Routes {
     /// Every row is new, so nothing is compared.
@@ -34,7 +34,9 @@ impl<'a> LoadPlanner<'a, '_> {
         let (in_place, is_key_proven) = self.reads_in_place(builder).unwrap_or((Test::NEVER, Test::NEVER));
         (self.routes.in_place, self.routes.is_key_proven) = (Decision::new(builder, in_place), is_key_proven);
         let keys = checks.iter().find_map(|statement| match statement {
-            Statement::CheckJoins(snowflake) if self.loads_each_row_of(snowflake) => {
+            Statement::CheckJoins(snowflake)
+                if self.loads_each_row_of(snowflake) && !folds_joins(builder, &snowflake.from) =>
+            {
                 lookup_keys(snowflake, builder.body)
             }
             _ => None,
@@ -80,6 +82,8 @@ impl<'a> LoadPlanner<'a, '_> {
         let required = &plan.table.required_columns;
         // A row with a NULL that the load refuses must differ from the target's, or no check would see it.
         let is_simple = isolation != Isolation::Row
+            && !folds_joins(builder, from)
+            && (builder.collation.is_none() || plan.key.iter().all(|column| !column.ty.is_text()))
             && plan.cleared.is_none()
             && plan.load.partition.is_none()
             && plan.key.iter().all(|column| !column.nullable)
@@ -115,4 +119,10 @@ impl<'a> LoadPlanner<'a, '_> {
         ]);
         Some((in_place, is_key_proven))
     }
+}
+
+/// Whether a join compares text under a collation, so that the engine's own keys do not prove it to find one row.
+fn folds_joins(builder: &Builder, from: &From) -> bool {
+    let mut operands = from.joins.iter().flat_map(|join| &join.condition).flat_map(Condition::operands);
+    builder.collation.is_some() && operands.any(|operand| operand.ty.is_text())
 }

@@ -45,10 +45,13 @@ impl Walker<'_> {
         if !selection.has_source && selection.has_target {
             selection.hidings.clear();
         }
-        let groups = self.values(&mut select.groups);
+        // A total mixes the rows of every group that it is taken over.
+        let groups = self.values(&mut select.groups).into_iter().enumerate();
+        let groups: Vec<Origin> =
+            groups.filter(|(at, _)| !select.has_totals_over(*at)).map(|(_, group)| group).collect();
         let is_correlated = self.references.iter().skip(earlier).any(|(position, _)| *position < depth);
         let has_aggregate = select.items.iter().any(|item| item.value.find(&Value::is_aggregate).is_some());
-        let is_grouped = has_aggregate || !groups.is_empty() || select.having.is_some();
+        let is_grouped = has_aggregate || !select.groups.is_empty() || select.having.is_some();
         self.frame.enter(&selection, &groups, is_correlated, self.company.tables);
         if is_grouped {
             selection.needs_target &= !groups.is_empty();

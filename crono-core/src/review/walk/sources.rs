@@ -76,6 +76,7 @@ impl Walker<'_> {
                 }
                 Rc::new(rows)
             }
+            SourceKind::Call(call) => Rc::new(self.table_call(call)),
             SourceKind::Common(table) => self.common_table(table),
             SourceKind::Recursion(name) => self.recursions.get(name).cloned().unwrap_or_default(),
             SourceKind::Materialized(table) => {

@@ -104,6 +104,7 @@ impl<'a> Reading<'a> {
                 self.read(Part::Query(&table.query), role);
             }
             SourceKind::Nested(from) => self.read(Part::From(from), role),
+            SourceKind::Call(call) => call.arguments.iter().for_each(|argument| self.value(argument, role)),
             SourceKind::Table(..) | SourceKind::Common(_) | SourceKind::Values { .. } | SourceKind::Recursion(_) => {}
         }
     }

@@ -14,23 +14,12 @@ pub const DYNAMIC_SQL: &str = "write the statement out, with variables for its v
 
 /// Each construct's tokens, with `|` between alternatives; then its name, and the way out.
 const CONSTRUCTS: &[(&str, &str, &str)] = &[
-    ("FOR XML|JSON", "`FOR XML` or `FOR JSON`", "to join text, use `string_agg`; otherwise serialize the rows in Rust"),
-    ("FOR SYSTEM_TIME", "`FOR SYSTEM_TIME`", VIEW),
+    (
+        "FOR XML|JSON",
+        "this `FOR XML` or `FOR JSON`",
+        "to join text, use `string_agg`, or `FOR XML PATH('')` in a subquery; otherwise serialize the rows in Rust",
+    ),
     ("TABLESAMPLE", "`TABLESAMPLE`", "filter on a key instead, as in `WHERE ID % 100 = 0`"),
-    ("GROUPING SETS", "`GROUPING SETS`", "write a query for each set, and join them with `UNION ALL`"),
-    (
-        "WITH ROLLUP|CUBE",
-        "`WITH ROLLUP` or `WITH CUBE`",
-        "write a query for each level, and join them with `UNION ALL`",
-    ),
-    (
-        "=|<|> ANY|SOME|ALL (",
-        "a comparison with `ANY`, `SOME` or `ALL`",
-        "use `IN` or `EXISTS`, or compare with a `min` or `max`",
-    ),
-    ("AT TIME ZONE", "`AT TIME ZONE`", NATIVE),
-    ("IS DISTINCT FROM", "`IS DISTINCT FROM`", "write `EXISTS (SELECT a EXCEPT SELECT b)`"),
-    ("IS NOT DISTINCT FROM", "`IS NOT DISTINCT FROM`", "write `EXISTS (SELECT a INTERSECT SELECT b)`"),
     (
         "NULLS FIRST|LAST",
         "`NULLS FIRST` or `NULLS LAST`",
@@ -158,8 +147,6 @@ fn by_position(failure: &Failure) -> Option<(isize, isize, &'static str, &'stati
         Some((at, at, "`INTO` in a load's query", "remove it: the load's verb names the table that gets the rows"))
     } else if expects(Rule::MAXRECURSION) && failure.word(0).starts_with(char::is_alphabetic) {
         Some((0, 0, "this query hint", "remove it; `OPTION` takes only `MAXRECURSION n` and `RECOMPILE`"))
-    } else if expects(Rule::FILTER) && failure.word(0) == "(" {
-        Some((-1, -1, "a table-valued function", VIEW))
     } else {
         None
     }

@@ -3,9 +3,11 @@
 use super::{Expression, ExpressionKind, boxed, expression};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::Name;
-use crate::syntax::nodes::{Children, Identifier, Node, data_type, identifier, span_of, table_path, unreadable};
+use crate::syntax::nodes::{
+    Children, DataType, Identifier, Node, data_type, identifier, span_of, table_path, unquoted, unreadable,
+};
 use crate::syntax::query::{SortKey, order_by};
-use crate::syntax::{Parsed, Rule};
+use crate::syntax::{Parsed, Rule, parse};
 use crate::typed::{Bound, Frame};
 
 #[derive(Clone, Debug, Default)]
@@ -62,6 +64,28 @@ pub fn conversion(mut parts: Children<'_>) -> Parsed<ExpressionKind> {
     })
 }
 
+pub fn trim(mut parts: Children<'_>) -> Parsed<ExpressionKind> {
+    let sides = [(Rule::LEADING, "ltrim"), (Rule::TRAILING, "rtrim")];
+    let name = sides.into_iter().find(|(side, _)| parts.has(*side)).map_or("trim", |(_, name)| name);
+    let mut arguments = parts.all(Rule::expression, expression)?;
+    arguments.reverse();
+    Ok(plain_call(name, arguments, parts.span))
+}
+
+/// Returns the type that the method `value` asks for, if it follows a `FOR XML PATH('')`.
+pub fn xml_value_type(node: Node<'_>) -> Parsed<Option<DataType>> {
+    let strings = Children::of(node).all(Rule::string, |node| Ok((unquoted(node.as_str()), span_of(&node))))?;
+    let [_, (path, path_span), (ty, span)] = &strings[..] else { return Ok(None) };
+    if ![".", ".[1]", "(.)[1]", "text()[1]", "(text())[1]", "./text()[1]", "(./text())[1]"].contains(&path.trim()) {
+        return Err(
+            Diagnostic::error(*path_span, "this XQuery is not supported").help("write `'.'` for the whole text")
+        );
+    }
+    let written = parse(Rule::lone_type, ty).and_then(|mut parts| parts.required(Rule::data_type, data_type));
+    let written = written.map_err(|_| Diagnostic::error(*span, "this is no type").help("write `'nvarchar(max)'`"))?;
+    Ok(Some(DataType { name: Identifier { span: *span, ..written.name }, span: *span, ..written }))
+}
+
 pub fn interpolation(parts: Children<'_>) -> Parsed<ExpressionKind> {
     let span = parts.span;
     let text = |text: &str, span| {
@@ -84,10 +108,6 @@ pub fn interpolation(parts: Children<'_>) -> Parsed<ExpressionKind> {
 pub fn unsupported(text: &str, span: Span) -> Diagnostic {
     let (name, way_out) = match text.split('(').next().unwrap_or_default().trim() {
         start if start.starts_with('{') => ("an ODBC escape", "write a `cast` of the string, or T-SQL's own function"),
-        start if start.eq_ignore_ascii_case("trim") => (
-            "`trim` with `FROM`",
-            "`trim(text)` removes spaces; for other characters, write `native('...') alias type`",
-        ),
         _ => ("`parse` or `try_parse`", "write `convert` or `try_convert`, with a style for a date"),
     };
     Diagnostic::error(span, format!("{name} is not supported")).help(way_out)

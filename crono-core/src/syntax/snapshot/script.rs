@@ -8,6 +8,7 @@ mod passage;
 mod procedure;
 mod recovery;
 mod schema;
+mod table_function;
 
 use std::borrow::Cow;
 
@@ -171,10 +172,15 @@ impl<'a> Reader<'_, 'a> {
         self.read_or_set_aside(at, end, Subject::Alteration, at + 2)
     }
 
-    /// Only a scalar function's heading is read. A heading may stand with no body.
+    /// Of a scalar function, only the heading is read. It may stand with no body.
     fn function(&mut self, keyword: usize, replaces: bool) -> Next {
         let tokens = self.tokens;
         let returns = tokens.group_end(tokens.name_end(keyword + 1));
+        if tokens.get(returns).is("RETURNS")
+            && (tokens.get(returns + 1).is("TABLE") || tokens.get(returns + 2).is("TABLE"))
+        {
+            return self.table_function(keyword, returns, replaces);
+        }
         let end = tokens.group_end(tokens.name_end(returns + 1));
         if tokens.get(returns).is("RETURNS") && tokens.get(returns + 1).is_name() {
             let mut heading = statements(tokens.text(keyword, end)).unwrap_or_default();

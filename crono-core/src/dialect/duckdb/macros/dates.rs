@@ -1,5 +1,9 @@
 //! Macros for dates and times.
 
+use crate::dialect::common::date_text::{fields, hour_of_day};
+use crate::functions::date_text::{FIELDS, MONTHS, Reading};
+use crate::model::SqlType;
+
 pub const MACROS: &[(&str, &str)] = &[
     // Counted from the year 1, so that rounding is the same before 1970.
     ("crono_microseconds(x)", "epoch_us(x) + 62135596800000000"),
@@ -30,46 +34,59 @@ pub const MACROS: &[(&str, &str)] = &[
          OR fraction NOT BETWEEN 0 AND pow(10, digits) - 1 THEN error('A part of the time is out of its range') \
          ELSE make_time(h, m, s) + to_microseconds(CAST(fraction AS BIGINT) * 1000000 // CAST(pow(10, digits) AS BIGINT)) END",
     ),
-    // Years of two digits run from 1950 to 2049.
+    ("crono_at_most(x, latest)", "list_transform([x], lambda v: CASE WHEN v > latest THEN latest ELSE v END)[1]"),
+    ("crono_seventh_digit(x)", "to_microseconds(CAST(regexp_matches(x, '[.]\\d{6}[5-9]') AS INTEGER))"),
+    // Windows' rules for earlier years differ from the engine's in most zones.
     (
-        "crono_century(x, text)",
-        "x + to_years(CASE WHEN regexp_matches(text, '\\d{4}') THEN 0 WHEN year(x) < 50 THEN 2000 WHEN year(x) < 100 THEN 1900 ELSE 0 END)",
+        "crono_local_time(x, zone)",
+        "list_transform([x], lambda v: CASE WHEN year(timezone('UTC', v)) < 1996 AND NOT starts_with(zone, 'Etc/') \
+         THEN error('A time before 1996 cannot be moved to the time zone ' || zone) ELSE timezone(zone, v) END)[1]",
     ),
-    // `x` has single spaces between its parts. `fields` orders numbers, unless a long year leads.
+    ("crono_zone_shift(x, zone)", "epoch_us(crono_local_time(timezone('UTC', x), zone)) - epoch_us(x)"),
+    // A time that the clocks skip or repeat has the offset from before their change.
     (
-        "crono_read_date(x, fields)",
-        "CASE WHEN x = '' THEN TIMESTAMP '1900-01-01' \
-         WHEN regexp_full_match(x, '\\d{6}') THEN crono_century(strptime(regexp_replace(x, '(..)(..)', '\\1 \\2 '), '%Y %m %d'), '') \
-         WHEN regexp_full_match(x, '\\d{8}') THEN strptime(x, '%Y%m%d') \
-         WHEN regexp_matches(x, '^\\d{4}') THEN strptime(x, ['%Y %m %d', '%Y %b %d', '%Y %B %d', '%Y']) \
-         WHEN regexp_matches(x, '[A-Za-z]') \
-         THEN crono_century(strptime(x, ['%b %d %Y', '%B %d %Y', '%d %b %Y', '%d %B %Y', '%b %Y', '%B %Y']), x) \
-         ELSE crono_century(strptime(x, fields), x) END",
-    ),
-    (
-        "crono_read_clock(x)",
-        "CASE WHEN x = '' THEN TIME '00:00' \
-         WHEN regexp_matches(x, '(?i)M$') THEN CAST(strptime(x, ['%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%n%p', '%H:%M%p', '%H:%M:%S%p']) AS TIME) \
-         ELSE CAST(strptime(x, ['%H:%M', '%H:%M:%S', '%H:%M:%S.%n']) AS TIME) END",
-    ),
-    (
-        "crono_read_any_timestamp(x, fields)",
-        "list_transform([regexp_extract(x, '(?is)^(.*?)T?(?:(\\d+:[\\d:.]+ *(?:[AP]M)?) *(?:Z|[+-]\\d\\d:\\d\\d)?)? *$', ['day', 'clock'])], \
-         lambda parts: CAST(crono_read_date(trim(regexp_replace(parts['day'], '[-/., ]+', ' ', 'g')), fields) AS DATE) \
-         + crono_read_clock(regexp_replace(replace(parts['clock'], ' ', ''), '(:\\d+:\\d+):(\\d{3})', '\\1.\\2')))[1]",
-    ),
-    (
-        "crono_read_timestamp(x)",
-        "CASE WHEN regexp_full_match(x, '[1-9]\\d{3}-\\d\\d-\\d\\d([ T]([01]\\d|2[0-3]):\\d\\d:\\d\\d(\\.\\d{1,7})?)?') \
-         THEN CAST(x AS TIMESTAMP) WHEN x IS NOT NULL THEN crono_read_any_timestamp(x, '%m %d %Y') END",
-    ),
-    (
-        "crono_offset(x)",
-        "coalesce(CAST(nullif(regexp_extract(x, ':[\\d.]+ *\\+?(-?\\d\\d:\\d\\d) *$', 1), '') AS INTERVAL), INTERVAL 0 HOUR)",
-    ),
-    (
-        "crono_is_date(x)",
-        "CAST(coalesce(list_transform([x], lambda tried: trim(tried) <> '' AND NOT regexp_matches(tried, ':\\d+\\.\\d{4}') \
-         AND year(TRY(crono_read_timestamp(tried))) BETWEEN 1753 AND 9999)[1], false) AS INTEGER)",
+        "crono_zoned_instant(x, zone)",
+        "list_transform([x], lambda l: list_transform([[crono_zone_shift(l - INTERVAL 1 DAY, zone), crono_zone_shift(l + INTERVAL 1 DAY, zone)]], \
+         lambda shifts: timezone('UTC', l - to_microseconds(CASE WHEN crono_zone_shift(l - to_microseconds(shifts[1]), zone) <> shifts[1] \
+         AND crono_zone_shift(l - to_microseconds(shifts[2]), zone) = shifts[2] THEN shifts[2] ELSE shifts[1] END)))[1])[1]",
     ),
 ];
+
+/// Returns the macros that read dates from text.
+pub fn readers() -> Vec<(String, String)> {
+    let number = |field: usize| format!("CAST(f[{field}] AS INTEGER)");
+    let assembling = format!(
+        "list_transform([string_split(CASE WHEN regexp_matches(fields, '{FIELDS}') THEN fields[2:] END, '|')], lambda f: \
+         CASE WHEN f IS NULL THEN error('Conversion failed: ''' || x || ''' is not a date or a time') \
+         ELSE crono_in_years(make_date({}, coalesce(TRY_CAST(f[2] AS INTEGER), instr('{MONTHS}', left(f[2], 3)) // 4 + 1), {}), 1, 9999) \
+         + crono_time({}, {}, {}, CAST(rpad(f[7], 6, '0') AS INTEGER) + {} * 1000, 6) \
+         - to_minutes(CAST(in_utc AS INTEGER) * ({} * 60 + {})) END)[1]",
+        number(1),
+        number(3),
+        hour_of_day(&number(4), "f[9]"),
+        number(5),
+        number(6),
+        number(8),
+        number(10),
+        number(11),
+    );
+    let reader = |reading: Reading| {
+        let plain = reading.plain_time().map(|time| {
+            format!(r"WHEN regexp_full_match(x, '[1-9]\d{{3}}-\d\d-\d\d{time}') THEN CAST(left(x, 26) AS TIMESTAMP) ")
+        });
+        let body = format!(
+            r"CASE {}WHEN regexp_full_match(x, '[1-9]\d{{7}}') THEN strptime(x, '%Y%m%d') WHEN x IS NOT NULL THEN list_transform([{}], lambda found: crono_assembled(found, x, in_utc))[1] END",
+            plain.unwrap_or_default(),
+            fields(reading, "upper(x)"),
+        );
+        (format!("{}(x, in_utc)", reading.helper()), body)
+    };
+    let is_date = format!(
+        "CAST(coalesce(list_transform([x], lambda tried: trim(tried) <> '' \
+         AND year(TRY({})) BETWEEN 1753 AND 9999)[1], false) AS INTEGER)",
+        format_args!("{}(tried, false)", Reading::of(SqlType::DateTime, 0).helper().replace("crono_", "crono_try_"))
+    );
+    let first = ("crono_assembled(fields, x, in_utc)".to_owned(), assembling);
+    let readers = Reading::all().into_iter().map(reader);
+    [first].into_iter().chain(readers).chain([("crono_is_date(x)".to_owned(), is_date)]).collect()
+}

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{dates, numbers, text};
+use super::STRICT;
 
 /// A macro's body, with the macros that it calls written out.
 struct Body {
@@ -17,7 +17,7 @@ type Bodies = HashMap<&'static str, Body>;
 
 static BODIES: LazyLock<Bodies> = LazyLock::new(|| {
     let mut bodies = Bodies::new();
-    for (signature, body) in [numbers::MACROS, dates::MACROS, text::MACROS].concat() {
+    for (signature, body) in STRICT.iter() {
         let mut words = signature.split(['(', ',', ' ', ')']).filter(|word| !word.is_empty());
         let name = words.next().unwrap_or_default();
         let bytes = measure(body, &bodies, None).whole;

@@ -28,6 +28,16 @@ pub const MACROS: &[(&str, &str)] = &[
         "crono_quote(x, opening, closing)",
         "CASE WHEN length(x) <= 128 THEN opening || replace(x, closing, closing || closing) || closing END",
     ),
+    // `sharp` is the pattern that stands for `ss`.
+    (
+        "crono_replace_any_case(x, part, other, sharp)",
+        "CASE WHEN part = '' THEN x || left(other, 0) ELSE regexp_replace(x, CASE WHEN sharp = 'ss' THEN regexp_escape(part) \
+         ELSE replace(replace(regexp_escape(lower(part)), chr(223), 'ss'), 'ss', sharp) END, replace(other, '\\', '\\\\'), 'gi') END",
+    ),
+    (
+        "crono_xml_text(x)",
+        "regexp_replace(replace(replace(replace(replace(x, '&', '&amp;'), '<', '&lt;'), '>', '&gt;'), chr(13), '&#x0D;'), '^( *) $', '\\1&#x20;')",
+    ),
     ("crono_find(part, x)", "instr(x, part) * sign(length(part))"),
     (
         "crono_find_from(part, x, start)",

@@ -1,14 +1,16 @@
 //! Conversions to dates and times. They go through a plain timestamp, in which rounding is simple.
 
 use super::{Conversion, cast};
+use crate::dialect::common::date_text::last_instant;
 use crate::dialect::writer::Fragment;
+use crate::functions::date_text::Reading;
 use crate::model::{Family, SqlType};
 
 impl Conversion {
     pub(super) fn moment(self, value: &Fragment) -> String {
         let Self { from, to, .. } = self;
         let timestamp = match from {
-            _ if from.is_text() => self.read_timestamp(value, "mdy"),
+            _ if from.is_text() => self.read_timestamp(value, 0),
             SqlType::DateTime | SqlType::SmallDateTime | SqlType::DateTime2(_) => value.operand(),
             SqlType::Date => format!("CAST({value} AS timestamp)"),
             SqlType::Time(_) => format!("(DATE '1900-01-01' + {})", value.operand()),
@@ -23,10 +25,25 @@ impl Conversion {
         if from.family() == Family::Time && to.holds(from) { value.operand() } else { self.rounded(timestamp) }
     }
 
-    /// `fields` is the order of the year, the month and the day, where the text leaves a doubt.
-    pub(super) fn read_timestamp(self, text: &Fragment, fields: &str) -> String {
-        let reading = if matches!(self.to, SqlType::DateTimeOffset(_)) { "instant" } else { "timestamp" };
-        format!("pg_temp.crono_read_{reading}({text}, '{fields}', {})", self.tries)
+    pub(super) fn read_timestamp(self, text: &Fragment, style: u8) -> String {
+        let (to, has_offset) = (self.to, matches!(self.to, SqlType::DateTimeOffset(_)));
+        let mut instant = format!("pg_temp.{}({text}, {has_offset}, {})", Reading::of(to, style).helper(), self.tries);
+        if has_offset {
+            instant = self.in_range(instant, "TIMESTAMP '0001-01-01'", last_instant("9999-12-31", 6));
+        }
+        let (SqlType::Time(digits @ ..=6) | SqlType::DateTime2(digits @ ..=6) | SqlType::DateTimeOffset(digits @ ..=6)) =
+            to
+        else {
+            return instant;
+        };
+        let day = if to.family() == Family::Time { "1900-01-01" } else { "9999-12-31" };
+        if to.family() == Family::Time {
+            instant = format!("DATE '{day}' + CAST({instant} AS time)");
+        }
+        if digits == 6 {
+            instant = format!("{instant} + pg_temp.crono_seventh_digit({text})");
+        }
+        format!("pg_temp.crono_at_most({instant}, {})", last_instant(day, digits))
     }
 
     pub fn rounded(self, timestamp: String) -> String {

@@ -1,7 +1,7 @@
 //! `convert` with a style, and dates as text.
 
 use super::{Conversion, convert, padded};
-use crate::dialect::common::styles::with_offset;
+use crate::dialect::common::styles::{finished, with_long_exponent};
 use crate::dialect::writer::Fragment;
 use crate::functions::{DateStyle, Layout, Style};
 use crate::model::{Length, SqlType};
@@ -17,7 +17,6 @@ const FIELDS: &[(&str, &str)] = &[
     ("%I", "HH12"),
     ("%M", "MI"),
     ("%S", "SS"),
-    ("%p", "AM"),
 ];
 
 impl Conversion {
@@ -25,13 +24,10 @@ impl Conversion {
         let Self { from, to, tries } = self;
         let value = padded(value, from);
         Fragment::atom(match &style.layout {
-            Layout::Date(layout) if from.is_text() => {
-                let fields = match layout.date.get(..2) {
-                    Some("%d") => "dmy",
-                    Some("%y") => "ymd",
-                    _ => "mdy",
-                };
-                self.rounded(self.read_timestamp(&value, fields))
+            Layout::Date(_) if from.is_text() => self.rounded(self.read_timestamp(&value, style.number)),
+            Layout::Scientific { digits } => {
+                let pattern = format!("9.{}EEEE", "9".repeat(usize::from(digits - 1)));
+                self.sized_text(with_long_exponent(&format!("ltrim(to_char(CAST({value} AS float8), '{pattern}'))")))
             }
             Layout::Date(layout) => self.sized_text(self.moment_text(&value, layout, style.number)),
             Layout::Money { has_commas, decimals } => {
@@ -66,19 +62,14 @@ impl Conversion {
     fn moment_text(self, value: &Fragment, layout: &DateStyle, number: u8) -> String {
         let from = self.from;
         let instant = convert(value.clone(), from, SqlType::DateTime2(7));
-        let (DateStyle { date, between, time, fraction }, digits) = layout.for_type(from);
+        let (DateStyle { date, between, time, fraction, half }, digits) = layout.for_type(from);
         let mut format = format!("{date}{}{time}", between.replace('T', "\"T\""));
         format = FIELDS.iter().fold(format, |format, (field, name)| format.replace(field, name));
         if let Some(mark) = fraction {
             let seventh = if digits > 6 { "\"0\"" } else { "" };
             format += &format!("{mark}FF{}{seventh}", digits.min(6));
         }
-        let mut text = format!("to_char({instant}, '{format}')");
-        match number {
-            0 | 100 => text = format!("regexp_replace(regexp_replace({text}, ' 0(?=[0-9][ :])', '  ', 'g'), '^0', '')"),
-            126 | 127 => text = format!("regexp_replace({text}, '[.]0+$', '')"),
-            _ => {}
-        }
-        with_offset(text, from, number, !time.is_empty())
+        format += &half.replace("%p", "AM");
+        finished(format!("to_char({instant}, '{format}')"), from, number, !time.is_empty())
     }
 }

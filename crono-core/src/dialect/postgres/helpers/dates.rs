@@ -1,6 +1,9 @@
 //! Helpers for dates and times. None depends on `DateStyle`, the time zone or the locale.
 
-use super::{Helper, deferred, expression, procedure};
+use super::{DEFERRED, EXPRESSION, Helper, deferred, expression, procedure};
+use crate::dialect::common::date_text::{fields, hour_of_day};
+use crate::functions::date_text::{FIELDS, MONTHS, Reading};
+use crate::model::SqlType;
 
 pub const HELPERS: &[Helper] = &[
     // `datetime` counts in steps of 1/300 of a second, and shows them as .000, .003 and .007.
@@ -32,74 +35,94 @@ pub const HELPERS: &[Helper] = &[
         + CAST(crono_in_range(fraction, 0, CAST(10 ^ digits AS integer) - 1, false) AS bigint) * 1000000
         / CAST(10 ^ digits AS integer) * INTERVAL '1 microsecond'",
     ),
-    // `fields` orders numbers, unless a long year leads. Years of two digits run from 1950 to 2049.
     procedure(
-        "crono_read_date(x text, fields text) RETURNS date",
-        r#"DECLARE
-            words text COLLATE "C" := btrim(regexp_replace(lower(x COLLATE "C"), '[-/., ]+', ' ', 'g'));
-            named text := substring(words, '[a-z]+');
-            parts text[];
-            y integer; m integer; d integer;
-        BEGIN
-            IF words = '' THEN RETURN DATE '1900-01-01'; END IF;
-            IF named IS NOT NULL THEN
-                m := (SELECT n FROM generate_series(1, 12) AS n WHERE named IN (
-                    to_char(make_date(2000, n, 1), 'mon'), to_char(make_date(2000, n, 1), 'FMmonth')));
-                words := btrim(regexp_replace(words, ' ?[a-z]+ ?', ' '));
-                IF words ~ '^[0-9]{4}$' THEN words := words || ' 1'; END IF;
-                words := replace(words, ' ', ' ' || m || ' ');
-                fields := 'dmy';
-            ELSIF words ~ '^[0-9]{6}([0-9]{2})?$' THEN
-                words := regexp_replace(words, '(..)(..)$', ' \1 \2');
-                fields := 'ymd';
-            ELSIF words ~ '^[0-9]{4}$' THEN
-                words := words || ' 1 1';
-            END IF;
-            IF words IS NULL OR words !~ '^[0-9]{1,4} [0-9]{1,2} [0-9]{1,4}$' THEN RETURN NULL; END IF;
-            IF words ~ '^[0-9]{4}' THEN fields := 'ymd'; END IF;
-            parts := string_to_array(words, ' ');
-            y := parts[strpos(fields, 'y')]; m := parts[strpos(fields, 'm')]; d := parts[strpos(fields, 'd')];
-            IF length(parts[strpos(fields, 'y')]) <= 2 THEN y := 1950 + (y + 50) % 100; END IF;
-            IF y = 0 OR m NOT BETWEEN 1 AND 12 THEN RETURN NULL; END IF;
-            RETURN CASE WHEN date_part('month', make_date(y, m, 1) + (d - 1)) = m AND d <= 31 THEN make_date(y, m, d) END;
-        END"#,
+        "crono_at_most(x timestamp, latest timestamp) RETURNS timestamp",
+        "BEGIN RETURN least(x, latest); END",
     ),
-    // After a colon, a fraction counts thousandths.
+    expression(
+        "crono_seventh_digit(x text) RETURNS interval",
+        r#"SELECT CAST(x COLLATE "C" ~ '[.][0-9]{6}[5-9]' AS integer) * INTERVAL '1 microsecond'"#,
+    ),
+    // Windows' rules for earlier years differ from the engine's in most zones.
     deferred(
-        "crono_read_any_timestamp(x text, fields text, tries boolean) RETURNS timestamp",
-        r#"DECLARE
-            pattern text := '(?:^| |(?<=[0-9])T)([0-9]{1,2}):([0-5]?[0-9])(?::([0-5]?[0-9])(?:[.]([0-9]{1,9})|:([0-9]{1,3}))?)?'
-                || ' *([AP]M)? *(?:Z|[+-](?:0[0-9]|1[0-4]):[0-5][0-9])? *$';
-            clock text[] := regexp_match(x COLLATE "C", pattern, 'i');
-            hours integer := coalesce(clock[1], '0');
-            result timestamp := crono_read_date(regexp_replace(x COLLATE "C", pattern, '', 'i'), fields);
+        "crono_local_time(x timestamptz, zone text) RETURNS timestamp",
+        "BEGIN
+            IF x < TIMESTAMPTZ '1996-01-01 00:00+00' AND zone NOT LIKE 'Etc/%' THEN
+                PERFORM crono_fail('A time before 1996 cannot be moved to the time zone ' || zone, false);
+            END IF;
+            RETURN timezone(zone, x);
+        END",
+    ),
+    expression(
+        "crono_zone_shift(x timestamp, zone text) RETURNS interval",
+        "SELECT crono_local_time(timezone('UTC', x), zone) - x",
+    ),
+    // A time that the clocks skip or repeat has the offset from before their change.
+    deferred(
+        "crono_zoned_instant(x timestamp, zone text) RETURNS timestamptz",
+        "DECLARE
+            earlier interval := crono_zone_shift(x - INTERVAL '1 day', zone);
+            later interval := crono_zone_shift(x + INTERVAL '1 day', zone);
         BEGIN
-            hours := CASE upper(clock[6] COLLATE "C") WHEN 'AM' THEN CASE WHEN hours <= 12 THEN hours % 12 END
-                WHEN 'PM' THEN CASE WHEN hours < 12 THEN hours + 12 ELSE hours END ELSE hours END;
-            IF result IS NOT NULL AND hours < 24 THEN
-                RETURN result + CAST(concat(hours, ':', coalesce(clock[2], '0'), ':', coalesce(clock[3], '0'), '.',
-                    coalesce(left(clock[4], 6), lpad(clock[5], 3, '0'), '0')) AS time);
+            RETURN timezone('UTC', x - CASE WHEN crono_zone_shift(x - earlier, zone) <> earlier
+                AND crono_zone_shift(x - later, zone) = later THEN later ELSE earlier END);
+        END",
+    ),
+];
+
+/// Returns the helpers that read dates from text.
+pub fn readers() -> Vec<Helper> {
+    let assembling = format!(
+        r#"DECLARE
+            f text[] := string_to_array(substr(fields, 2), '|');
+            y integer; m integer; d integer; h integer;
+        BEGIN
+            IF fields COLLATE "C" ~ '{FIELDS}' THEN
+                y := f[1]; d := f[3]; h := f[4]; h := {};
+                m := CASE WHEN f[2] COLLATE "C" < 'A' THEN CAST(f[2] AS integer) ELSE strpos('{MONTHS}', left(f[2], 3)) / 4 + 1 END;
+                IF y > 0 AND m BETWEEN 1 AND 12 AND d <= 31 AND h < 24 AND greatest(CAST(f[5] AS integer), CAST(f[6] AS integer)) < 60 THEN
+                    IF date_part('month', make_date(y, m, 1) + (d - 1)) = m THEN
+                        RETURN make_date(y, m, d) + make_time(h, CAST(f[5] AS integer), CAST(f[6] AS integer))
+                            + (CAST(rpad(f[7], 6, '0') AS integer) + CAST(f[8] AS integer) * 1000) * INTERVAL '1 microsecond'
+                            - CAST(in_utc AS integer) * (CAST(f[10] AS integer) * 60 + CAST(f[11] AS integer)) * INTERVAL '1 minute';
+                    END IF;
+                END IF;
             END IF;
             PERFORM crono_fail('Conversion failed: ''' || x || ''' is not a date or a time', tries);
             RETURN NULL;
         END"#,
-    ),
+        hour_of_day("h", "f[9]"),
+    );
     // The quick way takes only days that every year has, so that its cast cannot fail.
-    expression(
-        "crono_read_timestamp(x text, fields text, tries boolean) RETURNS timestamp",
-        r#"SELECT CASE WHEN x COLLATE "C" ~ ('^(?=[0-9]{8}$|....-..-)[1-9][0-9]{3}-?'
-            '((0[1-9]|1[0-2])-?(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-?(29|30)|(0[13578]|1[02])-?31)'
-            '([ T]([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]([.][0-9]{1,6})?)?$')
-        THEN CAST(x AS timestamp) ELSE crono_read_any_timestamp(x, fields, tries) END"#,
-    ),
-    expression(
-        "crono_read_instant(x text, fields text, tries boolean) RETURNS timestamp",
-        r#"SELECT crono_read_timestamp(x, fields, tries)
-        - CAST(coalesce(substring(x COLLATE "C", ':[0-9.]+ *(?:[AaPp][Mm])? *([+-][0-9]{2}:[0-5][0-9]) *$'), '0') AS interval)"#,
-    ),
-    expression(
-        "crono_is_date(x text) RETURNS integer",
-        r#"SELECT CAST(coalesce(x COLLATE "C" !~ '^ *$|:[0-9]+[.][0-9]{4}'
-        AND crono_read_timestamp(x, 'mdy', true) >= TIMESTAMP '1753-01-01', false) AS integer)"#,
-    ),
-];
+    let day = |between: &str| {
+        format!(
+            "[1-9][0-9]{{3}}{between}((0[1-9]|1[0-2]){between}(0[1-9]|1[0-9]|2[0-8])\
+             |(0[13-9]|1[0-2]){between}(29|30)|(0[13578]|1[02]){between}31)"
+        )
+    };
+    let reader = |reading: Reading| {
+        let plain = reading.plain_time().map(|time| format!("|{}{time}", day("-"))).unwrap_or_default();
+        let body = format!(
+            r#"BEGIN
+            IF x COLLATE "C" ~ '^({}{plain})$' THEN RETURN CAST(left(x, 26) AS timestamp); END IF;
+            RETURN crono_assembled({}, x, in_utc, tries);
+        END"#,
+            day(""),
+            fields(reading, r#"upper(x COLLATE "C")"#),
+        );
+        Helper::generated(
+            DEFERRED,
+            format!("{}(x text, in_utc boolean, tries boolean) RETURNS timestamp", reading.helper()),
+            body,
+        )
+    };
+    let is_date = format!(
+        "SELECT CAST(coalesce(octet_length(btrim(x)) > 0 AND {}(x, false, true) >= TIMESTAMP '1753-01-01', false) AS integer)",
+        Reading::of(SqlType::DateTime, 0).helper()
+    );
+    let heading = "crono_assembled(fields text, x text, in_utc boolean, tries boolean) RETURNS timestamp";
+    let mut helpers = vec![Helper::generated(DEFERRED, heading.to_owned(), assembling)];
+    helpers.extend(Reading::all().into_iter().map(reader));
+    helpers.push(Helper::generated(EXPRESSION, "crono_is_date(x text) RETURNS integer".to_owned(), is_date));
+    helpers
+}

@@ -1,6 +1,6 @@
 //! Helpers for numbers.
 
-use super::{Helper, expression};
+use super::{Helper, expression, procedure};
 
 pub const HELPERS: &[Helper] = &[
     // PostgreSQL's own cast keeps only 15 digits of a float.
@@ -25,7 +25,7 @@ pub const HELPERS: &[Helper] = &[
     ),
     expression(
         "crono_read_integer(x text, tries boolean) RETURNS numeric",
-        r#"SELECT CASE WHEN x COLLATE "C" ~ '^ *[+-]?[0-9]+ *$' AND octet_length(x) <= 8000 THEN CAST(x AS numeric)
+        r#"SELECT CASE WHEN x COLLATE "C" ~ '^ *[+-]? *[0-9]+ *$' AND octet_length(x) <= 8000 THEN CAST(translate(x, ' ', '') AS numeric)
         WHEN x COLLATE "C" ~ '^ *[+-]? *$' THEN 0
         WHEN crono_fail('Conversion failed: ''' || x || ''' is not a whole number', tries) THEN NULL END"#,
     ),
@@ -43,8 +43,8 @@ pub const HELPERS: &[Helper] = &[
     ),
     expression(
         "crono_read_money(x text, tries boolean) RETURNS numeric",
-        r#"SELECT CASE WHEN x COLLATE "C" ~ '^[ $,]*[+-]?[ $,]*$' THEN 0
-        ELSE crono_read_decimal(translate(x, '$,', ''), tries) END"#,
+        r#"SELECT crono_read_decimal(regexp_replace(regexp_replace(x COLLATE "C", '[$, \u00a2-\u00a5\u20a0-\u20c0]', '', 'g'),
+        '^[+-]?[.]?$', '0'), tries)"#,
     ),
     expression(
         "crono_read_float(x text, tries boolean) RETURNS numeric",
@@ -55,22 +55,37 @@ pub const HELPERS: &[Helper] = &[
     ),
     expression(
         "crono_is_number(x text) RETURNS integer",
-        r#"SELECT CAST(coalesce(btrim(x) COLLATE "C" <> '' AND regexp_replace(x COLLATE "C", '[\u00a2-\u00a5\u20a0-\u20c0]', '$')
-        ~ '^( *([+-]?[$]?|[$][+-]) *[0-9,]*([.][0-9,]*)? *| *[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)[eEdD][+-]?[0-9]{1,2} *|[\t-\r])$',
+        r#"SELECT CAST(coalesce(btrim(x) COLLATE "C" <> '' AND (regexp_replace(x COLLATE "C", '[\\\u00a2-\u00a5\u20a0-\u20c0]', '$')
+        ~ '^[ \t-\r]*([+-]? *[$]?|[$] *[+-]) *[0-9,]*([.][0-9,]*)?[ \t-\r]*$' OR abs(crono_read_float(x, true)) <= 1.7976931348623158e308),
         false) AS integer)"#,
     ),
-    // Six digits, and an exponent of three if they are not enough.
+    // SQL Server shows six digits, which it rounds from fifteen. An exponent has three.
     expression(
         "crono_float_text(x float8) RETURNS text",
         r#"SELECT CASE WHEN x = 0 OR abs(x) >= 0.00009999995 AND abs(x) < 999999.5
-        THEN CAST(trim_scale(CAST(to_char(x, '9.99999EEEE') AS numeric)) AS text)
-        ELSE replace(regexp_replace(regexp_replace(ltrim(to_char(crono_finite(x), '9.99999EEEE')), '[.]?0*e', 'e'), '([+-])(..)$', '\1#\2'), '#', '0') END"#,
+        THEN CAST(trim_scale(CAST(to_char(CAST(x AS numeric), '9.99999EEEE') AS numeric)) AS text)
+        ELSE replace(regexp_replace(regexp_replace(ltrim(to_char(CAST(crono_finite(x) AS numeric), '9.99999EEEE')), '[.]?0*e', 'e'), '([+-])(..)$', '\1#\2'), '#', '0') END"#,
     ),
     // `str` gives up decimals before it gives stars.
-    expression(
+    procedure(
         "crono_str(x numeric, size integer, decimals integer) RETURNS text",
-        "SELECT CASE WHEN size < 1 OR size > 8000 OR decimals < 0 OR decimals IS NULL THEN NULL
-        WHEN length(CAST(round(x) AS text)) > size THEN repeat('*', size)
-        ELSE lpad(CAST(round(x, greatest(least(decimals, 16, size - length(CAST(round(x) AS text)) - 1), 0)) AS text), size) END",
+        "DECLARE
+            sign text := CASE WHEN x < 0 THEN '-' ELSE '' END;
+            shown text := sign || round(abs(x), greatest(least(decimals, 16, size - length(sign || trunc(abs(x))) - 1), 0));
+        BEGIN
+            RETURN CASE WHEN size < 1 OR size > 8000 OR decimals < 0 THEN NULL
+                WHEN length(shown) > size THEN repeat('*', size) ELSE lpad(shown, size) END;
+        END",
+    ),
+    // `x` is the text of a number with no sign.
+    procedure(
+        "crono_laid_out(x text, whole integer, decimals integer, separator text) RETURNS text",
+        r#"DECLARE
+            before text := ltrim(split_part(x COLLATE "C", '.', 1), '0');
+            after text := rtrim(split_part(x COLLATE "C", '.', 2), '0');
+        BEGIN
+            RETURN regexp_replace((repeat('0', whole - length(before)) || before) COLLATE "C", '([0-9])(?=([0-9]{3})+$)', '\1' || separator, 'g')
+                || rtrim('.' || after || repeat('0', decimals - length(after)), '.');
+        END"#,
     ),
 ];

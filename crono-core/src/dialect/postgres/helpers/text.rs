@@ -61,6 +61,27 @@ pub const HELPERS: &[Helper] = &[
         "crono_replace(x text, part text, other text) RETURNS text",
         r#"SELECT replace(x COLLATE "C", part, other)"#,
     ),
+    // `sharp` is the pattern that stands for `ss`.
+    procedure(
+        "crono_replace_any_case(x text, part text, other text, sharp text) RETURNS text",
+        r#"DECLARE
+            pattern text COLLATE "C" := regexp_replace(crono_lower(part) COLLATE "C", '([!-/:-@[-`{-~])', '\\\1', 'g');
+        BEGIN
+            IF pattern = '' THEN RETURN x; END IF;
+            IF sharp <> 'ss' THEN pattern := replace(replace(pattern, chr(223), 'ss'), 'ss', sharp); END IF;
+            RETURN regexp_replace(x COLLATE "und-x-icu", pattern, replace(other COLLATE "C", '\', '\\') COLLATE "und-x-icu", 'gi');
+        END"#,
+    ),
+    // PostgreSQL finds no piece in empty text, and SQL Server finds one.
+    expression(
+        "crono_split(x text, separator text) RETURNS text[]",
+        r#"SELECT CASE WHEN octet_length(x) = 0 THEN ARRAY[''] WHEN separator IS NOT NULL THEN string_to_array(x COLLATE "C", separator) END"#,
+    ),
+    expression(
+        "crono_xml_text(x text) RETURNS text",
+        r#"SELECT regexp_replace(replace(replace(replace(replace(x COLLATE "C", '&', '&amp;'), '<', '&lt;'), '>', '&gt;'),
+        chr(13), '&#x0D;'), '^( *) $', '\1&#x20;')"#,
+    ),
     expression(
         "crono_translate(x text, characters text, others text) RETURNS text",
         "SELECT CASE WHEN length(characters) = length(others) THEN translate(x, characters, others)

@@ -1,6 +1,6 @@
 //! The statements that compare a run's events with the remembered ones, and add them to those.
 
-use super::{deletions, sequence, slot_names};
+use super::{deletions, sequence};
 use crate::dialect::writer::Writer;
 use crate::dialect::writer::diff::Work;
 use crate::model::{Column, Memory, Name};
@@ -113,7 +113,7 @@ impl Writer {
                 (self.qualified("s", &plan.table.column_of_event(cursor)), dialect.quote(&Memory::greatest(cursor)));
             let place = format!(
                 "ROW_NUMBER() OVER (PARTITION BY {} ORDER BY {read} DESC)",
-                self.of_alias("s", &slot_names(plan))
+                dialect.identities("s.", &plan.table.slot())
             );
             let numbered =
                 format!("(SELECT s.*, {place} AS crono_place FROM {} AS s WHERE {read} IS NOT NULL)", work.staged);

@@ -19,6 +19,8 @@ struct Translation<'a> {
     need: &'a Need,
     source: Engine,
     warehouse: Engine,
+    /// Whether the warehouse takes texts for equal that its engine does not.
+    folds_text: bool,
     /// The variables that have no value yet when the table is copied.
     unknown: Vec<Name>,
     constants: Vec<Constant>,
@@ -33,6 +35,7 @@ impl Writer {
             .filter(|it| it.origin == Origin::Assigned || need.is_early && it.origin == Origin::Declared);
         let mut translation = Translation {
             need,
+            folds_text: self.collation.is_some(),
             source: need.imported.provider.engine()?,
             warehouse: self.syntax.engine(),
             unknown: declared.map(|variable| variable.name.clone()).collect(),
@@ -124,7 +127,7 @@ impl Translation<'_> {
     fn text_collation(&self, column: &Value, constant: &Value, is_padded: bool) -> Option<Option<Name>> {
         let ValueKind::Column(reference) = &column.kind else { return None };
         match (self.warehouse, self.source) {
-            _ if constant.collation().is_some() => None,
+            _ if constant.collation().is_some() || self.folds_text => None,
             (Engine::SqlServer, Engine::SqlServer) => Some(Some(reference.name.clone())),
             (Engine::SqlServer, Engine::DuckDb | Engine::Postgres) => None,
             // These warehouses take only identical texts for equal, as every collation does too.

@@ -1,7 +1,7 @@
 //! What differs between engines in queries.
 
 use crate::model::{Name, SqlType};
-use crate::typed::Hint;
+use crate::typed::{Hint, TableCall};
 
 /// A named query that reads itself. Its name and its members are SQL already.
 pub struct Recursion<'a> {
@@ -26,6 +26,11 @@ pub trait QuerySyntax {
 
     /// A join to a source that uses the columns of those before it.
     fn apply(&self, source: &str, is_outer: bool) -> String;
+
+    /// Returns the rows of a call, as they stand in `FROM` before an alias.
+    fn table_call(&self, call: &TableCall, arguments: &[String]) -> String;
+
+    fn has_for_xml(&self) -> bool;
 
     /// What follows a table's alias.
     fn table_hints(&self, hints: &[Hint]) -> String;

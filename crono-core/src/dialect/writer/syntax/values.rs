@@ -14,8 +14,6 @@ pub struct Like<'a> {
     pub negated: bool,
     /// Otherwise the value's trailing spaces need no match.
     pub is_unicode: bool,
-    /// This is the collation that a `COLLATE` on either side names.
-    pub collation: Option<Name>,
 }
 
 pub trait ValueSyntax {
@@ -55,6 +53,7 @@ pub trait ValueSyntax {
     /// SQL that Crono has not checked, held to the type that is declared for it.
     fn foreign(&self, sql: &str, ty: SqlType) -> String;
 
+    /// An engine that lacks the collation has the text folded where it is compared, and needs nothing here.
     fn collate(&self, value: Fragment, collation: &Name) -> Fragment;
 
     fn like(&self, like: &Like) -> String;

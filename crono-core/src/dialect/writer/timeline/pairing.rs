@@ -10,7 +10,8 @@ impl Writer {
     /// An old version goes on as the first new one that has its values and shares an event with it. If several would go on as
     /// the same one, the earliest does.
     pub(super) fn pair_versions(&self, parts: &Parts) -> String {
-        let (work, key) = (parts.work, self.of_alias("s", &parts.key));
+        let (work, key) = (parts.work, self.by_key("s.", parts));
+        let spelled = self.dialect.spellings("s", &work.plan.table.key);
         let same_slot = self.dialect.same_key(&work.plan.table.slot());
         let events = format!(
             "SELECT s.*, MAX(t.crono_time) OVER (PARTITION BY {key} ORDER BY s.crono_time ROWS UNBOUNDED PRECEDING) AS crono_start\n\
@@ -20,7 +21,7 @@ impl Writer {
             all_of(&same_slot),
         );
         let shared = format!(
-            "SELECT {key}, s.crono_old_start, MIN(s.crono_start) AS crono_start\nFROM {} AS s\nJOIN {} AS t ON {}\nWHERE {}\nGROUP BY {key}, s.crono_old_start",
+            "SELECT {spelled}, s.crono_old_start, MIN(s.crono_start) AS crono_start\nFROM {} AS s\nJOIN {} AS t ON {}\nWHERE {}\nGROUP BY {key}, s.crono_old_start",
             enclosed(&events),
             parts.target,
             all_of(&parts.starts_at("s.crono_old_start")),
@@ -31,7 +32,7 @@ impl Writer {
             ]),
         );
         let pairs = format!(
-            "SELECT {key}, s.crono_start AS crono_time, MIN(s.crono_old_start) AS crono_old_start\nFROM {} AS s\nGROUP BY {key}, s.crono_start",
+            "SELECT {spelled}, s.crono_start AS crono_time, MIN(s.crono_old_start) AS crono_old_start\nFROM {} AS s\nGROUP BY {key}, s.crono_start",
             enclosed(&shared)
         );
         let settings = ["crono_old_start = s.crono_old_start", "crono_edit = NULL"].map(str::to_owned);
@@ -103,8 +104,10 @@ impl Writer {
                 all_of(&dialect.same_key_of(["v", "s"], &slot)),
             ) + &self.syntax.index_work_table(&work.diff, &parts.key),
             format!(
-                "{insert}\nSELECT DISTINCT {changed}, {key}\nFROM {} AS s\nWHERE s.crono_edit IS NOT NULL AND NOT {is_listed};",
-                work.versions
+                "{insert}\nSELECT {changed}, {}\nFROM {} AS s\nWHERE s.crono_edit IS NOT NULL AND NOT {is_listed}\nGROUP BY {};",
+                dialect.spellings("s", &plan.table.key),
+                work.versions,
+                self.by_key("s.", parts)
             ),
         ];
         batches.extend(self.differs(plan, &parts.timeline.overwritten).map(|differs| {

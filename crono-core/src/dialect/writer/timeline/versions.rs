@@ -13,7 +13,7 @@ impl Writer {
         let inserted = self.qualified("t", &table.audit.as_ref()?.inserted);
         let latest = format!(
             "SELECT s.*, ROW_NUMBER() OVER (PARTITION BY {} ORDER BY s.crono_time DESC) AS crono_place FROM {} AS s",
-            self.of_alias("s", &parts.key),
+            self.by_key("s.", parts),
             work.source
         );
         let conditions = [
@@ -35,8 +35,9 @@ impl Writer {
     pub(super) fn overlapping_keys(&self, parts: &Parts) -> String {
         let (Parts { work, target, from, to, has_held, .. }, key) = (parts, self.of_alias("t", &parts.key));
         let versions = format!(
-            "SELECT {key}, t.{to} AS crono_end, LEAD(t.{from}) OVER (PARTITION BY {key} ORDER BY t.{from}) AS crono_next\n\
+            "SELECT {key}, t.{to} AS crono_end, LEAD(t.{from}) OVER (PARTITION BY {} ORDER BY t.{from}) AS crono_next\n\
              FROM {target} AS t\nWHERE {has_held}\n    AND {}",
+            self.by_key("t.", parts),
             self.dialect.has_key(&work.staged, &work.plan.table.key)
         );
         let filter = "\nWHERE t.crono_next < t.crono_end OR t.crono_next IS NOT NULL AND t.crono_end IS NULL";
@@ -45,7 +46,7 @@ impl Writer {
 
     pub(super) fn list_events(&self, parts: &Parts, memory: &str) -> String {
         let (work, columns) = (parts.work, &parts.work.plan.table.loaded_columns);
-        let by_key = format!("PARTITION BY {} ORDER BY", self.of_alias("s", &parts.key));
+        let by_key = format!("PARTITION BY {} ORDER BY", self.by_key("s.", parts));
         let items = [
             self.of_alias("s", columns),
             "s.crono_time, s.crono_deletes".to_owned(),
@@ -81,7 +82,7 @@ impl Writer {
         ];
         let versions = format!(
             "SELECT t.*, LAG(t.{from}) OVER (PARTITION BY {} ORDER BY t.{from}) AS crono_previous\nFROM {target} AS t\nWHERE {}",
-            self.of_alias("t", &parts.key),
+            self.by_key("t.", parts),
             all_of(&[parts.has_held.clone(), self.dialect.has_key(&work.source, &work.plan.table.key)]),
         );
         let starts = format!(
@@ -100,8 +101,7 @@ impl Writer {
         let value = |column: &Column| {
             self.qualified(if parts.timeline.overwritten.contains(column) { "o" } else { "s" }, &column.name)
         };
-        let next =
-            format!("LEAD(s.crono_time) OVER (PARTITION BY {} ORDER BY s.crono_time)", self.of_alias("s", &parts.key));
+        let next = format!("LEAD(s.crono_time) OVER (PARTITION BY {} ORDER BY s.crono_time)", self.by_key("s.", parts));
         let items = [
             wrapped(plan.columns.iter().map(value)),
             "s.crono_time, s.crono_deletes".to_owned(),

@@ -14,6 +14,16 @@ impl Writer {
         clauses: Option<&SetCall>,
         ty: SqlType,
     ) -> Fragment {
+        self.folded_call(function, arguments, ty).unwrap_or_else(|| self.written_call(function, arguments, clauses, ty))
+    }
+
+    pub(in crate::dialect::writer) fn written_call(
+        &mut self,
+        function: &Function,
+        arguments: &[Value],
+        clauses: Option<&SetCall>,
+        ty: SqlType,
+    ) -> Fragment {
         // The checker has refused every call for which a configured engine has no form.
         let Some(form) = function.form(self.syntax.engine(), arguments, ty) else {
             return Fragment::atom(format!("{}()", function.name));
@@ -60,7 +70,17 @@ impl Writer {
             "*" if arguments.is_empty() => "*".to_owned(),
             "*" => {
                 let distinct = if clauses.is_some_and(|call| call.distinct) { "DISTINCT " } else { "" };
-                let all = arguments.iter().enumerate().map(|(at, argument)| self.taken(argument, function.takes(at)));
+                let all = arguments.iter().enumerate().map(|(at, argument)| {
+                    match (self.folding(&[argument]), function.takes(at)) {
+                        (Some(folding), Takes::Sortable) => {
+                            self.dialect.in_order(&self.value(argument).operand(), folding)
+                        }
+                        (Some(_), _) if !distinct.is_empty() || function.name == "grouping" => {
+                            self.own_identity(argument)
+                        }
+                        (_, takes) => self.taken(argument, takes).to_string(),
+                    }
+                });
                 format!("{distinct}{}", listed(all))
             }
             _ => {
@@ -91,7 +111,7 @@ impl Writer {
     }
 
     fn over(&mut self, Window { partition, order, frame }: &Window) -> String {
-        let partition = (!partition.is_empty()).then(|| format!("PARTITION BY {}", self.values(partition)));
+        let partition = (!partition.is_empty()).then(|| format!("PARTITION BY {}", self.identities(partition)));
         let order = order.as_ref().map(|order| match order[..] {
             [] => self.syntax.any_order().to_owned(),
             _ => format!("ORDER BY {}", self.sort_keys(order)),
