@@ -103,7 +103,7 @@ impl Checker<'_> {
             None => self.by_formula("iif(a <= b, 1, -1)", &[("a", &start), ("b", &stop)], span)?,
         };
         let counting =
-            "CASE WHEN sign(b - a) * sign(s) >= 0 THEN cast((b - a - (b - a) % s) / s AS bigint) + 1 ELSE 0 END";
+            "isnull(CASE WHEN sign(b - a) * sign(s) >= 0 THEN cast((b - a - (b - a) % s) / s AS bigint) + 1 END, 0)";
         let count = self.by_formula(counting, &[("a", &start), ("b", &stop), ("s", &step)], span)?;
         let (source, mut columns) = self.called(
             TableFunction::Counting,

@@ -2,7 +2,7 @@
 
 use super::SQL_SERVER as SQL;
 use crate::dialect::{indented, lines};
-use crate::model::{Column, SqlType, listed};
+use crate::model::{Column, Length, SqlType, listed};
 use crate::typed::{JsonColumn, JsonPath, SystemPeriod, TableCall, TableFunction};
 
 pub fn table_call(TableCall { function, columns, .. }: &TableCall, arguments: &[String]) -> String {
@@ -60,5 +60,6 @@ fn open_json(document: &str, path: &JsonPath) -> String {
 }
 
 fn text(path: &JsonPath) -> String {
-    SQL.text(&path.in_t_sql(), SqlType::LONG_TEXT)
+    let path = path.in_t_sql();
+    SQL.text(&path, if path.is_ascii() { SqlType::VarChar(Length::Max) } else { SqlType::LONG_TEXT })
 }
