@@ -127,6 +127,16 @@ fn each_strategy_as_a_native_merge() {
     }
 }
 
+/// Babelfish has neither, so the T-SQL check is the only reader of this SQL.
+#[test]
+fn a_columnstore_filled_from_a_temporal_table() {
+    let load = "MERGE CLONE dwh.Credit(Sid) CLUSTERED COLUMNSTORE
+        SELECT #old.CustomerID, old.Credit, (SELECT count(*) FROM staging.Customer FOR SYSTEM_TIME ALL) Versions
+        FROM staging.Customer FOR SYSTEM_TIME AS OF @day old
+        WHERE old.CustomerID IN (SELECT CustomerID FROM staging.Customer FOR SYSTEM_TIME FROM '2026-01-01' TO @day)";
+    assert_snapshots("temporal", "", "day: NaiveDateTime", &[load]);
+}
+
 /// The example's loads have no snapshots, so that it can change freely, but their T-SQL is checked.
 #[test]
 fn the_example_pipeline_is_recorded() {

@@ -106,3 +106,19 @@ async fn a_default_has_the_type_of_its_heading() -> Result<(), Error> {
     assert_eq!(rows(warehouse, "Customer").await?, ["7|3|8", "100000|31|4"]);
     Ok(())
 }
+
+crono_merge! {
+    async fn spellings() {
+        MERGE CLONE dwh.Spelling SELECT #Name FROM staging.CountryRegion
+    }
+}
+
+#[tokio::test]
+#[cfg_attr(not(feature = "duckdb"), ignore = "needs the `duckdb` feature")]
+async fn a_test_meets_the_keys_that_would_collide_on_sql_server() -> Result<(), Error> {
+    let warehouse = &mut test_warehouse!().await?;
+    warehouse.execute("INSERT INTO staging.CountryRegion VALUES ('ES', 'Spain'), ('E2', 'SPAIN ')").await?;
+    assert!(matches!(spellings(warehouse).await, Err(Error::DuplicateKey { .. })));
+    assert!(warehouse.execute("INSERT INTO staging.CountryRegion VALUES ('es', 'Espagne')").await.is_err());
+    Ok(())
+}

@@ -314,3 +314,24 @@ fn a_switch_that_sets_the_watermark_aside_must_empty_the_table() {
         assert_quiet(&[&format!("{start} {}", text.replace("{}", rows))]);
     }
 }
+
+#[test]
+fn refilling_an_emptied_table_appends_nothing_again() {
+    assert_quiet(&["CREATE PROC p AS TRUNCATE TABLE d.Plain; INSERT INTO d.Plain SELECT Id, Amount FROM s.Sale;"]);
+}
+
+#[test]
+fn totals_and_percentiles_need_the_rows_that_a_watermark_hides() {
+    let last = "DECLARE @last date = (SELECT max(Day) FROM d.Totals)";
+    let load = |query: &str| format!("{last} MERGE UPSERT d.Totals {query}");
+    let totals = "SELECT #Day NULL, sum(Amount) Amount FROM s.Sale WHERE Day >= @last GROUP BY";
+    assert_quiet(&[&load(&format!("{totals} Day"))]);
+    for query in [
+        &format!("{totals} ROLLUP (Day)"),
+        &format!("{totals} GROUPING SETS ((Day), ())"),
+        "SELECT #Id, Day, percentile_disc(0.5) WITHIN GROUP (ORDER BY Amount) OVER () Middle FROM s.Sale WHERE Day >= @last",
+        "SELECT TOP 10 PERCENT #Id, Day FROM s.Sale WHERE Day >= @last ORDER BY Amount",
+    ] {
+        assert_refused(&[&load(query)], "watermark");
+    }
+}

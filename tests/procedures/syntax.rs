@@ -51,7 +51,6 @@ fn what_is_not_supported_names_the_way_out() {
         ("INSERT d.Plain (Id) «EXEC» s.Rows", "read the tables that the procedure reads"),
         ("SELECT Id INTO «d.Copy» FROM s.Sale", "write `MERGE CLONE table` or `INSERT OVERWRITE table`"),
         ("MERGE CLONE d.T SELECT #Id «INTO» d.Copy FROM s.Sale", "the load's verb names the table"),
-        ("INSERT d.Plain (Id) SELECT 1 FROM s.Code c CROSS APPLY «OPENJSON»(c.Label)", "a table-valued function"),
         ("CREATE PROC p @rows s.Rows «READONLY» AS DELETE d.Plain", "put its rows in a staging table"),
         ("CREATE PROC p @code «s.Code» AS DELETE d.Plain", "write its base type"),
         ("DECLARE @n int; UPDATE d.Plain SET «@n» = Id", "in a statement of its own"),
@@ -101,5 +100,16 @@ fn a_date_may_begin_with_its_month_if_no_other_day_can_be_meant() {
         ("UPDATE d.Mark SET Seen = «'3/4/2021'»", "with the year first"),
         ("UPDATE d.Mark SET Seen = «'17/12/2021'»", "with the year first"),
         ("UPDATE d.Mark SET Seen = «'1/1/21'»", "with the year first"),
+    ]);
+}
+
+#[test]
+fn a_query_after_a_select_with_no_from_is_not_lost_in_it() {
+    assert_errors(&[(
+        "CREATE PROC p @Id int = 1 AS INSERT d.Plain (Id) SELECT @Id «SELECT Id FROM s.Sale»",
+        "end the statement before it with `;`",
+    )]);
+    assert_quiet(&[
+        "CREATE PROC p AS DELETE d.Plain; INSERT d.Plain (Id) SELECT max(Total) SELECT sum(Amount) Total FROM s.Sale",
     ]);
 }

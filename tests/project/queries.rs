@@ -54,7 +54,6 @@ fn grouping() {
         ("SELECT Kind FROM s.Item GROUP BY «1»", "not its position"),
         ("SELECT 1 FROM s.Item GROUP BY «Notes»", "cannot be compared"),
         ("SELECT 1 FROM s.Item GROUP BY «(SELECT 1)»", "grouped by a subquery"),
-        ("SELECT 1 FROM s.Item GROUP BY «ROLLUP(Kind)»", "not supported"),
         ("SELECT Kind, count(*) N FROM s.Item WHERE «N» > 1", "`N` holds an aggregate, which cannot stand in `WHERE`"),
         ("SELECT Id FROM s.Item WHERE «count(*)» > 1", "`WHERE`"),
         ("SELECT «iif(Id IN (SELECT 1), 1, 0)», count(*) FROM s.Item", "stacked below"),
@@ -145,20 +144,12 @@ fn common_tables() {
 fn valid_sql_that_is_not_supported_says_so() {
     let texts = [
         "SELECT Id FROM s.Item «FOR XML» PATH",
-        "SELECT Id FROM s.Item «FOR SYSTEM_TIME» ALL",
         "SELECT Id FROM s.Item «TABLESAMPLE» (10 PERCENT)",
-        "SELECT Id FROM s.Item GROUP BY «GROUPING SETS» ((Id), ())",
-        "SELECT Id FROM s.Item GROUP BY Id «WITH ROLLUP»",
-        "SELECT Id FROM s.Item WHERE Id «> ALL (»SELECT 1)",
-        "SELECT getdate() «AT TIME ZONE» 'UTC'",
-        "SELECT Id FROM s.Item WHERE Id «IS DISTINCT FROM» Kind",
         "SELECT Id FROM s.Item ORDER BY Kind «NULLS LAST»",
         "SELECT Id FROM s.Item i INNER «HASH JOIN» s.Kind USING Kind",
         "SELECT «NEXT VALUE FOR» s.Numbers",
         "SELECT Id FROM s.Item WHERE «CONTAINS(»Name, 'a')",
         "SELECT * FROM «OPENQUERY(»Remote, 'SELECT 1')",
-        "SELECT * FROM «string_split»('a,b', ',')",
-        "SELECT * FROM s.Item CROSS APPLY s.«Parts»(Id) p",
         "SELECT * FROM «#work»",
         "SELECT * FROM «@rows»",
         "DECLARE @rows «TABLE» (Id int) SELECT 1",
@@ -171,7 +162,6 @@ fn valid_sql_that_is_not_supported_says_so() {
         "SELECT Id FROM s.Item; «UPDATE» s.Item SET Id = 1",
         "SELECT Id FROM s.Item WHERE Name «STARTS WITH» 'a'",
         "SELECT Id FROM s.Item «LIMIT 5»",
-        "SELECT TOP 5 «PERCENT» Id FROM s.Item",
         "SELECT Id FROM s.Item OPTION («MAXDOP» 1)",
         "SELECT Id FROM «far.db.s.Item»",
     ];
@@ -274,4 +264,16 @@ fn an_item_keeps_its_capitals_where_the_snapshot_has_none() {
         Compiler::new(&project).compile_query(Definition { name: "query", text, parameters: &[] }).query.unwrap();
     let names: Vec<&str> = query.columns.iter().map(|column| column.name.as_str()).collect();
     assert_eq!(names, ["ListPrice", "UnitCost", "año"]);
+}
+
+#[test]
+fn what_one_of_the_engines_cannot_answer_is_refused() {
+    check(&[
+        ("SELECT Id FROM s.Item «FOR SYSTEM_TIME ALL»", "DuckDB does not have `FOR SYSTEM_TIME`"),
+        ("SELECT * FROM s.Item CROSS APPLY «s.Parts»(Id) p", "add its `CREATE FUNCTION` to the snapshot"),
+        ("SELECT «format(Price, 'C', 'de-DE')» FROM s.Item", "DuckDB cannot compute this call of `format`"),
+        ("SELECT getdate() AT TIME ZONE «Name» FROM s.Item", "DuckDB cannot compute this time zone"),
+        ("SELECT json_value(Name, «Name») FROM s.Item", "a JSON path must be written out"),
+        ("SELECT (SELECT «Name» FROM s.Item FOR XML PATH(''))", "would make an XML element"),
+    ]);
 }

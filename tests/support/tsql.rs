@@ -172,6 +172,7 @@ fn checks_of_old_rows(table: &MaintainedTable) -> Vec<String> {
     if let Some((audit, validity)) = table.audit.as_ref().zip(target.history()) {
         statements.push(dialect.first_versions(target, audit, validity.horizon()));
     }
+    statements.extend(table.is_columnstore.then(|| crono_core::dialect::sqlserver::schema::create_columnstore(name)));
     statements.extend(dialect.null_keys(&dialect.table(name), key));
     statements.extend(target.history().into_iter().flat_map(|it| dialect.set_flags(&dialect.table(name), &it.to, it)));
     if let Some(memory) = table.memory().filter(|_| table.is_dated_by_events()) {

@@ -1,6 +1,6 @@
 crono::crono_query! {
     async fn rows() {
-        SELECT uper(Name) Loud, format(ListPrice, "C") Price FROM staging.Product
+        SELECT uper(Name) Loud, checksum(ListPrice) Price FROM staging.Product
     }
 }
 

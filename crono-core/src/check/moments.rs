@@ -43,7 +43,11 @@ fn is_ambiguous(text: &str, moment: &Moment) -> bool {
         text.to_ascii_uppercase().replace("AM", "").replace("PM", "").matches(char::is_alphabetic).count() > 2;
     let first = text.split(['/', '-', '.']).next().and_then(|start| start.split_whitespace().next_back());
     let starts_short = first.is_some_and(|first| first.len() < 4 && first.bytes().all(|byte| byte.is_ascii_digit()));
-    !has_name && starts_short && moment.date.is_some_and(|date| date.day() <= 12 && date.day() != date.month())
+    // A short year could also stand first, as in `1/1/21`.
+    let has_one_reading = |date: NaiveDate| {
+        date.day() > 12 || date.day() == date.month() && text.contains(&format!("{:04}", date.year()))
+    };
+    !has_name && starts_short && moment.date.is_some_and(|date| !has_one_reading(date))
 }
 
 /// Rounding never takes a `time` past midnight, nor another type past the year 9999.

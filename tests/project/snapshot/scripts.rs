@@ -195,3 +195,14 @@ fn a_schema_holds_the_tables_of_its_statement() {
     assert_eq!(table_names(&project), "s.A, s.B, t.C, dbo.D, dbo.E");
     assert!(project.catalog.tables()[0].primary_key().is_some());
 }
+
+#[test]
+fn a_load_may_use_the_variables_of_the_snapshot() {
+    let snapshot = ":setvar Staging Landing\nCREATE TABLE [$(Staging)].dbo.Item (Id int NOT NULL)";
+    let project = Project::from_text("", snapshot).unwrap();
+    let program = |database| {
+        compile(&project, &format!("MERGE dwh.Item SELECT #Id FROM {database}.dbo.Item")).load.unwrap().programs
+    };
+    assert_eq!(program("[$(Staging)]"), program("Landing"));
+    assert_mentions(&errors(&project, "MERGE dwh.Item SELECT #Id FROM [$(Other)].dbo.Item"), &["$(Other)"]);
+}
