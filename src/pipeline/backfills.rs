@@ -69,25 +69,22 @@ impl Backfill {
     }
 }
 
-/// A refresh with no key gives the rows that it replaces a new time of insertion. A reader with no key, whose watermark
-/// is that time, would append them again.
+/// A refresh gives the rows that it replaces a new time of insertion. A reader with no key, whose watermark is that
+/// time or a copy of it, would append them again.
 fn refuse_renewed_cursors(pipeline: &CompiledPipeline, refreshed: &PipelineLoad) -> Result<(), Error> {
-    let replacing = maintained_tables(&refreshed.load).filter(|table| !table.cursor_formulas.is_empty());
-    for stamp in replacing.filter_map(|it| Some((it.target.table.name.clone(), it.audit.as_ref()?.inserted.clone()))) {
-        let follows_stamp = |reader: &&PipelineLoad| {
-            reader.lineage.iter().filter(|lineage| lineage.sources.contains(&stamp)).any(|lineage| {
-                let tables = maintained_tables(&reader.load).filter(|it| it.target.table.name == lineage.table);
-                tables.flat_map(|table| &table.cursor_formulas).any(|cursor| cursor.column == lineage.column)
-            })
-        };
-        if let Some(reader) = pipeline.loads.iter().find(follows_stamp) {
-            let (name, column) = (&reader.load.name, &stamp.1);
+    let replaces = |it: &&MaintainedTable| !it.cursor_formulas.is_empty() || it.reloads && refreshed.load.has_watermark;
+    let stamp = |it: &MaintainedTable| Some((it.target.table.name.clone(), it.audit.as_ref()?.inserted.clone()));
+    let mut renewed: Vec<_> = maintained_tables(&refreshed.load).filter(replaces).filter_map(stamp).collect();
+    for (reader, lineage) in pipeline.loads.iter().flat_map(|reader| reader.lineage.iter().map(move |it| (reader, it)))
+    {
+        let Some((_, column)) = lineage.sources.iter().find(|source| renewed.contains(source)) else { continue };
+        let tables = maintained_tables(&reader.load).filter(|it| it.target.table.name == lineage.table);
+        if tables.flat_map(|table| &table.cursor_formulas).any(|cursor| cursor.column == lineage.column) {
+            let name = &reader.load.name;
             let cause = format!("a full refresh may renew `{column}`, and `{name}` would then append those rows again");
-            return Err(raised_by(
-                refreshed,
-                misconfigured(cause, "give one of the two loads a `#` key, or exclude this one"),
-            ));
+            return Err(raised_by(refreshed, misconfigured(cause, "give that load a `#` key, or exclude this one")));
         }
+        renewed.push((lineage.table.clone(), lineage.column.clone()));
     }
     Ok(())
 }

@@ -45,7 +45,7 @@ impl Interpreter<'_> {
     /// A part that has no row counts as outdated, since any definition may have loaded it.
     pub async fn find_part(&mut self, id: OutputId, parameters: &[usize]) -> Result<(), Error> {
         let definition = Value::Text(self.load()?.definition_hash.clone());
-        let known = self.definitions_of_part(self.part(id, parameters)?).await?;
+        let known = self.definitions_of_part(&self.load()?.control_table, self.part(id, parameters)?).await?;
         self.output_mut(id)?.is_part_outdated = Some(!known.is_some_and(|known| known.contains(&definition)));
         Ok(())
     }
@@ -57,24 +57,31 @@ impl Interpreter<'_> {
         self.record_part(self.part(id, parameters)?, Value::Text(self.load()?.definition_hash.clone())).await
     }
 
-    /// Only an edit counts, so that another version of Crono may spell the same formula differently.
+    /// Only an edit counts, so that another version of Crono may spell the same formula differently. In an environment
+    /// in which the load has not run, its table is as production's last run left it.
     pub async fn has_other_cursors(&mut self, id: OutputId) -> Result<bool, Error> {
-        if !self.is_edited().await? {
-            return Ok(false);
+        let ((part, halves), log) = (self.cursors(id)?, &self.load()?.control_table);
+        let production = self.invocation.context.environment.as_ref().map(|environment| environment.original(log));
+        for log in [log.clone()].into_iter().chain(production) {
+            let known = self.definitions_of_part(&log, part.clone()).await?.unwrap_or_default();
+            if let Some(known) = known.first().and_then(Value::text) {
+                return Ok(!known.starts_with(&halves[0]) && !known.ends_with(&halves[1]));
+            }
         }
-        let (part, formulas) = self.cursors(id)?;
-        Ok(self.definitions_of_part(part).await?.into_iter().flatten().any(|known| known != formulas))
+        Ok(false)
     }
 
     pub async fn note_cursors(&mut self, id: OutputId) -> Result<(), Error> {
-        let (part, formulas) = self.cursors(id)?;
-        self.record_part(part, formulas).await
+        let (part, halves) = self.cursors(id)?;
+        self.record_part(part, Value::Text(halves.concat())).await
     }
 
-    /// Returns the part under which the formulas of the watermarks' columns are recorded, and their hash.
-    fn cursors(&self, id: OutputId) -> Result<(Value, Value), Error> {
+    /// Returns the part under which the watermarks' columns are recorded, and half a hash each of their formulas and of the load.
+    fn cursors(&self, id: OutputId) -> Result<(Value, [String; 2]), Error> {
         let formulas = self.output(id)?.maintained()?.cursor_formulas.iter().map(|cursor| cursor.formula.clone());
-        Ok((hash([self.load()?.name.clone(), "cursors".to_owned(), id.0.to_string()]), hash(formulas)))
+        let halves =
+            [hash(formulas).to_string(), self.load()?.definition_hash.clone()].map(|it| it.chars().take(32).collect());
+        Ok((hash([self.load()?.name.clone(), "cursors".to_owned(), id.0.to_string()]), halves))
     }
 
     fn part(&self, id: OutputId, parameters: &[usize]) -> Result<Value, Error> {
@@ -84,8 +91,8 @@ impl Interpreter<'_> {
     }
 
     /// Returns None if the table of parts does not exist.
-    async fn definitions_of_part(&mut self, part: Value) -> Result<Option<Vec<Value>>, Error> {
-        let table = part_table(&self.load()?.control_table);
+    async fn definitions_of_part(&mut self, log: &TableName, part: Value) -> Result<Option<Vec<Value>>, Error> {
+        let table = part_table(log);
         if self.session.describe(&table).await?.is_none() {
             return Ok(None);
         }
@@ -99,7 +106,7 @@ impl Interpreter<'_> {
         }
         let (load, dialect) = (self.load()?, self.session.engine().dialect());
         let table = part_table(&load.control_table);
-        match self.definitions_of_part(part.clone()).await?.as_deref() {
+        match self.definitions_of_part(&load.control_table, part.clone()).await?.as_deref() {
             Some([known]) if *known == definition => return Ok(()),
             Some([_, ..]) => {
                 return self.session.query(&dialect.redefine_part(&table.name), &[part, definition]).await.map(drop);

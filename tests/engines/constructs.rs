@@ -113,8 +113,8 @@ async fn text_is_joined_as_xml(db: &mut Database) {
             "b,a,b,a",
         ),
         (
-            "SELECT (SELECT Id AS [text()], ';' FROM src.T u WHERE u.G = t.G ORDER BY Id FOR XML PATH('')) L FROM src.T t WHERE Id IN (1, 4)",
-            "1;2;; NULL",
+            "SELECT (SELECT Id AS [text()], '/' FROM src.T u WHERE u.G = t.G ORDER BY Id FOR XML PATH('')) L FROM src.T t WHERE Id IN (1, 4)",
+            "1/2/; NULL",
         ),
     ];
     // Babelfish escapes nothing, and has no method `value`.

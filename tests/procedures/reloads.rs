@@ -294,14 +294,24 @@ fn a_table_may_be_rebuilt_from_its_earliest_changed_row_and_purged() {
 #[test]
 fn a_switch_that_sets_the_watermark_aside_must_empty_the_table() {
     let start = "DECLARE @last int, @full bit = day(getdate()) / 28; SELECT @last = isnull(max(Id), 0) FROM d.Plain;";
-    let rows = "INSERT d.Plain SELECT Id, Amount FROM s.Sale WHERE Id > @last";
+    let all = "INSERT d.Plain SELECT Id, Amount FROM s.Sale";
+    let rows = &format!("{all} WHERE Id > @last");
     for text in [
         "IF @full = 1 SET @last = 0; {}",
         "IF @full = 0 PRINT 1 ELSE SET @last = 0; {}",
         "SET @last = iif(@full = 1, 0, @last); {}",
         "{} OR @full = 1",
+        "{all} WHERE Id > CASE WHEN @full = 1 THEN 0 ELSE @last END",
+        "IF @full = 1 {all} ELSE {}",
+        "IF @full = 0 {} ELSE {all}",
+        "IF @full = 1 BEGIN {all}; RETURN END {}",
+        "SELECT Id, Amount INTO #s FROM s.Sale WHERE @full = 1 OR Id > @last; INSERT d.Plain SELECT * FROM #s",
+        "DELETE d.Plain WHERE Id < -5; {} OR @full = 1",
+        "IF @full = 0 DELETE d.Plain WHERE Amount IS NULL; {} OR @full = 1",
+        "DECLARE @seen datetime2 = (SELECT max(Seen) FROM d.Mark); IF @full = 1 SET @seen = '1900-01-01';
+         {all} WHERE Seen > @seen; UPDATE d.Mark SET Seen = (SELECT max(Seen) FROM s.Sale)",
     ] {
-        let body = format!("{start} {}", text.replace("{}", rows));
+        let body = format!("{start} {}", text.replace("{}", rows).replace("{all}", all));
         assert_refused(&[&body], "append the rows of `d.Plain` again");
         assert_quiet(&[&format!("ALLOW REPEATS {body}")]);
     }
@@ -310,8 +320,17 @@ fn a_switch_that_sets_the_watermark_aside_must_empty_the_table() {
         "IF NOT EXISTS (SELECT 1 FROM d.Plain) SET @last = 0; {}",
         "IF @full = 1 SET @last = 0; IF @full = 0 {}",
         "IF @full = 1 SET @last = 0; {} AND Id NOT IN (SELECT Id FROM d.Plain)",
+        "IF @full = 1 BEGIN TRUNCATE TABLE d.Plain; {all} END ELSE {}",
+        "IF NOT EXISTS (SELECT 1 FROM d.Plain) {all} ELSE {}",
+        "DECLARE @first bit = 0; IF NOT EXISTS (SELECT 1 FROM d.Plain) SET @first = 1; {} OR @first = 1",
     ] {
-        assert_quiet(&[&format!("{start} {}", text.replace("{}", rows))]);
+        assert_quiet(&[&format!("{start} {}", text.replace("{}", rows).replace("{all}", all))]);
+    }
+    let start = "DECLARE @last int = (SELECT max(Id) FROM d.Plain) DECLARE @full bit = day(getdate()) / 28";
+    for verb in ["INSERT d.Plain (Id, Amount)", "MERGE INCREMENTAL d.Plain"] {
+        let body = |other: &str| format!("{start} {verb} SELECT Id, Amount FROM s.Sale WHERE {other} OR Id > @last");
+        assert_refused(&[&body("@full = 1")], "append the rows of `d.Plain` again");
+        assert_quiet(&[&body("@last IS NULL")]);
     }
 }
 

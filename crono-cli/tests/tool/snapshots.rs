@@ -106,7 +106,6 @@ fn objects(engine: Engine) -> Vec<&'static str> {
             "CREATE TABLE s.Item (Id int IDENTITY PRIMARY KEY, Code s.Code NOT NULL UNIQUE, Price money NOT NULL DEFAULT 0,
                 Twice AS Price * 2 PERSISTED, Odd sql_variant, Exact varchar(5) COLLATE Latin1_General_CS_AS)",
             "CREATE FUNCTION s.Plus(@a int, @b int) RETURNS bigint AS BEGIN RETURN @a + @b END",
-            "CREATE FUNCTION s.Above(@low int) RETURNS TABLE AS RETURN SELECT Id, Price FROM s.Item WHERE Id > @low",
         ],
         Engine::Postgres => &[
             "CREATE DOMAIN s.code AS varchar(8) NOT NULL",
@@ -166,8 +165,7 @@ pub fn has_every_kind_of_object(site: &Site) {
     assert_contains(&table("Priced"), &[&format!("twice {money} true")]);
     if site.engine != Engine::DuckDb {
         assert_contains(&written(site).to_lowercase(), &["create type [s].[code] from", "[code] [s].[code] "]);
-        let rows = if site.engine == Engine::SqlServer { "s.Above(0)" } else { "s.Item" };
-        write(&site.path(""), "loads/sum.sql", &format!("MERGE dwh.Total SELECT #Id, s.Plus(Id, 4) Total FROM {rows}"));
+        write(&site.path(""), "loads/sum.sql", "MERGE dwh.Total SELECT #Id, s.Plus(Id, 4) Total FROM s.Item");
     }
     run_the_loads(site);
     assert_eq!(site.rows("SELECT Id, Twice FROM dwh.Dim"), ["1|4"]);

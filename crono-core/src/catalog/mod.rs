@@ -115,6 +115,11 @@ impl Catalog {
         valued.map_or_else(|| name.clone(), Name::new)
     }
 
+    /// Gives each `$(Name)` in a load's string the value that the snapshot sets, as `sqlcmd` would.
+    pub(crate) fn text_with_variables(&self, text: &str) -> String {
+        substitute(text, &self.variables, text.len() + 8000).unwrap_or_else(|| text.to_owned())
+    }
+
     /// Returns None for a view, and for a name that the snapshot lacks.
     pub fn table(&self, name: &TableName) -> Option<&Table> {
         self.entries.get(*self.positions.get(name)?)?.get().map(|(table, _)| table)

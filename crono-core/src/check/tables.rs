@@ -134,7 +134,12 @@ impl<'a> Tables<'a> {
         let Some(alias) = &path.alias else {
             let valued = |part: &Identifier| self.project.catalog.with_variables(&part.name);
             let [database, schema] = [&path.database, &path.schema].map(|part| part.as_ref().map(valued));
-            return Ok(config.table_name(database.as_ref(), schema.as_ref(), &valued(&path.table)));
+            let name = config.table_name(database.as_ref(), schema.as_ref(), &valued(&path.table));
+            if name.to_string().contains("$(") && !self.names().any(|known| *known == name) {
+                let error = Diagnostic::error(path.span, format!("a variable in `{name}` has no value"));
+                return Err(error.help("set it with `:setvar` in the snapshot, or write its value"));
+            }
+            return Ok(name);
         };
         let written = format!("@@{}", alias.name);
         let location = config.alias(&alias.name).ok_or_else(|| {

@@ -29,7 +29,10 @@ impl Checker<'_> {
             ExpressionKind::String { text, .. } if text.contains('\0') => self.fail(
                 Diagnostic::error(span, "a string cannot hold a NUL character").help("pass the text as a parameter"),
             ),
-            ExpressionKind::String { text, unicode } => self.counted(constant(Literal::text(text, *unicode))?),
+            ExpressionKind::String { text, unicode } => {
+                let text = self.tables.project.catalog.text_with_variables(text);
+                self.counted(constant(Literal::text(&text, *unicode))?)
+            }
             ExpressionKind::Binary(digits) => self.counted(constant(Literal::binary(digits))?),
             ExpressionKind::Variable(name) => self.variable(name),
             ExpressionKind::Running(name) => self.running_value(name, span),

@@ -10,7 +10,7 @@ use crate::model::{
     Memory, Name, Output, OutputId, Parameter, Program, TableName, Target,
 };
 use crate::plan::{audit_columns, plain_target, plan};
-use crate::strategy::Reads;
+use crate::strategy::{OnMatch, Reads};
 use crate::typed::{Body, Load, Outline, OutputColumn, Standard, Statement};
 
 impl Compiler<'_> {
@@ -97,6 +97,7 @@ impl Compiler<'_> {
             key: outline.key().map(KeyColumn::from).collect(),
             key_is_unique: !outline.table_key().is_empty(),
             inserts: outline.strategy.inserts(),
+            reloads: outline.strategy.on_match == OnMatch::Replace,
             starts_versions: outline.strategy.keeps_history(),
             required_columns: names(|output| !output.is_key && !output.column.nullable),
             declared_columns: names(|output| output.has_declared_type),

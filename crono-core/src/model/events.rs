@@ -154,6 +154,7 @@ impl MaintainedTable {
         let indexes = [key].into_iter().chain(lookups).collect();
         Some(Self {
             cursor_formulas: Vec::new(),
+            reloads: false,
             is_columnstore: false,
             loaded_columns: columns.iter().map(|column| column.name.clone()).collect(),
             target: Target {

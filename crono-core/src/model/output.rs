@@ -30,6 +30,8 @@ pub struct MaintainedTable {
     pub key_is_unique: bool,
     /// Whether the load adds rows.
     pub inserts: bool,
+    /// Whether the load removes the rows that it reads again, and inserts them anew.
+    pub reloads: bool,
     /// Whether a change of a key's values starts a version.
     pub starts_versions: bool,
     /// The columns outside the key that the load declares `NOT NULL`.

@@ -123,7 +123,14 @@ pub fn review(
 ) -> Reviewed {
     let mut reviewed = match body.procedure {
         Some(_) => procedure::review(definition, body, outlines, company),
-        None => review_action(definition, body, outlines.first(), company.before(outlines.len()), target_span),
+        None => {
+            let (outline, company) = (outlines.first(), company.before(outlines.len()));
+            let reviewed = review_action(definition, body, outline, company, target_span);
+            let mut objections =
+                Objections { allowed: &body.allowed, fallback: target_span, diagnostics: reviewed.diagnostics };
+            procedure::review_alone(body, outline, company, &mut objections);
+            Reviewed { diagnostics: objections.diagnostics, ..reviewed }
+        }
     };
     files::review(&mut reviewed, outlines, company);
     reviewed

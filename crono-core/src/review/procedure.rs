@@ -24,6 +24,8 @@ use filling::Filling;
 use flow::Flow;
 use refills::Refilling;
 use reloads::{Reloads, Removal, Removed};
+use resets::Appends;
+pub use resets::review_alone;
 use usage::Usage;
 
 pub fn review(definition: Definition, written: &Body, outlines: &[Outline], company: Company) -> Reviewed {
@@ -35,7 +37,7 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
     // Two standard statements of one body mean what they mean in T-SQL, so only a load is compared with those.
     let (mut before_loads, mut before_others) = (Earlier::of(company), Earlier::of(company));
     let (mut cleared, mut rest, reloaded) = (Vec::new(), outlines, usage.reloaded());
-    let mut reloads = Reloads::default();
+    let (mut reloads, mut appends) = (Reloads::default(), Appends::default());
     for (position, statement) in written.statements.iter().enumerate() {
         flow.note(position, statement);
         if let Statement::Control(control) = statement {
@@ -104,9 +106,9 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
             insertions.extend(checks.into_iter().map(|(at, check)| (at, vec![Statement::Assert(check)])));
             if follows_emptying {
                 refilling.review_after_emptying(pipeline.earlier, &mut objections);
-            } else if removals.is_empty() && usage.is_last_write(filling.table, position) {
+            } else if !usage.is_pruned_after(filling.table, position) {
                 let definitions = &flow.definitions_of_load(first);
-                Refilling { definitions, ..refilling }.review_resets(&mut objections);
+                Refilling { definitions, ..refilling }.review_resets(&removals, &mut appends, &mut objections);
             }
             if replaced.iter().any(Clearing::empties) && later.read.contains(filling.table) {
                 let rows = refill_of(filling.query.clone(), body.definitions().cloned(), filling.table, company).rows;

@@ -74,7 +74,19 @@ pub fn parse_body(text: &str) -> Parsed<Body> {
 /// Hands the parts of a body to `read`, since they borrow from a copy of the text.
 fn read_body<T>(text: &str, read: impl FnOnce(Children<'_>) -> Parsed<T>) -> Parsed<T> {
     refuse_long_text(text)?;
-    read(parse(Rule::body, &scripting::prepared(text, &scan::tokens(text)?)?)?)
+    let prepared = scripting::prepared(text, &scan::tokens(text)?)?;
+    refuse_bare_variable(&prepared)?;
+    read(parse(Rule::body, &prepared)?)
+}
+
+/// The grammar would read `dwh.Sales_$(Region)` as the table `Sales_$` and its surrogate.
+fn refuse_bare_variable(text: &str) -> Parsed<()> {
+    let tokens = if text.contains("$(") { scan::tokens(text)? } else { Vec::new() };
+    match tokens.into_iter().find(|token| text[..token.end].ends_with('$') && text[token.end..].starts_with('(')) {
+        Some(token) => Err(Diagnostic::error(token, "a `sqlcmd` variable can stand only in a string or a quoted name")
+            .help("put the whole name in brackets, as in `[Sales_$(Region)]`")),
+        None => Ok(()),
+    }
 }
 
 /// Parses the body of a function that returns a query's rows.

@@ -252,7 +252,16 @@ async fn an_edit_of_the_cursor_of_a_load_with_no_key_doubles_no_row(db: &mut Dat
     for cursor in ["s.Seq * 1000", "s.Id"] {
         let pipeline = db.pipeline(&[("load", &load("V", cursor))]);
         assert_has(&failure(db, &pipeline, Options::new()).await, "computes the watermark's column");
+        assert_has(&failure(db, &pipeline, Options::new().env("ann")).await, "computes the watermark's column");
     }
+    let skipping = format!("IF NOT EXISTS (SELECT * FROM src.T WHERE Id = 3) RETURN; {}", load("V", "s.Id"));
+    deploy(db, &[("load", &skipping)]).await;
+    db.execute("INSERT INTO src.T VALUES (3, 3, 3)").await;
+    assert_has(
+        &failure(db, &db.pipeline(&[("load", &skipping)]), Options::new()).await,
+        "computes the watermark's column",
+    );
+    db.execute("DELETE FROM src.T WHERE Id = 3").await;
     backfill(db, &load("V", "s.Id"), refresh()).await;
     deploy(db, &[("load", &load("V * 2", "s.Id"))]).await;
     assert_eq!(db.rows("SELECT Seq FROM dwh.T ORDER BY Id").await, ["1", "2"]);
@@ -266,6 +275,13 @@ async fn a_refresh_does_not_renew_the_cursor_of_a_reader_with_no_key(db: &mut Da
     let reader =
         "INSERT dwh.U SELECT Id, t.FechaAlta Seen FROM dwh.T t WHERE t.FechaAlta > (SELECT max(Seen) FROM dwh.U)";
     let pipeline = db.pipeline(&[("load", &format!("INSERT dwh.T SELECT Id, V, Seq {NEWER}")), ("reader", reader)]);
+    let error = pipeline.run(&mut db.warehouse, &refresh().select("load")).await.map(drop).unwrap_err();
+    assert_has(&error, "`reader` would then append those rows again");
+
+    let reader = "INSERT dwh.U SELECT Id, Seen FROM mart.V WHERE Seen > (SELECT max(Seen) FROM dwh.U)";
+    let view = "CREATE VIEW mart.V AS SELECT Id, t.FechaAlta Seen FROM dwh.T t";
+    let load = format!("DELETE AND INSERT dwh.T SELECT #Id, V, Seq {NEWER}");
+    let pipeline = db.pipeline(&[("load", &load), ("view", view), ("reader", reader)]);
     let error = pipeline.run(&mut db.warehouse, &refresh().select("load")).await.map(drop).unwrap_err();
     assert_has(&error, "`reader` would then append those rows again");
 }

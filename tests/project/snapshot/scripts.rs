@@ -204,5 +204,16 @@ fn a_load_may_use_the_variables_of_the_snapshot() {
         compile(&project, &format!("MERGE dwh.Item SELECT #Id FROM {database}.dbo.Item")).load.unwrap().programs
     };
     assert_eq!(program("[$(Staging)]"), program("Landing"));
-    assert_mentions(&errors(&project, "MERGE dwh.Item SELECT #Id FROM [$(Other)].dbo.Item"), &["$(Other)"]);
+    let tagged = |tag| {
+        compile(&project, &format!("MERGE dwh.Item SELECT #Id, '{tag}' Tag FROM Landing.dbo.Item"))
+            .load
+            .unwrap()
+            .programs
+    };
+    assert_eq!(tagged("in $(Staging)"), tagged("in Landing"));
+    for (target, words) in
+        [("[$(Other)].Item", "has no value"), ("dwh.Item_$(Staging)", "brackets"), ("$(Staging).Item", "brackets")]
+    {
+        assert_mentions(&errors(&project, &format!("MERGE {target} SELECT #Id FROM Landing.dbo.Item")), &[words]);
+    }
 }

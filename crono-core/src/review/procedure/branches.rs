@@ -47,6 +47,10 @@ impl<'a> Branches<'a> {
         self.around(position).map(|branch| branch.condition)
     }
 
+    pub fn exist(&self) -> bool {
+        !self.all.is_empty()
+    }
+
     pub fn is_conditional(&self, position: usize) -> bool {
         self.innermost[position].is_some()
     }

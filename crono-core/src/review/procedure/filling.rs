@@ -33,6 +33,10 @@ impl<'a> Filling<'a> {
         Some(Self { table, rows: Region::of_selects(&names, &query.selects()), names, query, has_key })
     }
 
+    pub fn appends(&self) -> bool {
+        !self.has_key && !self.names.is_empty()
+    }
+
     pub fn has_only_listed_rows(&self) -> bool {
         self.query.selects().iter().all(|select| select.from.is_none())
     }

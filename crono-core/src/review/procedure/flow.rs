@@ -135,6 +135,11 @@ impl<'a> Flow<'a> {
         self.writes.get(table).into_iter().flatten().rev().take(FILLINGS).copied()
     }
 
+    /// Returns the positions of the latest statements that have set a variable.
+    pub fn assignments_of(&self, variable: &Name) -> impl Iterator<Item = usize> {
+        self.variables.get(variable).into_iter().flatten().rev().take(FILLINGS).map(|assignment| assignment.position)
+    }
+
     pub fn is_looked_up(&self, variable: &Name) -> bool {
         self.looked_up.contains(variable)
     }

@@ -88,13 +88,12 @@ impl Refilling<'_> {
     /// Returns where a plain insertion reads rows below the bound of the removal, which the table still has.
     fn rereading(&self, refill: &Refill) -> Option<Span> {
         let ([read], [removed]) = (&refill.bounds[..], &refill.removed_bounds[..]) else { return None };
-        let appends = !self.filling.has_key && !self.filling.names.is_empty();
         let reads_further = match bare(&read.limit) == bare(&removed.limit) {
             true => removed.is_strict && !read.is_strict,
             false => read.mark == removed.mark && read.shift == Shift::Back && removed.shift == Shift::Exact,
         };
         let skips_known = refill.rows.selection.hidings.len() > 1 || refill.names_target_again;
-        (appends && reads_further && !read.excludes_ties() && !skips_known).then_some(read.span)
+        (self.filling.appends() && reads_further && !read.excludes_ties() && !skips_known).then_some(read.span)
     }
 
     /// Follows a run that meets the assumptions through any removal at this position, and then through the query.

@@ -11,6 +11,7 @@ use crate::typed::{Action, Body, Outline, Select, Statement, Value};
 #[derive(Default)]
 pub struct Usage<'a> {
     last_writes: HashMap<&'a TableName, usize>,
+    last_removals: HashMap<&'a TableName, usize>,
     first_clearings: HashMap<&'a TableName, usize>,
     /// The first and the last statement that fill each table.
     fillings: HashMap<&'a TableName, (usize, usize)>,
@@ -41,6 +42,9 @@ impl<'a> Usage<'a> {
                     None => continue,
                 },
                 Statement::Standard(standard) => {
+                    usage
+                        .last_removals
+                        .extend(standard.action.can(Effect::Delete).then_some((&standard.target.name, position)));
                     emptied.extend(standard.empties().then_some(&standard.target.name));
                     if Clearing::of(standard, ceilings).is_some_and(|clearing| clearing.region().is_some()) {
                         usage.first_clearings.entry(&standard.target.name).or_insert(position);
@@ -66,9 +70,9 @@ impl<'a> Usage<'a> {
         !table.is_temporary() && self.last_writes.get(table).is_some_and(|&last| last > position)
     }
 
-    /// Whether no later statement writes the table, and no called procedure could empty it.
-    pub fn is_last_write(&self, table: &TableName, position: usize) -> bool {
-        !self.is_written_after(table, position) && self.last_call.is_none()
+    /// Whether a later statement may remove rows of the table, or a called procedure could.
+    pub fn is_pruned_after(&self, table: &TableName, position: usize) -> bool {
+        self.last_removals.get(table).is_some_and(|&last| last > position) || self.last_call.is_some()
     }
 
     pub fn is_passed_on_after(&self, table: &TableName, position: usize) -> bool {
