@@ -22,7 +22,9 @@ const SNAPSHOT: &str = "
     CREATE TABLE d.Line (Code int, Id int, Seen datetime2, PRIMARY KEY (Code, Id));
     CREATE TABLE d.Mark (Seen datetime2);
     CREATE TABLE d.Marks (Job varchar(9), Seen datetime2);
-    CREATE TABLE d.Dim (Sid int IDENTITY, Code int);";
+    CREATE TABLE d.Dim (Sid int IDENTITY, Code int);
+    GO
+    CREATE FUNCTION s.Above(@Id int) RETURNS TABLE AS RETURN SELECT Id value, Code, Amount FROM s.Sale WHERE Id > @Id";
 
 static PROJECT: LazyLock<Project> = LazyLock::new(|| {
     Project::from_text("engines = ['sqlserver', 'duckdb', 'postgres']\ndatabase = 'Warehouse'", SNAPSHOT).unwrap()

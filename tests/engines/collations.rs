@@ -13,6 +13,8 @@ cases![
     events_of_one_key_may_spell_it_in_several_ways,
     a_join_that_finds_two_spellings_is_refused,
     with_no_collation_only_the_test_warehouse_folds,
+    every_key_refuses_a_second_spelling,
+    grouped_text_is_searched,
 ];
 
 const COLLATION: &str = "collation = 'SQL_Latin1_General_CP1_CI_AS'\n";
@@ -143,4 +145,38 @@ async fn with_no_collation_only_the_test_warehouse_folds(db: &mut Database) {
     if db.engine == Engine::DuckDb {
         assert!(matches!(db.refusal(&load.in_test_warehouse().unwrap()).await, Error::DuplicateKey { .. }));
     }
+}
+
+async fn every_key_refuses_a_second_spelling(db: &mut Database) {
+    db.config += COLLATION;
+    db.replace_source("Id int NOT NULL, S nvarchar(9) NOT NULL", "(1, 'a'), (2, 'A ')").await;
+    let [unique, keyed, standard] = db.compile_all(
+        [
+            "MERGE CLONE dwh.U SELECT #Id, S UNIQUE FROM src.T",
+            "MERGE UPSERT dwh.K SELECT #S, Id FROM src.T WHERE Id = 1",
+            "INSERT dwh.K (S, Id) VALUES ('A', 5)",
+        ],
+        &[],
+    );
+    assert!(matches!(db.refusal(&unique).await, Error::DuplicateKey { .. }));
+    db.run(&keyed).await;
+    assert!(db.try_run(&standard, &[]).await.is_err());
+    assert_eq!(db.rows("SELECT S FROM dwh.K").await, ["a"]);
+    let through_temporary = |last: u8| {
+        format!(
+            "CREATE TABLE #keys (S nvarchar(9) PRIMARY KEY); INSERT #keys SELECT S FROM src.T WHERE Id <= {last};
+        INSERT ALL dwh.J SELECT t.Id FROM src.T t JOIN #keys k ON k.S = t.S"
+        )
+    };
+    assert!(db.try_run(&db.compile(&through_temporary(2)), &[]).await.is_err());
+    assert_eq!(db.run(&db.compile(&through_temporary(1))).await.inserted, 2);
+}
+
+async fn grouped_text_is_searched(db: &mut Database) {
+    db.config += COLLATION;
+    db.replace_source("S nvarchar(9) NOT NULL", "('ab'), ('ab ')").await;
+    let searches =
+        "rtrim(replace(S, 'A', 'z')) R, charindex('B', S) C, patindex('%[B]%', S) P, iif(S LIKE '[A]%', 1, 0) L,
+        isnumeric(S) N, isdate(S) D, rtrim(upper(S)) U, iif(N'İ' = N'i', 1, 0) I";
+    db.check_answers(&[], &[(&format!("SELECT {searches} FROM src.T GROUP BY S"), "zb|2|2|1|0|0|AB|0")]).await;
 }

@@ -106,8 +106,12 @@ async fn percentiles(db: &mut Database) {
 }
 
 async fn text_is_joined_as_xml(db: &mut Database) {
+    if db.is_babelfish().await {
+        db.skipped = Some("Babelfish makes an XML element of every item");
+        return;
+    }
     rows(db).await;
-    let mut cases = vec![
+    let cases = [
         (
             "SELECT stuff((SELECT ',' + H FROM src.T WHERE Id < 5 ORDER BY Id DESC FOR XML PATH('')), 1, 1, '') L",
             "b,a,b,a",
@@ -116,15 +120,13 @@ async fn text_is_joined_as_xml(db: &mut Database) {
             "SELECT (SELECT Id AS [text()], '/' FROM src.T u WHERE u.G = t.G ORDER BY Id FOR XML PATH('')) L FROM src.T t WHERE Id IN (1, 4)",
             "1/2/; NULL",
         ),
+        ("SELECT (SELECT H AS [text()] FROM src.T WHERE Id = 5 FOR XML PATH('')) L", "a&amp;&lt;"),
+        (
+            "SELECT (SELECT DISTINCT '/' + H FROM src.T WHERE G = 2 ORDER BY 1 FOR XML PATH(''), TYPE).value('.', 'varchar(9)') L",
+            "/a/a&<",
+        ),
+        ("SELECT len((SELECT N + 0 FROM src.T WHERE Id = 3 FOR XML PATH(''))) L", "0"),
     ];
-    // Babelfish escapes nothing, and has no method `value`.
-    if !db.is_babelfish().await {
-        cases.extend([
-            ("SELECT (SELECT H AS [text()] FROM src.T WHERE Id = 5 FOR XML PATH('')) L", "a&amp;&lt;"),
-            ("SELECT (SELECT DISTINCT '/' + H FROM src.T WHERE G = 2 ORDER BY 1 FOR XML PATH(''), TYPE).value('.', 'varchar(9)') L", "/a/a&<"),
-            ("SELECT len((SELECT N + 0 FROM src.T WHERE Id = 3 FOR XML PATH(''))) L", "0"),
-        ]);
-    }
     db.check_answers(&[], &cases).await;
 }
 
@@ -212,6 +214,22 @@ async fn declared_tables(db: &mut Database) {
         ("SELECT t.Id, a.Excess FROM src.T t CROSS APPLY src.Above(t.N) a WHERE t.Id < 3", "1|10"),
     ];
     db.check_answers(&[], &cases).await;
+
+    let loads = db.compile_all(
+        [
+            "MERGE CLONE dwh.A SELECT #Id FROM src.Above(0) UNION ALL SELECT -1",
+            "MERGE CLONE dwh.B SELECT #value FROM GENERATE_SERIES(0, (SELECT count(*) FROM src.T))",
+            "DELETE AND INSERT dwh.C SELECT count(*) N FROM src.Above(0)",
+        ],
+        &[],
+    );
+    for load in &loads {
+        db.run(load).await;
+    }
+    db.execute("DELETE FROM src.T").await;
+    for load in &loads {
+        assert!(matches!(db.refusal(load).await, Error::DeleteGuard { .. }));
+    }
 }
 
 async fn loads_take_the_constructs(db: &mut Database) {

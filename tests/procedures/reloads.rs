@@ -353,4 +353,9 @@ fn totals_and_percentiles_need_the_rows_that_a_watermark_hides() {
     ] {
         assert_refused(&[&load(query)], "watermark");
     }
+    let last = "DECLARE @last int = (SELECT max(Id) FROM d.Totals) MERGE UPSERT d.Totals";
+    assert_quiet(&[&format!("{last} SELECT value #Id int FROM GENERATE_SERIES(isnull(@last, 0) + 1, 9)")]);
+    assert_refused(&[&format!("{last} SELECT value #Id int FROM s.Above(@last)")], "would never start");
+    let total = "SELECT #Code NULL, max(value) Id int, sum(Amount) Amount FROM s.Above(isnull(@last, 0))";
+    assert_refused(&[&format!("{last} {total}")], "watermark");
 }

@@ -44,6 +44,9 @@ impl dyn Dialect + '_ {
                 self.forget_removed(output.maintained()?, live.table, keys, compared)
             }
             LiveSql::RememberVersions(events) => self.remember_versions(output.maintained()?, live.table, events),
+            LiveSql::FoldedRepeats(index, collation) => {
+                self.folded_repeats(index, collation, output.target(), live.table)
+            }
             LiveSql::RepeatedValues(index) => self.unenforced_repeats(index, output.target(), live.table),
         }
     }
@@ -88,6 +91,17 @@ impl dyn Dialect + '_ {
         }));
         (!columns.is_empty())
             .then(|| self.update_from(&self.table(&table.target.table.name), settings, source, &conditions))
+    }
+
+    /// A column has the collation that the load gives it, of which the engine's catalog knows nothing.
+    fn folded_repeats(&self, index: &Index, collation: &Name, target: &Target, live: &Table) -> Option<String> {
+        let column = |name| Some(KeyColumn::under(live.column(name).and(target.table.column(name))?, Some(collation)));
+        let key = index.columns.iter().map(column).collect::<Option<Vec<_>>>()?;
+        let validity = match index.kind {
+            IndexKind::UniqueAmongCurrent => Some(target.history().filter(|it| live.column(&it.to).is_some())?),
+            _ => None,
+        };
+        Some(self.duplicate_keys(&self.table(&live.name), &key, validity))
     }
 
     /// An engine may have no index on current versions, and may let NULL repeat.

@@ -80,6 +80,8 @@ pub enum LiveSql {
     InsertNextVersions(DiffTable),
     /// Returns samples of the values that break a unique index, where the engine would let them.
     RepeatedValues(Index),
+    /// Finds the values of a key that repeat under this collation.
+    FoldedRepeats(Index, Name),
     /// Returns how many placeholders would be filled.
     CountPlaceholders(Filling),
     /// Puts the keys of those placeholders in the diff, as changed.

@@ -2,8 +2,7 @@
 
 use super::LoadPlan;
 use crate::model::{
-    Column, Counter, Effect, Index, KeyColumn, Name, OutputId, Slot, SourceChecks, Statement, Step, Table, TableName,
-    Target,
+    Column, Counter, Effect, Index, KeyColumn, Name, OutputId, Slot, SourceChecks, Statement, Step, Table, Target,
 };
 use crate::typed::{
     Condition, Declaration, Pick, Procedure, ProcedureCall, Query, Snowflake, Standard, Temporary, View,
@@ -53,7 +52,7 @@ pub enum ProcedureOperation<'a> {
     /// Assigns the variables, and returns how many rows the author's query has.
     Pick(&'a Pick),
     /// The number tells the index from the body's others.
-    Index(&'a TableName, &'a Index, usize),
+    Index(&'a Table, &'a Index, usize),
     Renew(&'a Temporary),
     /// Moves the table's rows to a work table, and creates it anew. Its identity goes on counting.
     SetAside(&'a Temporary),
@@ -105,6 +104,8 @@ pub enum TableOperation {
     Repeats(Vec<KeyColumn>),
     /// Returns samples of the values that break this index where the engine lets them.
     UnenforcedRepeats(Index),
+    /// Finds the values of a key that repeat under this collation.
+    FoldedRepeats(Index, Name),
 }
 
 #[derive(Clone, Copy)]

@@ -3,8 +3,8 @@
 use super::builder::{Builder, Steps, refuse, when};
 use super::{Operation, TableOperation};
 use crate::model::{
-    Allowance, Amount, Answer, Cascades, Entry, Fact, Fault, IndexKind, Notice, Output, OutputId, Refusal, Side,
-    StatementId, Step, Task, Test, Uniqueness,
+    Allowance, Amount, Answer, Cascades, Entry, Fact, Fault, Index, IndexKind, Name, Notice, Output, OutputId, Refusal,
+    Side, StatementId, Step, Task, Test, Uniqueness,
 };
 use crate::typed::{Guarded, Witness};
 
@@ -115,6 +115,20 @@ impl<'a> Destination<'a> {
                     self.refuse(Test::Finds(repeats), Fault::RepeatedValues(Side::Target, index.columns.clone())),
                 );
             }
+        }
+        steps
+    }
+
+    /// An engine's own keys take two spellings for two values. The load has checked `own_key` already.
+    pub fn check_folded_keys(self, builder: &mut Builder<'a>, own_key: &[Name]) -> Steps {
+        let (table, mut steps) = (&self.output.target().table, Steps::new());
+        let Some(collation) = builder.collation.clone() else { return steps };
+        let has_text = |index: &Index| index.columns.iter().filter_map(|it| table.column(it)).any(|it| it.ty.is_text());
+        let is_open = |index: &&Index| index.kind != IndexKind::NonUnique && has_text(index) && !index.is_on(own_key);
+        for index in table.indexes.iter().filter(is_open) {
+            let operation = TableOperation::FoldedRepeats(index.clone(), collation.clone());
+            let repeats = Test::Finds(self.statement(builder, "Check the keys under the collation", operation));
+            steps.extend(self.refuse(repeats, Fault::RepeatedValues(Side::Target, index.columns.clone())));
         }
         steps
     }

@@ -39,7 +39,7 @@ pub fn steps<'a>(builder: &mut Builder<'a>, standard: &'a Standard, output: Dest
                 (action.can(Effect::Insert) || action.can(Effect::Update)).into(),
                 Amount::sum([inserted, updated]).is_positive(),
             ]),
-            output.check_unenforced_keys(builder),
+            [output.check_unenforced_keys(builder), output.check_folded_keys(builder, &[])].concat(),
         ),
         report.clone(),
     ]

@@ -12,6 +12,8 @@ mod reloads;
 mod resets;
 mod usage;
 
+use std::collections::BTreeSet;
+
 use super::clearing::Clearing;
 use super::footprint::{Changes, Footprint};
 use super::region::Region;
@@ -67,11 +69,15 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         let parts = definitions.iter().copied().chain(own.clone()).map(|at| statements[at].clone());
         let (allowed, imports) = (written.allowed.clone(), written.imports.clone());
         let body = Body { allowed, imports, statements: parts.collect(), procedure: Some(Procedure::default()) };
-        let mut later = company.later.clone();
-        for at in definitions.iter().copied().chain([position]) {
-            let read = flow.start(at).into_iter().flat_map(|(_, start)| &start.tables);
-            later.written.extend(read.filter(|table| usage.is_written_after(table, at)).cloned());
-        }
+        let with_written = |definitions: &BTreeSet<usize>| {
+            let mut later = company.later.clone();
+            for at in definitions.iter().copied().chain([position]) {
+                let read = flow.start(at).into_iter().flat_map(|(_, start)| &start.tables);
+                later.written.extend(read.filter(|table| usage.is_written_after(table, at)).cloned());
+            }
+            later
+        };
+        let mut later = with_written(&definitions);
         let targets = start.tables.iter().chain(outline.map(|outline| &outline.target));
         later.read.extend(targets.filter(|table| usage.is_passed_on_after(table, position)).cloned());
         let listed_rows = filling.as_ref().map_or(0, |filling| filling.listed_rows(&body));
@@ -108,7 +114,8 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
                 refilling.review_after_emptying(pipeline.earlier, &mut objections);
             } else if !usage.is_pruned_after(filling.table, position) {
                 let definitions = &flow.definitions_of_load(first);
-                Refilling { definitions, ..refilling }.review_resets(&removals, &mut appends, &mut objections);
+                let company = Company { later: &with_written(definitions), ..company };
+                Refilling { definitions, company, ..refilling }.review_resets(&removals, &mut appends, &mut objections);
             }
             if replaced.iter().any(Clearing::empties) && later.read.contains(filling.table) {
                 let rows = refill_of(filling.query.clone(), body.definitions().cloned(), filling.table, company).rows;

@@ -110,7 +110,14 @@ struct Search<'a> {
 impl Search<'_> {
     /// The tables other than the target that the parts read in this role.
     fn tables(&self, parts: &[Part], role: Role) -> Vec<TableName> {
-        let mut tables = Reading::of(parts, self.body, role);
+        // A function cannot be asked without its arguments, so the tables that it reads stand for it.
+        let is_function = |name: &TableName| self.tables.project.catalog.function(name).is_some();
+        let stored = |name: TableName| {
+            let mut read = if is_function(&name) { self.tables.through_views(&name) } else { return vec![name] };
+            read.retain(|table| !self.tables.is_view(table) && self.tables.get(table).is_some());
+            read
+        };
+        let mut tables: Vec<TableName> = Reading::of(parts, self.body, role).into_iter().flat_map(stored).collect();
         // A table that has been copied and then emptied says nothing of its copy.
         let is_copied = self.views.iter().any(TableName::is_temporary);
         let is_cleared = |table: &TableName| self.cleared.iter().any(|clearing| clearing.table == *table);
@@ -197,7 +204,11 @@ impl Search<'_> {
                 self.require_any(vec![name.clone()], Guarded::Rows);
             }
             SourceKind::Table(name, _) => self.view(name, guarded),
-            SourceKind::Call(_) | SourceKind::Common(_) | SourceKind::Values { .. } | SourceKind::Recursion(_) => {}
+            // A function may give rows of its own, as a series from 0 to a count does.
+            SourceKind::Call(_) => {
+                self.require_any(self.tables(&[Part::Source(source)], Role::GivesRows), Guarded::Rows)
+            }
+            SourceKind::Common(_) | SourceKind::Values { .. } | SourceKind::Recursion(_) => {}
         }
     }
 

@@ -39,7 +39,7 @@ pub enum Statement {
     Say(Message),
     Call(ProcedureCall),
     /// Adds an index to a temporary table.
-    Index(TableName, Index),
+    Index(Box<Table>, Index),
     /// Makes a temporary table anew, so that its identity starts again.
     Renew(TableName),
 }

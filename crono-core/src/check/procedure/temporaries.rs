@@ -208,7 +208,7 @@ impl<'a> Checker<'a> {
     pub(super) fn index_temporary(&mut self, path: &TablePath, written: &TemporaryIndex) -> Option<()> {
         let table = self.temporary(path)?.1?;
         let index = self.index_of(table, written)?;
-        self.emit(Statement::Index(table.name.clone(), index));
+        self.emit(Statement::Index(Box::new(table.clone()), index));
         Some(())
     }
 

@@ -146,6 +146,8 @@ impl Dialect for DuckDb {
         let text = match folding {
             Folding { is_binary: true, .. } => text.to_owned(),
             Folding { ignores_accents: true, .. } => format!("strip_accents({text})"),
+            // DuckDB's `lower` would drop the dot of `İ`, which is an accent.
+            Folding { ignores_case: true, .. } => format!("replace(nfc_normalize({text}), chr(304), 'I' || chr(775))"),
             _ => format!("nfc_normalize({text})"),
         };
         common::folded(text, folding)

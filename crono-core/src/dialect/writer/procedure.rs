@@ -2,7 +2,7 @@
 
 use super::{Passed, Writer};
 use crate::dialect::{lines, one_batch};
-use crate::model::{Fill, Index, IndexKind, KeptRows, Sql, SqlType, listed};
+use crate::model::{Fill, Index, IndexKind, KeptRows, KeyColumn, Name, Sql, SqlType, Table, listed};
 use crate::plan::ProcedureOperation;
 use crate::typed::{Body, Pick, ProcedureCall, Temporary};
 
@@ -25,7 +25,7 @@ impl Writer {
             }
             ProcedureOperation::Pick(pick) => self.pick(pick).into(),
             ProcedureOperation::Index(table, index, number) => {
-                Sql::Batches(self.create_index(&dialect.table(table), index, *number).into_iter().collect())
+                Sql::Batches(self.create_index(table, index, *number).into_iter().collect())
             }
             ProcedureOperation::Renew(temporary) => {
                 Sql::Batches(vec![self.drop_temporary(temporary), self.create_temporary(temporary)])
@@ -66,9 +66,10 @@ impl Writer {
         });
         let keys = table.primary_key().map(|columns| format!("PRIMARY KEY ({})", self.dialect.names(columns)));
         let creation = format!("{} {name} (\n{}\n){};", parts.keywords, lines(columns.chain(keys)), parts.ending);
-        let indexes = table.indexes.iter().enumerate().filter(|(_, index)| index.kind != IndexKind::PrimaryKey);
+        let is_declared = |index: &Index| index.kind == IndexKind::PrimaryKey && self.collation_of_keys().is_none();
+        let indexes = table.indexes.iter().enumerate().filter(|(_, index)| !is_declared(index));
         let indexes = indexes.filter_map(|(position, index)| {
-            self.create_index(&name, index, format!("{}_{position}", table.name.temporary_number()?))
+            self.create_index(table, index, format!("{}_{position}", table.name.temporary_number()?))
         });
         [creation].into_iter().chain(indexes).collect::<Vec<_>>().join("\n")
     }
@@ -79,8 +80,19 @@ impl Writer {
         [format!("DROP TABLE {name};")].into_iter().chain(numbering).collect::<Vec<_>>().join("\n")
     }
 
-    fn create_index(&self, table: &str, index: &Index, number: impl std::fmt::Display) -> Option<String> {
-        let columns: Vec<String> = index.columns.iter().map(|name| self.dialect.quote(name)).collect();
+    /// Returns the collation by which an index must fold text, since the engine would not.
+    fn collation_of_keys(&self) -> Option<&Name> {
+        self.collation.as_ref().filter(|_| !self.syntax.engine().capabilities().tracks_collations)
+    }
+
+    fn create_index(&self, indexed: &Table, index: &Index, number: impl std::fmt::Display) -> Option<String> {
+        let (table, collation) =
+            (&self.dialect.table(&indexed.name), self.collation_of_keys().filter(|_| index.is_key()));
+        let value = |name: &Name| match indexed.column(name).and_then(|it| KeyColumn::under(it, collation).folding) {
+            Some(folding) => format!("({})", self.dialect.folded(&self.dialect.quote(name), folding)),
+            None => self.dialect.quote(name),
+        };
+        let columns: Vec<String> = index.columns.iter().map(value).collect();
         let creation = match index.is_key() {
             true => {
                 format!("CREATE UNIQUE INDEX crono_index_{number} ON {table} {};", self.syntax.with_one_null(&columns))

@@ -97,6 +97,9 @@ impl Writer {
             TableOperation::CountRows => dialect.count_rows(&dialect.table(name)).into(),
             TableOperation::GreatestAfter(column) => dialect.greatest_after(name, column).into(),
             TableOperation::Repeats(key) => dialect.duplicate_keys(&dialect.table(name), key, target.history()).into(),
+            TableOperation::FoldedRepeats(index, collation) => {
+                Sql::Live(output, LiveSql::FoldedRepeats(index.clone(), collation.clone()))
+            }
             TableOperation::UnenforcedRepeats(index) => Sql::Live(output, LiveSql::RepeatedValues(index.clone())),
         }
     }

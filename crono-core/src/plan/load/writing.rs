@@ -224,6 +224,7 @@ impl<'a> LoadPlanner<'a, '_> {
             [
                 steps,
                 when(plan.key.is_empty(), output.check_unenforced_keys(builder)),
+                output.check_folded_keys(builder, &plan.table.key_names()),
                 output.task(Task::CheckForeignKeys),
             ]
             .concat()

@@ -1,7 +1,7 @@
 //! The indexes that a procedure adds to its temporary tables, which must last when such a table is made anew.
 
 use super::Planner;
-use crate::model::{Counter, Index, StatementId, TableName};
+use crate::model::{Counter, Index, StatementId, Table, TableName};
 use crate::plan::ProcedureOperation;
 use crate::plan::builder::{Steps, execute, set, when};
 use crate::typed::Temporary;
@@ -14,8 +14,8 @@ pub struct AddedIndex<'a> {
 }
 
 impl<'a> Planner<'a, '_, '_> {
-    pub(super) fn add_index(&mut self, table: &'a TableName, index: &'a Index) -> Steps {
-        let (creation, is_added) = self.added_index(table, index);
+    pub(super) fn add_index(&mut self, indexed: &'a Table, index: &'a Index) -> Steps {
+        let ((creation, is_added), table) = (self.added_index(indexed, index), &indexed.name);
         let refilled = self.temporary(table).filter(|_| index.is_key() && !self.body.builder.engine.indexes_new_rows);
         let adding = match refilled {
             None => execute(creation),
@@ -34,13 +34,13 @@ impl<'a> Planner<'a, '_, '_> {
         [renewing.unwrap_or_default(), self.restore_indexes(table)].concat()
     }
 
-    fn added_index(&mut self, table: &'a TableName, index: &'a Index) -> (StatementId, Counter) {
-        if let Some(known) = self.indexes.get(table).into_iter().flatten().find(|known| known.index == index) {
+    fn added_index(&mut self, table: &'a Table, index: &'a Index) -> (StatementId, Counter) {
+        if let Some(known) = self.indexes.get(&table.name).into_iter().flatten().find(|known| known.index == index) {
             return (known.creation, known.is_added);
         }
         let [is_added @ Counter(number)] = self.body.builder.counters();
         let creation = self.statement("Apply", ProcedureOperation::Index(table, index, number));
-        self.indexes.entry(table).or_default().push(AddedIndex { index, creation, is_added });
+        self.indexes.entry(&table.name).or_default().push(AddedIndex { index, creation, is_added });
         (creation, is_added)
     }
 

@@ -1,8 +1,9 @@
 //! The rows of a table-valued function.
 
 use super::Walker;
+use crate::model::Name;
 use crate::review::origin::{Form, Origin};
-use crate::review::rows::{Cause, Hiding, Rows};
+use crate::review::rows::{Cause, Hiding, Keeper, Rows};
 use crate::typed::TableCall;
 
 impl Walker<'_> {
@@ -23,6 +24,13 @@ impl Walker<'_> {
         if arguments.iter().any(|argument| argument.traits.reads_target || argument.traits.mark.is_some()) {
             rows.selection.has_source = true;
             rows.selection.hide(Hiding::new(Cause::Target, span, Vec::new()));
+        }
+        for (value, argument) in call.arguments.iter().zip(&arguments).filter(|(_, it)| it.traits.mark.is_some()) {
+            let unseen = Origin::new(Form::Source(name.clone(), Name::new("")), Vec::new(), argument.ty, span);
+            let keeper = if argument.traits.reads_target { Keeper::Target } else { Keeper::Elsewhere };
+            rows.selection.hide(Hiding { keeper, ..Hiding::new(Cause::Watermark, span, vec![unseen]) });
+            rows.selection.needs_target |= value.nullable && argument.traits.reads_target;
+            self.findings.has_viewed_watermark = true;
         }
         rows
     }

@@ -95,17 +95,24 @@ impl<'a> Reading<'a> {
 
     fn source(&mut self, source: &'a Source, role: Role) {
         match &source.kind {
-            SourceKind::Table(name, _) if [role, Role::Any].contains(&self.wanted) && !self.tables.contains(name) => {
-                self.tables.push(name.clone());
-            }
+            SourceKind::Table(name, _) => self.table(name, role),
             SourceKind::Derived(query) => self.read(Part::Query(query), role),
             SourceKind::Materialized(table) => self.read(Part::Query(&table.query), role),
             SourceKind::Common(table) if self.visited.insert((table.name.clone(), role)) => {
                 self.read(Part::Query(&table.query), role);
             }
             SourceKind::Nested(from) => self.read(Part::From(from), role),
-            SourceKind::Call(call) => call.arguments.iter().for_each(|argument| self.value(argument, role)),
-            SourceKind::Table(..) | SourceKind::Common(_) | SourceKind::Values { .. } | SourceKind::Recursion(_) => {}
+            SourceKind::Call(call) => match call.function.stored() {
+                Some(name) => self.table(name, role),
+                None => call.arguments.iter().for_each(|argument| self.value(argument, role)),
+            },
+            SourceKind::Common(_) | SourceKind::Values { .. } | SourceKind::Recursion(_) => {}
+        }
+    }
+
+    fn table(&mut self, name: &TableName, role: Role) {
+        if [role, Role::Any].contains(&self.wanted) && !self.tables.contains(name) {
+            self.tables.push(name.clone());
         }
     }
 

@@ -68,7 +68,7 @@ pub const HELPERS: &[Helper] = &[
             pattern text COLLATE "C" := regexp_replace(crono_lower(part) COLLATE "C", '([!-/:-@[-`{-~])', '\\\1', 'g');
         BEGIN
             IF pattern = '' THEN RETURN x; END IF;
-            IF sharp <> 'ss' THEN pattern := replace(replace(pattern, chr(223), 'ss'), 'ss', sharp); END IF;
+            IF sharp <> 'ss' THEN pattern := replace(replace(pattern, chr(223), 'ss'), 'ss', sharp COLLATE "C"); END IF;
             RETURN regexp_replace(x COLLATE "und-x-icu", pattern, replace(other COLLATE "C", '\', '\\') COLLATE "und-x-icu", 'gi');
         END"#,
     ),
