@@ -121,6 +121,14 @@ fn refuse_untyped(function: &Function, position: usize, value: &Value) -> Result
             "a bare `NULL`"
         }
         ("round", 1) if value.ty.is_text() => "text",
+        ("isnumeric", 0)
+            if matches!(
+                value.ty,
+                SqlType::Date | SqlType::Time(_) | SqlType::DateTime2(_) | SqlType::DateTimeOffset(_)
+            ) =>
+        {
+            "a date or a time"
+        }
         _ => return Ok(()),
     };
     Err(Diagnostic::error(value.span, format!("`{}` does not take {written} here", function.name))

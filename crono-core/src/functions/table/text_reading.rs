@@ -107,13 +107,13 @@ pub const TEXT_READING: &[Function] = &[
         ),
     ]),
     function("quotename", "text [, quote]", "The text in brackets, or in that quote. NULL beyond 128 characters")
-        .typed(&[Text, Takes::Word(&["[", "]", "'", "\""])], Returns::Type(SqlType::NVarChar(Length::Of(258))))
+        .typed(&[Text, Takes::Word(&["[", "]", "'", "\"", "(", ")", "<", ">", "{", "}", "`"])], Returns::Type(SqlType::NVarChar(Length::Of(258))))
         .counting(1..=2)
         .null(Nulls::Possible)
         .written(PerEngine {
             sqlserver: "QUOTENAME({*})",
-            duckdb: "crono_quote({0}, replace({1}, ']', '['), replace({1}, '[', ']'))",
-            postgres: "pg_temp.crono_quote({0}, replace({1}, ']', '['), replace({1}, '[', ']'))",
+            duckdb: "crono_quote({0}, translate({1}, '])>' || chr(125), '[(<' || chr(123)), translate({1}, '[(<' || chr(123), '])>' || chr(125)))",
+            postgres: "pg_temp.crono_quote({0}, translate({1}, '])>' || chr(125), '[(<' || chr(123)), translate({1}, '[(<' || chr(123), '])>' || chr(125)))",
         })
         .except(&[Form::new(
             When::Count(1),
