@@ -47,6 +47,7 @@ fn wrong_calls_are_explained() {
         ("left(S)", "left(S)", "wrong number of arguments for `left`\nhelp: write `left(text, length)`"),
         ("sum(*)", "sum(*)", "wrong number of arguments"),
         ("isnumeric(A)", "A", "does not take a date or a time"),
+        ("stuff(S, '2', 1, 'x')", "'2'", "does not take text"),
         ("lne(S)", "lne", "did you mean `len`?"),
         ("checksum(A)", "checksum", "`checksum` is not supported\nhelp: write the engine's own SQL"),
         ("json_modify(S, '$.a', 1)", "json_modify", "native('...')"),

@@ -120,7 +120,7 @@ fn refuse_untyped(function: &Function, position: usize, value: &Value) -> Result
         ("substring", 0) | ("dateadd" | "json_value", 1) | ("format", 0 | 1) if value.is_untyped_null() => {
             "a bare `NULL`"
         }
-        ("round", 1) if value.ty.is_text() => "text",
+        ("round", 1) | ("stuff" | "substring", 1 | 2) if value.ty.is_text() => "text",
         ("isnumeric", 0)
             if matches!(
                 value.ty,
