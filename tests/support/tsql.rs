@@ -5,6 +5,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use crono_core::dialect::sqlserver::{masks, schema, session, surroundings::FILTERED_TABLES};
@@ -14,6 +15,7 @@ use crono_core::model::{
     Table, TableName, WantedKey, control_table, listed, object_table, own_tables, part_table, run_table,
 };
 use crono_core::project::Project;
+use regex_lite::Regex;
 
 /// The checker's name for the database in which a load runs.
 const WAREHOUSE: &str = "crono_warehouse";
@@ -230,9 +232,16 @@ fn upkeep((position, MaintainedTable { target, .. }): (usize, &MaintainedTable))
 fn bindable(sql: &str) -> String {
     let bound = (1..).take_while(|position| sql.contains(&format!("CAST(@P{position} AS ")));
     let declarations: String = bound.map(|position| format!("DECLARE @P{position} sql_variant;\n")).collect();
-    let sql = without_within_group(sql);
+    // SQL Server has had this form of `TRIM` since 2017, so a call of two arguments stands in for it.
+    static TRIM: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bTRIM\((.*?) FROM ").unwrap());
+    // The binder finds no columns in these table-valued functions, and misreads a columnstore.
+    static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"OPENJSON\(|STRING_SPLIT\(.*, 1\)|FROM \[\w+\]\.\[\w+\]\(|CLUSTERED COLUMNSTORE").unwrap()
+    });
+    let sql = without_within_group(&TRIM.replace_all(sql, "ISNULL($1, "));
+    let is_unknown = UNKNOWN.is_match(&sql);
     let is_call = |line: &str| line.contains(".sys.sp_executesql ") || line.contains("@crono_result");
-    declarations + &parser_only(&sql, |line| line.starts_with("EXEC ") && is_call(line))
+    declarations + &parser_only(&sql, |line| is_unknown || line.starts_with("EXEC ") && is_call(line))
 }
 
 /// Microsoft's parser library lacks this clause, which SQL Server has had since 2017.
