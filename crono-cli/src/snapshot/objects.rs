@@ -19,7 +19,7 @@ pub enum Kind {
     View,
     Synonym,
     Function,
-    /// Its columns are followed by its parameters, whose names start with `@`.
+    /// A table-valued function lists its columns, and then its parameters, whose names start with `@`.
     TableFunction,
 }
 

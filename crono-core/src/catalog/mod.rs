@@ -111,8 +111,7 @@ impl View {
 impl Catalog {
     /// Gives each `$(Name)` in a part of a load's table name the value that the snapshot sets.
     pub(crate) fn with_variables(&self, name: &Name) -> Name {
-        let valued = name.as_str().contains("$(").then(|| substitute(name.as_str(), &self.variables, 1024)).flatten();
-        valued.map_or_else(|| name.clone(), Name::new)
+        if name.as_str().contains("$(") { Name::new(self.text_with_variables(name.as_str())) } else { name.clone() }
     }
 
     /// Gives each `$(Name)` in a load's string the value that the snapshot sets, as `sqlcmd` would.

@@ -1,7 +1,8 @@
 //! How SQL Server reads a date and a time from text, under `us_english`.
 //!
-//! Its rules are a list of regular-expression replacements, which the compiler applies to a literal, and DuckDB and
-//! PostgreSQL to a column. They keep to the syntax that all three share. They cut the text into `date@time@offset`, and
+//! SQL Server's rules are written here as regular-expression replacements. The compiler applies them to a literal, and
+//! DuckDB and PostgreSQL apply them to a column, so they keep to the syntax that all three share.
+//! The replacements cut the text into `date@time@offset`, and
 //! then turn each part into numbers. A valid text ends as [`FIELDS`] describes.
 
 use std::sync::LazyLock;
