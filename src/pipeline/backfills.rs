@@ -78,8 +78,8 @@ fn refuse_renewed_cursors(pipeline: &CompiledPipeline, refreshed: &PipelineLoad)
     for (reader, lineage) in pipeline.loads.iter().flat_map(|reader| reader.lineage.iter().map(move |it| (reader, it)))
     {
         let Some((_, column)) = lineage.sources.iter().find(|source| renewed.contains(source)) else { continue };
-        let tables = maintained_tables(&reader.load).filter(|it| it.target.table.name == lineage.table);
-        if tables.flat_map(|table| &table.cursor_formulas).any(|cursor| cursor.column == lineage.column) {
+        let outputs = reader.load.outputs.iter().filter(|it| it.target().table.name == lineage.table);
+        if outputs.flat_map(Output::cursor_formulas).any(|cursor| cursor.column == lineage.column) {
             let name = &reader.load.name;
             let cause = format!("a full refresh may renew `{column}`, and `{name}` would then append those rows again");
             return Err(raised_by(refreshed, misconfigured(cause, "give that load a `#` key, or exclude this one")));

@@ -1,4 +1,4 @@
-//! Whether a load has been edited since it last ran, so that it may have a new column to fill or another watermark.
+//! Whether a load has been edited since it last ran, so that it may have a new column to fill.
 
 use crono_core::model::{OutputId, TableName, control_table, part_table};
 use sha2::{Digest, Sha256};
@@ -57,33 +57,6 @@ impl Interpreter<'_> {
         self.record_part(self.part(id, parameters)?, Value::Text(self.load()?.definition_hash.clone())).await
     }
 
-    /// Only an edit counts, so that another version of Crono may spell the same formula differently. In an environment
-    /// in which the load has not run, its table is as production's last run left it.
-    pub async fn has_other_cursors(&mut self, id: OutputId) -> Result<bool, Error> {
-        let ((part, halves), log) = (self.cursors(id)?, &self.load()?.control_table);
-        let production = self.invocation.context.environment.as_ref().map(|environment| environment.original(log));
-        for log in [log.clone()].into_iter().chain(production) {
-            let known = self.definitions_of_part(&log, part.clone()).await?.unwrap_or_default();
-            if let Some(known) = known.first().and_then(Value::text) {
-                return Ok(!known.starts_with(&halves[0]) && !known.ends_with(&halves[1]));
-            }
-        }
-        Ok(false)
-    }
-
-    pub async fn note_cursors(&mut self, id: OutputId) -> Result<(), Error> {
-        let (part, halves) = self.cursors(id)?;
-        self.record_part(part, Value::Text(halves.concat())).await
-    }
-
-    /// Returns the part under which the watermarks' columns are recorded, and half a hash each of their formulas and of the load.
-    fn cursors(&self, id: OutputId) -> Result<(Value, [String; 2]), Error> {
-        let formulas = self.output(id)?.maintained()?.cursor_formulas.iter().map(|cursor| cursor.formula.clone());
-        let halves =
-            [hash(formulas).to_string(), self.load()?.definition_hash.clone()].map(|it| it.chars().take(32).collect());
-        Ok((hash([self.load()?.name.clone(), "cursors".to_owned(), id.0.to_string()]), halves))
-    }
-
     fn part(&self, id: OutputId, parameters: &[usize]) -> Result<Value, Error> {
         let arguments = parameters.iter().filter_map(|&position| self.invocation.arguments.get(position));
         let names = [self.load()?.name.clone(), self.output(id)?.name().to_string(), id.0.to_string()];
@@ -91,7 +64,11 @@ impl Interpreter<'_> {
     }
 
     /// Returns None if the table of parts does not exist.
-    async fn definitions_of_part(&mut self, log: &TableName, part: Value) -> Result<Option<Vec<Value>>, Error> {
+    pub(super) async fn definitions_of_part(
+        &mut self,
+        log: &TableName,
+        part: Value,
+    ) -> Result<Option<Vec<Value>>, Error> {
         let table = part_table(log);
         if self.session.describe(&table).await?.is_none() {
             return Ok(None);
@@ -100,7 +77,7 @@ impl Interpreter<'_> {
         Ok(Some(self.session.query(&sql, &[part]).await?.concat()))
     }
 
-    async fn record_part(&mut self, part: Value, definition: Value) -> Result<(), Error> {
+    pub(super) async fn record_part(&mut self, part: Value, definition: Value) -> Result<(), Error> {
         if self.invocation.mode == Mode::Dry {
             return Ok(());
         }
@@ -123,7 +100,7 @@ impl Interpreter<'_> {
     }
 }
 
-fn hash(texts: impl IntoIterator<Item = String>) -> Value {
+pub fn hash(texts: impl IntoIterator<Item = String>) -> Value {
     let mut hasher = Sha256::new();
     for text in texts {
         hasher.update(text);

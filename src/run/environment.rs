@@ -1,7 +1,8 @@
 //! An environment, in which a load starts from its own copy of each of production's tables that it writes.
 
-use crono_core::model::{CompiledLoad, Memory, Name, Table, TableName, Target, checked_name};
+use crono_core::model::{CompiledLoad, Memory, Name, Table, TableName, Target, checked_name, control_table};
 
+use super::Extent;
 use super::files::copy_record;
 use super::interpreter::Interpreter;
 use super::objects::{Objects, SCHEMA, SEQUENCE, TABLE, schema_entry, sequences};
@@ -9,6 +10,7 @@ use super::upkeep::{conflict, require_schema};
 use crate::Error;
 use crate::driver::{Ddl, Session, misconfigured};
 use crate::report::SchemaChange;
+use crate::value::Value;
 
 #[derive(Clone, Debug)]
 pub struct Environment {
@@ -52,8 +54,8 @@ impl Interpreter<'_> {
     /// Gives the environment each of the load's tables that it lacks. They are undone with the load if that fails.
     pub async fn seed(&mut self, environment: &Environment, load: &CompiledLoad) -> Result<(), Error> {
         let objects = Objects::read(self.session, &load.control_table).await?;
-        let mut seeding =
-            Seeding { session: self.session, environment, load, objects, ddl: Ddl::default(), changes: Vec::new() };
+        let (session, extent, ddl) = (&mut *self.session, self.invocation.context.extent, Ddl::default());
+        let mut seeding = Seeding { session, environment, load, extent, objects, ddl, changes: Vec::new() };
         for target in load.targets() {
             seeding.provide(target).await?;
         }
@@ -67,6 +69,7 @@ struct Seeding<'a> {
     session: &'a mut dyn Session,
     environment: &'a Environment,
     load: &'a CompiledLoad,
+    extent: Extent,
     objects: Objects,
     ddl: Ddl,
     changes: Vec<String>,
@@ -101,7 +104,33 @@ impl Seeding<'_> {
         self.note(&target.table).await?;
         for name in names.iter().filter(|_| !is_there) {
             if let Some(original) = self.describe(target, &self.environment.original(name)).await? {
+                self.refuse_newer_surrogates(&original.name).await?;
                 return self.copy_with_records(target, &original, name).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// The rows below a watermark keep production's surrogates, which an older copy of a dimension may give to other keys.
+    async fn refuse_newer_surrogates(&mut self, original: &TableName) -> Result<(), Error> {
+        let (load, environment) = (self.load, self.environment);
+        let (log, production_log) = (&load.control_table, environment.original(&load.control_table));
+        let keeps_old_rows = load.has_watermark && self.extent == Extent::Usual;
+        if !keeps_old_rows || self.session.describe(&control_table(production_log.clone())).await?.is_none() {
+            return Ok(());
+        }
+        let sql = self.session.engine().dialect().grown_since_copy(&production_log, log);
+        let is_copy = |it: &&Table| self.objects.find(TABLE, &it.name).is_some() && !load.writes(&it.name);
+        for copy in load.loaded_sources.iter().filter(is_copy).filter(|table| table.identity().is_some()) {
+            let names = [environment.original(&copy.name), copy.name.clone()].map(|it| Value::Text(it.to_string()));
+            if !self.session.query(&sql, &names).await?.is_empty() {
+                let [dimension, copy] = names;
+                let cause =
+                    format!("{original} may have surrogates that {dimension} gave after its copy {copy} was made");
+                return Err(conflict(
+                    cause,
+                    "run this load with `--full-refresh`, or drop the environment and run both",
+                ));
             }
         }
         Ok(())

@@ -8,6 +8,7 @@ mod clock;
 mod code_pages;
 mod commit;
 mod control;
+mod cursors;
 mod definitions;
 mod dimensions;
 pub mod drift;

@@ -174,10 +174,10 @@ impl Interpreter<'_> {
             Fault::OtherCursors => Error::Watermark {
                 details: Details::new(
                     format!(
-                        "an edit computes the watermark's column of {target} in another way, so loaded rows could pass it again"
+                        "an edit here or upstream computes the watermark's column of {target} in another way, so loaded rows could pass it again"
                     ),
                     "empty the table and run the load as usual; if the column's values stay the same, run it once with \
-                     `--full-refresh` or with `ALLOW REPEATS`",
+                     `ALLOW REPEATS`",
                 ),
             },
             Fault::Unpaired(unpaired, cursor) => {

@@ -99,6 +99,7 @@ fn main() -> std::process::ExitCode {
         options::CASES,
         pipeline::aliases::CASES,
         pipeline::backfills::CASES,
+        pipeline::cursors::CASES,
         pipeline::data_tests::CASES,
         pipeline::environments::CASES,
         pipeline::order::CASES,

@@ -2,6 +2,7 @@
 
 pub mod aliases;
 pub mod backfills;
+pub mod cursors;
 pub mod data_tests;
 pub mod environments;
 pub mod order;

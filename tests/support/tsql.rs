@@ -197,6 +197,7 @@ fn control_rows(load: &CompiledLoad) -> Vec<String> {
         dialect.loads_ended(&table.name),
         dialect.runs(&runs.name),
         dialect.last_definition(&table.name),
+        dialect.grown_since_copy(&table.name, &table.name),
         dialect.loaded_meanwhile(&table.name),
         dialect.definition_of_part(&part_table(&table.name).name),
         dialect.redefine_part(&part_table(&table.name).name),

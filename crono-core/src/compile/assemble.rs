@@ -144,7 +144,9 @@ impl Compiler<'_> {
         let stored = stored
             .map(|(name, value)| Column { collation: value.collation(), ..Column::new(name.clone(), value.ty, true) });
         let code_page_values = self.code_page_values(&table.name, stored, lineage);
-        Output::Existing(Box::new(ExistingTable { target: target.without_derived_columns(), code_page_values }))
+        let cursor_formulas = statements.iter().flat_map(|it| it.cursor_formulas.clone()).collect();
+        let target = target.without_derived_columns();
+        Output::Existing(Box::new(ExistingTable { target, code_page_values, cursor_formulas }))
     }
 
     /// Keeps those of the values that are not Unicode, and are made from stored text that is not either.

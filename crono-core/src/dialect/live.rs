@@ -96,23 +96,22 @@ impl dyn Dialect + '_ {
     /// A column has the collation that the load gives it, of which the engine's catalog knows nothing.
     fn folded_repeats(&self, index: &Index, collation: &Name, target: &Target, live: &Table) -> Option<String> {
         let column = |name| Some(KeyColumn::under(live.column(name).and(target.table.column(name))?, Some(collation)));
-        let key = index.columns.iter().map(column).collect::<Option<Vec<_>>>()?;
-        let validity = match index.kind {
-            IndexKind::UniqueAmongCurrent => Some(target.history().filter(|it| live.column(&it.to).is_some())?),
-            _ => None,
-        };
-        Some(self.duplicate_keys(&self.table(&live.name), &key, validity))
+        self.repeats(index, &index.columns.iter().map(column).collect::<Option<Vec<_>>>()?, target, live)
     }
 
     /// An engine may have no index on current versions, and may let NULL repeat.
     fn unenforced_repeats(&self, index: &Index, target: &Target, live: &Table) -> Option<String> {
         let key =
             index.columns.iter().map(|name| live.column(name).map(KeyColumn::from)).collect::<Option<Vec<_>>>()?;
+        let has_nulls = index.kind == IndexKind::Unique && key.iter().any(|column| column.nullable);
+        self.repeats(index, &key, target, live).filter(|_| has_nulls || index.kind == IndexKind::UniqueAmongCurrent)
+    }
+
+    fn repeats(&self, index: &Index, key: &[KeyColumn], target: &Target, live: &Table) -> Option<String> {
         let validity = match index.kind {
-            IndexKind::UniqueAmongCurrent if live.column(&target.validity.to).is_some() => target.history(),
-            IndexKind::Unique if key.iter().any(|column| column.nullable) => None,
-            _ => return None,
+            IndexKind::UniqueAmongCurrent => Some(target.history().filter(|it| live.column(&it.to).is_some())?),
+            _ => None,
         };
-        Some(self.duplicate_keys(&self.table(&live.name), &key, validity))
+        Some(self.duplicate_keys(&self.table(&live.name), key, validity))
     }
 }

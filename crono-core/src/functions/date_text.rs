@@ -127,7 +127,7 @@ impl Reading {
             (Parser::Old, numbers) => {
                 let takes_iso = matches!(numbers, Numbers::Usual | Numbers::Iso);
                 (
-                    takes_iso.then(|| rule(format!("^{ISO_DATE}{iso_time}Z?( ?[AP]M|)$"), r"#\1|\2|\3@\4\5@")),
+                    takes_iso.then(|| rule(format!("^{ISO_DATE}{iso_time}(?: ?Z)?( ?[AP]M|)$"), r"#\1|\2|\3@\4\5@")),
                     takes_iso.then(|| rule(format!("^([0-9]{{4}}(?:-[0-9]{{2}}-[0-9]{{2}})?|{CLOCK}) ?Z$"), r"\1")),
                     rule(format!("^([^@:]* |)({CLOCK})( [^@:]*|)$"), r"\1\3@\2@"),
                 )

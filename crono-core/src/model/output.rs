@@ -57,6 +57,8 @@ pub struct CursorFormula {
     pub column: Name,
     /// An edit changes this text if it may move the column's values.
     pub formula: String,
+    /// Whether the watermark is taken over only some of the rows, such as those of one feed.
+    pub is_pinned: bool,
 }
 
 /// The target of a standard statement, which takes the table as it is.
@@ -64,6 +66,8 @@ pub struct CursorFormula {
 pub struct ExistingTable {
     pub target: Target,
     pub code_page_values: Vec<Column>,
+    /// This is empty unless only a watermark keeps some `INSERT` from storing a row twice.
+    pub cursor_formulas: Vec<CursorFormula>,
 }
 
 /// The columns that hold when a row was inserted, last changed, and marked as deleted.
@@ -130,6 +134,14 @@ impl Output {
     /// Whether a run creates this table or view where it is missing.
     pub fn is_created(&self) -> bool {
         self.created().is_some() || self.is_view()
+    }
+
+    pub fn cursor_formulas(&self) -> &[CursorFormula] {
+        match self {
+            Self::Maintained(table) => &table.cursor_formulas,
+            Self::Existing(table) => &table.cursor_formulas,
+            Self::View(_) => &[],
+        }
     }
 
     /// Returns the values that are made from stored `char`, `varchar` or `text` and are not Unicode themselves.

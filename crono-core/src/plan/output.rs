@@ -48,6 +48,18 @@ impl<'a> Destination<'a> {
         when(!self.output.code_page_values().is_empty(), self.task(Task::RefuseLostCharacters))
     }
 
+    /// An edit that raises the values of a watermark's column would let the loaded rows through again.
+    pub fn guard_cursors(self, builder: &mut Builder<'a>, applies: Test) -> Steps {
+        if self.output.cursor_formulas().is_empty() {
+            return Steps::new();
+        }
+        let heading = "After an edit of the watermark's column, look for rows that could repeat";
+        let has_rows = Test::Finds(self.statement(builder, heading, TableOperation::AnyRow));
+        let may_repeat = builder.body.allowed.contains(&Allowance::Repeats);
+        let test = Test::all([(!may_repeat).into(), applies, self.is(Fact::HasOtherCursors), has_rows]);
+        [self.refuse(test, Fault::OtherCursors), self.task(Task::NoteCursors)].concat()
+    }
+
     /// Refuses to take rows that the server hides from this login for rows that are gone.
     pub fn refuse_hidden_rows(self, builder: &Builder, removed: Amount) -> Steps {
         let is_allowed = builder.body.allowed.contains(&Allowance::RowSecurity);

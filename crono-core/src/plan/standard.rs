@@ -53,7 +53,8 @@ pub fn steps<'a>(builder: &mut Builder<'a>, standard: &'a Standard, output: Dest
         (Test::all([action.can(Effect::Insert).into(), output.is(Fact::HasIdentity)]), output.warn(Notice::NotCounted)),
         (Test::ALWAYS, applying),
     ]);
-    (steps, counts)
+    let guard = output.guard_cursors(builder, Test::ALWAYS);
+    ([when(!standard.cursor_formulas.is_empty(), guard), steps].concat(), counts)
 }
 
 /// A temporary table has no guards, and is no part of the report.

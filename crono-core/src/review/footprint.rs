@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::clearing::{Clearing, Extent};
+use super::formulas::Formulas;
 use super::origin::{Numbering, Origin, Renumbering, Restless};
 use super::region::Region;
 use super::rows::{Cause, Keeper, Rows};
@@ -20,6 +21,7 @@ pub struct Footprint {
     /// Whether it gives its values to rows that are already there.
     pub(super) updates: bool,
     pub(super) columns: Vec<Written>,
+    pub(super) formulas: Formulas,
     pub(super) reach: Reach,
     pub(super) partition: Option<Region>,
     /// It replaces the groups that these columns make.
@@ -190,6 +192,7 @@ impl Footprint {
             inserts: strategy.inserts(),
             updates: !matches!(strategy.on_match, OnMatch::Skip | OnMatch::Delete),
             columns,
+            formulas: subject.formulas(),
             reach: match selection.is_narrowed {
                 _ if hides([Cause::Parameter, Cause::Time]) => Reach::Changing,
                 _ if hides([Cause::Watermark, Cause::Target]) => Reach::New,
@@ -272,6 +275,7 @@ impl Footprint {
             inserts: statement.action.can(Effect::Insert),
             updates: is_update,
             columns,
+            formulas: Formulas::new(),
             reach: Reach::Filtered,
             partition,
             rows: if is_update { Region::default() } else { rows },

@@ -8,6 +8,7 @@ mod clearing;
 mod dimensions;
 mod files;
 mod footprint;
+mod formulas;
 mod lacking;
 mod origin;
 mod procedure;
@@ -45,6 +46,8 @@ pub struct Company<'a> {
     pub tables: Tables<'a>,
     /// The loads that run before this one.
     pub earlier: &'a [Footprint],
+    /// These are the loads and all the statements that run before this one.
+    upstream: &'a [Footprint],
     /// The tables in which some load, earlier or later, marks or closes absent keys.
     pub marked: &'a [TableName],
     pub later: &'a Later,
@@ -68,8 +71,21 @@ impl<'a> Company<'a> {
     /// `tables` ends with the targets of the body's own loads.
     pub fn new(tables: Tables<'a>, earlier: &'a [Footprint], marked: &'a [TableName], later: &'a Later) -> Self {
         let (cleared, replaced, listed_rows, ceilings, reloaded, shared) = Default::default();
-        let assumptions = Assumptions::NONE;
-        Self { tables, earlier, marked, later, cleared, replaced, listed_rows, ceilings, assumptions, reloaded, shared }
+        let (assumptions, upstream) = (Assumptions::NONE, earlier);
+        Self {
+            tables,
+            earlier,
+            upstream,
+            marked,
+            later,
+            cleared,
+            replaced,
+            listed_rows,
+            ceilings,
+            assumptions,
+            reloaded,
+            shared,
+        }
     }
 
     /// Returns the company of a statement that comes before this many of the body's loads.
@@ -94,6 +110,16 @@ pub struct Reviewed {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl Reviewed {
+    /// Notes how the body's last statement computes its columns from these definitions, if it is a standard one.
+    fn trace_standard(&mut self, definitions: &[&Statement], company: Company) {
+        let action = self.body.statements.iter_mut().rfind(|it| it.is_action() && !it.is_definition());
+        if let (Some(Statement::Standard(standard)), Some(footprint)) = (action, self.footprints.first_mut()) {
+            footprint.formulas = formulas::of_standard(standard, definitions, company);
+        }
+    }
+}
+
 /// A load, with what a walk over it has found.
 struct Subject<'a> {
     outline: &'a Outline,
@@ -101,6 +127,7 @@ struct Subject<'a> {
     findings: &'a Findings,
     tables: Tables<'a>,
     later: &'a Later,
+    upstream: &'a [Footprint],
     /// Whether an earlier statement of the procedure has removed the rows that this load puts back.
     refills: bool,
 }
@@ -125,7 +152,8 @@ pub fn review(
         Some(_) => procedure::review(definition, body, outlines, company),
         None => {
             let (outline, company) = (outlines.first(), company.before(outlines.len()));
-            let reviewed = review_action(definition, body, outline, company, target_span);
+            let mut reviewed = review_action(definition, body, outline, company, target_span);
+            reviewed.trace_standard(&Vec::from_iter(body.definitions()), company);
             let mut objections =
                 Objections { allowed: &body.allowed, fallback: target_span, diagnostics: reviewed.diagnostics };
             procedure::review_alone(body, outline, company, &mut objections);
@@ -191,6 +219,7 @@ fn review_load(
         findings: &findings,
         tables,
         later: company.later,
+        upstream: company.upstream,
         refills: !company.replaced.is_empty(),
     };
     if findings.copied > PARTS {
@@ -225,6 +254,11 @@ fn review_load(
 impl Subject<'_> {
     fn columns(&self) -> impl Iterator<Item = (&OutputColumn, &Origin)> {
         self.outline.columns.iter().zip(&self.findings.rows.columns)
+    }
+
+    fn formulas(&self) -> formulas::Formulas {
+        let formula = |origin| formulas::formula(origin, self.upstream);
+        self.columns().map(|(output, origin)| (output.column.name.clone(), formula(origin))).collect()
     }
 
     fn is_unique(&self, origin: &Origin) -> bool {

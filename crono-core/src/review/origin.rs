@@ -163,22 +163,6 @@ impl Origin {
         found
     }
 
-    /// Lists the computation's steps. It leaves out the tables' names, since a source that moves keeps its values.
-    pub fn formula(&self) -> String {
-        let (mut steps, mut seen, mut open) = (Vec::new(), HashSet::new(), self.branches());
-        while let Some(origin) = open.pop() {
-            match &origin.form {
-                _ if !seen.insert(origin.fingerprint) => continue,
-                Form::Source(_, column) => steps.push(column.as_str().to_lowercase()),
-                Form::Convert => steps.push(origin.ty.to_string()),
-                form => steps.push(format!("{form:?}")),
-            }
-            open.extend(&origin.operands);
-        }
-        steps.dedup();
-        steps.join(" ")
-    }
-
     pub fn stored(&self) -> Option<(&TableName, &Name)> {
         if let Form::Source(table, column) = &self.form { Some((table, column)) } else { None }
     }

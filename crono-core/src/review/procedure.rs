@@ -90,6 +90,7 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         let pipeline = company;
         let company = Company {
             earlier: if outline.is_some() { &before_loads.footprints } else { &before_others.footprints },
+            upstream: &before_loads.footprints,
             later: &later,
             cleared: &cleared,
             replaced: &replaced,
@@ -101,6 +102,10 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         };
         let name = format!("{}, line {}", definition.name, start.line);
         let mut reviewed = review_action(Definition { name: &name, ..definition }, &body, outline, company, start.span);
+        if outline.is_none() {
+            let definitions = flow.definitions_of_load(first).into_iter().map(|at| &written.statements[at]);
+            reviewed.trace_standard(&Vec::from_iter(definitions), company);
+        }
 
         let mut changes = None;
         if let Some(filling) = &filling {

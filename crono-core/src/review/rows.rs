@@ -134,6 +134,10 @@ impl Selection {
         self.hidings.iter().find(|hiding| hiding.cause == cause)
     }
 
+    pub fn has_anti_join_to_target(&self) -> bool {
+        self.hidden_by(Cause::Target).is_some() && self.excludes_loaded
+    }
+
     /// Whether the load's own target gives these rows, or decides which they are.
     pub fn reads_target(&self) -> bool {
         let is_by_target =

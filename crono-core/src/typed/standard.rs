@@ -3,7 +3,7 @@
 use super::{
     Condition, From, Hint, Item, Join, JoinKind, Query, Reloading, Select, Source, SourceKind, Value, Witness,
 };
-use crate::model::{Effect, Name, Table, TableName};
+use crate::model::{CursorFormula, Effect, Name, Table, TableName};
 
 #[derive(Clone, Debug)]
 pub struct Standard {
@@ -18,6 +18,8 @@ pub struct Standard {
     pub limit: Option<Value>,
     pub capture: Option<Capture>,
     pub purpose: Purpose,
+    /// This is empty unless only a watermark keeps the statement from inserting a row twice.
+    pub cursor_formulas: Vec<CursorFormula>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +122,7 @@ impl Standard {
             limit: None,
             capture: None,
             purpose,
+            cursor_formulas: Vec::new(),
         }
     }
 
@@ -156,14 +159,18 @@ impl Standard {
     pub fn updated_rows(&self) -> Option<Picked> {
         match &self.action {
             Action::Update(rows, _) if rows.from.is_joined() => Some(rows.clone()),
-            Action::Merge { source, on, branches } if branches.iter().any(|it| it.matching == Matching::Both) => {
-                let kind = SourceKind::Table(self.target.name.clone(), Vec::new());
-                let join = Join { kind: JoinKind::Inner, source: source.clone(), condition: Some((**on).clone()) };
-                let from = From { first: Source { kind, alias: self.alias.clone() }, joins: vec![join] };
-                Some(Picked { from, filter: Vec::new() })
-            }
+            Action::Merge { branches, .. } if branches.iter().any(|it| it.matching == Matching::Both) => self.pairs(),
             _ => None,
         }
+    }
+
+    /// Returns the target of a `MERGE`, joined to its source.
+    pub fn pairs(&self) -> Option<Picked> {
+        let Action::Merge { source, on, .. } = &self.action else { return None };
+        let kind = SourceKind::Table(self.target.name.clone(), Vec::new());
+        let join = Join { kind: JoinKind::Inner, source: source.clone(), condition: Some((**on).clone()) };
+        let from = From { first: Source { kind, alias: self.alias.clone() }, joins: vec![join] };
+        Some(Picked { from, filter: Vec::new() })
     }
 
     /// Returns a key of the target that is never NULL, by which a message names its rows. It may have none.

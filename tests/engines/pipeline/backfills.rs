@@ -278,6 +278,13 @@ async fn a_refresh_does_not_renew_the_cursor_of_a_reader_with_no_key(db: &mut Da
     let error = pipeline.run(&mut db.warehouse, &refresh().select("load")).await.map(drop).unwrap_err();
     assert_has(&error, "`reader` would then append those rows again");
 
+    db.create_tables("CREATE TABLE dwh.Log (Id int, Seen datetime2)").await;
+    let reader = "INSERT dwh.Log (Id, Seen) SELECT Id, t.FechaAlta FROM dwh.T t
+        WHERE t.FechaAlta > isnull((SELECT max(Seen) FROM dwh.Log), '2000-01-01')";
+    let pipeline = db.pipeline(&[("load", &format!("INSERT dwh.T SELECT Id, V, Seq {NEWER}")), ("reader", reader)]);
+    let error = pipeline.run(&mut db.warehouse, &refresh().select("load")).await.map(drop).unwrap_err();
+    assert_has(&error, "`reader` would then append those rows again");
+
     let reader = "INSERT dwh.U SELECT Id, Seen FROM mart.V WHERE Seen > (SELECT max(Seen) FROM dwh.U)";
     let view = "CREATE VIEW mart.V AS SELECT Id, t.FechaAlta Seen FROM dwh.T t";
     let load = format!("DELETE AND INSERT dwh.T SELECT #Id, V, Seq {NEWER}");

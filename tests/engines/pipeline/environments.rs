@@ -15,6 +15,7 @@ cases![
     the_name_of_an_environment_is_quoted,
     what_cannot_be_moved_is_refused,
     its_views_follow_its_tables_and_hold_back_none_of_productions,
+    a_fact_is_not_copied_beside_an_older_copy_of_its_dimension,
 ];
 
 const VIEW: (&str, &str) = ("view", "CREATE VIEW mart.V AS SELECT Id, Name, charindex('a', Name) Place FROM dwh.Dim");
@@ -205,4 +206,22 @@ async fn its_views_follow_its_tables_and_hold_back_none_of_productions(db: &mut 
     }
     assert_eq!(statuses(&run(db, &pipeline, ann().select("dim")).await), "dim ok, view ok, upper ok");
     assert_eq!(db.rows("SELECT Name FROM mart_ann.W ORDER BY Name").await, ["A", "B"]);
+}
+
+async fn a_fact_is_not_copied_beside_an_older_copy_of_its_dimension(db: &mut Database) {
+    shop(db).await;
+    let fact = "MERGE dwh.Fact SELECT #s.Id, Sid FROM src.Sale s JOIN dwh.Dim USING (Customer Id) CHECK SNOWFLAKE
+        WHERE s.Id > (SELECT max(f.Id) FROM dwh.Fact f)";
+    let pipeline = db.pipeline(&[DIM, ("fact", fact)]);
+    notes(db, &pipeline, Options::new()).await;
+    notes(db, &pipeline, ann().select("dim")).await;
+    db.execute("INSERT INTO src.Customer VALUES (4, 'd')").await;
+    db.execute("INSERT INTO src.Sale VALUES (12, 4, 1), (13, 1, 1)").await;
+    notes(db, &pipeline, Options::new()).await;
+    db.execute("INSERT INTO src.Customer VALUES (3, 'c')").await;
+    assert_has(&failure(db, &pipeline, ann()).await, "may have surrogates that dwh.Dim gave after its copy");
+    notes(db, &pipeline, ann().full_refresh()).await;
+    let customers = "SELECT d.Id FROM dwh_ann.Fact f JOIN dwh_ann.Dim d ON d.Sid = f.Sid ORDER BY f.Id";
+    assert_eq!(db.rows(customers).await, ["1", "2", "4", "1"]);
+    notes(db, &pipeline, Options::new().env("bob")).await;
 }

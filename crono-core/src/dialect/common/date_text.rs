@@ -20,3 +20,12 @@ pub fn hour_of_day(hour: &str, half: &str) -> String {
 pub fn last_instant(day: &str, digits: u8) -> String {
     format!("TIMESTAMP '{day} 23:59:59.{}0'", "9".repeat(digits.into())).replace("9999990'", "999999'")
 }
+
+/// Returns a pattern for the texts whose digits beyond the sixth round up to another microsecond, where that matters.
+pub fn rounding_up(digits: u8) -> Option<&'static str> {
+    match digits {
+        6 => Some("[.][0-9]{6}[5-9]"),
+        7 => Some("[.][0-9]{6}9[5-9]"),
+        _ => None,
+    }
+}

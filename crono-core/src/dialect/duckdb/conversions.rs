@@ -3,7 +3,7 @@
 mod styles;
 
 use super::DUCKDB as SQL;
-use crate::dialect::common::date_text::last_instant;
+use crate::dialect::common::date_text::{last_instant, rounding_up};
 use crate::dialect::common::styles::with_long_exponent;
 use crate::dialect::writer::Fragment;
 use crate::functions::date_text::Reading;
@@ -203,15 +203,13 @@ fn read_moment(text: &Fragment, to: SqlType, style: u8) -> Fragment {
     if has_offset {
         instant = format!("crono_in_years({instant}, 1, 9999)");
     }
-    if let SqlType::Time(digits @ ..=6) | SqlType::DateTime2(digits @ ..=6) | SqlType::DateTimeOffset(digits @ ..=6) =
-        to
-    {
+    if let SqlType::Time(digits) | SqlType::DateTime2(digits) | SqlType::DateTimeOffset(digits) = to {
         let day = if to.family() == Family::Time { "1900-01-01" } else { "9999-12-31" };
         if to.family() == Family::Time {
             instant = format!("DATE '{day}' + CAST({instant} AS TIME)");
         }
-        if digits == 6 {
-            instant = format!("{instant} + crono_seventh_digit({text})");
+        if let Some(pattern) = rounding_up(digits) {
+            instant = format!("{instant} + crono_microsecond_if({text}, '{pattern}')");
         }
         instant = format!("crono_at_most({instant}, {})", last_instant(day, digits));
     }

@@ -1,7 +1,7 @@
 //! The runs that recompute old rows: a full refresh, and a restatement of a history.
 
 use super::LoadPlanner;
-use crate::model::{Allowance, Amount, Answer, Entry, Fact, Fault, Notice, Phase, Step, Task, Test, Unpaired};
+use crate::model::{Amount, Answer, Entry, Fact, Fault, Notice, Phase, Step, Test, Unpaired};
 use crate::plan::builder::{Builder, Steps, count, either, execute, phase, set, when};
 use crate::plan::{LoadOperation, PairingOperation};
 use crate::typed::Refresh;
@@ -18,15 +18,6 @@ impl<'a> LoadPlanner<'a, '_> {
             set(self.rereads, 1),
             when(self.output.is(Fact::IsEdited), self.output.warn(notice)),
         )
-    }
-
-    /// An edit that raises the values of a watermark's column would let the loaded rows through again.
-    pub(super) fn guard_cursors(&self, builder: &Builder<'a>, has_rows: Test) -> Steps {
-        let may_repeat = builder.body.allowed.contains(&Allowance::Repeats);
-        let test =
-            Test::all([(!may_repeat).into(), !Test::IsFullRefresh, self.output.is(Fact::HasOtherCursors), has_rows]);
-        let steps = [self.output.refuse(test, Fault::OtherCursors), self.output.task(Task::NoteCursors)];
-        when(!self.plan.table.cursor_formulas.is_empty(), steps.concat())
     }
 
     fn keeps_known_rows(&self) -> bool {

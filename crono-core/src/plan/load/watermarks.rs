@@ -27,7 +27,7 @@ impl<'a> LoadPlanner<'a, '_> {
             "See whether a new column stays NULL in old rows",
             TableOperation::AnyRow,
         ));
-        let stays_null = Test::all([(!can_reread).into(), output.is(Fact::HasAddedValues), has_rows.clone()]);
+        let stays_null = Test::all([(!can_reread).into(), output.is(Fact::HasAddedValues), has_rows]);
         let future = self.notice_future(builder);
 
         // Another load, or a person, may have added the column that an edit has given this load.
@@ -50,7 +50,6 @@ impl<'a> LoadPlanner<'a, '_> {
         ];
         [
             self.on_part(builder, Task::FindPart),
-            self.guard_cursors(builder, has_rows),
             self.warn_of_idle_refresh(),
             when(Test::all([(!load.watermark_columns.is_empty()).into(), !output.is(Fact::IsNew)]), steps.concat()),
         ]

@@ -2,11 +2,11 @@
 
 use super::Rereading;
 use super::refresh::refresh;
-use crate::model::{Comparison, CursorFormula, Name, Parameter, TableName};
-use crate::review::Subject;
+use crate::model::{Comparison, Name, Parameter, TableName};
 use crate::review::origin::Origin;
 use crate::review::rows::{Cause, Hiding};
 use crate::review::walk::{Findings, Widening};
+use crate::review::{Subject, formulas};
 use crate::typed::{
     Body, Condition, Item, Load, Pruning, Refresh, Reread, Select, Source, SourceKind, Statement, Undated, Value,
 };
@@ -41,8 +41,8 @@ pub fn protected(
     }
     let mut cursor_formulas = Vec::new();
     if subject.rereading() == Rereading::Repeats && subject.acts_on_absent().is_none() {
-        for (output, origin) in subject.columns().filter(|(output, _)| columns.contains(&output.column.name)) {
-            cursor_formulas.push(CursorFormula { column: output.column.name.clone(), formula: origin.formula() });
+        if subject.has_watermark() {
+            cursor_formulas = formulas::of_cursors(&subject.formulas(), &findings.bounds);
         }
         let (at, used) =
             (body.end_of_declarations(), findings.watermarks.iter().filter(|it| columns.contains(&it.column)));

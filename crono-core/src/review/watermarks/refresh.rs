@@ -3,7 +3,7 @@
 use super::{Rereading, accumulates};
 use crate::model::Name;
 use crate::review::Subject;
-use crate::review::rows::{Cause, Keeper};
+use crate::review::rows::Keeper;
 use crate::typed::Refresh;
 
 /// `columns` are those of the load's own watermarks, and `switch` is a name that no variable has. An error says why it cannot.
@@ -15,7 +15,7 @@ pub fn refresh(subject: &Subject, columns: &[Name], switch: Name) -> Result<Refr
     if findings.has_viewed_watermark {
         return Err("its watermark is taken in a view");
     }
-    if findings.rows.selection.hidden_by(Cause::Target).is_some() && findings.rows.selection.excludes_loaded {
+    if findings.rows.selection.has_anti_join_to_target() {
         return Err("its query leaves out the rows that its target has");
     }
     if columns.is_empty() {

@@ -35,7 +35,7 @@ pub const MACROS: &[(&str, &str)] = &[
          ELSE make_time(h, m, s) + to_microseconds(CAST(fraction AS BIGINT) * 1000000 // CAST(pow(10, digits) AS BIGINT)) END",
     ),
     ("crono_at_most(x, latest)", "list_transform([x], lambda v: CASE WHEN v > latest THEN latest ELSE v END)[1]"),
-    ("crono_seventh_digit(x)", "to_microseconds(CAST(regexp_matches(x, '[.]\\d{6}[5-9]') AS INTEGER))"),
+    ("crono_microsecond_if(x, pattern)", "to_microseconds(CAST(regexp_matches(x, pattern) AS INTEGER))"),
     // Windows' rules for earlier years differ from the engine's in most zones.
     (
         "crono_local_time(x, zone)",

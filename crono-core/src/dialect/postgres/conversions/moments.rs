@@ -1,7 +1,7 @@
 //! Conversions to dates and times. They go through a plain timestamp, in which rounding is simple.
 
 use super::{Conversion, cast};
-use crate::dialect::common::date_text::last_instant;
+use crate::dialect::common::date_text::{last_instant, rounding_up};
 use crate::dialect::writer::Fragment;
 use crate::functions::date_text::Reading;
 use crate::model::{Family, SqlType};
@@ -31,17 +31,15 @@ impl Conversion {
         if has_offset {
             instant = self.in_range(instant, "TIMESTAMP '0001-01-01'", last_instant("9999-12-31", 6));
         }
-        let (SqlType::Time(digits @ ..=6) | SqlType::DateTime2(digits @ ..=6) | SqlType::DateTimeOffset(digits @ ..=6)) =
-            to
-        else {
+        let (SqlType::Time(digits) | SqlType::DateTime2(digits) | SqlType::DateTimeOffset(digits)) = to else {
             return instant;
         };
         let day = if to.family() == Family::Time { "1900-01-01" } else { "9999-12-31" };
         if to.family() == Family::Time {
             instant = format!("DATE '{day}' + CAST({instant} AS time)");
         }
-        if digits == 6 {
-            instant = format!("{instant} + pg_temp.crono_seventh_digit({text})");
+        if let Some(pattern) = rounding_up(digits) {
+            instant = format!("{instant} + pg_temp.crono_microsecond_if({text}, '{pattern}')");
         }
         format!("pg_temp.crono_at_most({instant}, {})", last_instant(day, digits))
     }

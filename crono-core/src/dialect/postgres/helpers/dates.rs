@@ -40,8 +40,8 @@ pub const HELPERS: &[Helper] = &[
         "BEGIN RETURN least(x, latest); END",
     ),
     expression(
-        "crono_seventh_digit(x text) RETURNS interval",
-        r#"SELECT CAST(x COLLATE "C" ~ '[.][0-9]{6}[5-9]' AS integer) * INTERVAL '1 microsecond'"#,
+        "crono_microsecond_if(x text, pattern text) RETURNS interval",
+        r#"SELECT CAST(x COLLATE "C" ~ pattern AS integer) * INTERVAL '1 microsecond'"#,
     ),
     // Windows' rules for earlier years differ from the engine's in most zones.
     deferred(
