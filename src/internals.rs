@@ -14,7 +14,7 @@ pub use crate::cli::{
 pub use crate::driver::{Batches, Capacity, Catalog, Closing, Connector, Ddl, Outlet, Queries, Session, Transactions};
 pub use crate::embedded::{fetch, run};
 pub use crate::pipeline::pipeline_of;
-use crate::run::objects::{Objects, SCHEMA};
+use crate::run::objects::{LAST_SURROGATE, Objects, SCHEMA};
 pub use crate::source::{SourceAt, open_source};
 pub use crate::value::Value;
 use crate::{Error, Warehouse};
@@ -48,7 +48,12 @@ pub async fn describe(warehouse: &mut Warehouse, like: &Table) -> Result<Option<
 /// Returns what the runs with this control table have listed as their own, apart from schemas.
 pub async fn listed_objects(warehouse: &mut Warehouse, control_table: &TableName) -> Result<Vec<TableName>, Error> {
     let objects = warehouse.with_session(async |session| Objects::read(session, control_table).await).await?;
-    Ok(objects.all.into_iter().filter(|object| object.kind != SCHEMA).map(|object| object.name).collect())
+    Ok(objects
+        .all
+        .into_iter()
+        .filter(|object| ![SCHEMA, LAST_SURROGATE].contains(&&*object.kind))
+        .map(|object| object.name)
+        .collect())
 }
 
 /// Creates a table, and its schema if that is missing.

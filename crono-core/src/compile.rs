@@ -132,7 +132,8 @@ impl<'a> Compiler<'a> {
                 return Outcome::failure(error);
             }
         };
-        let parameters = parameters::bind(&mut body, definition.parameters);
+        let (parameters, earlier_footprints) =
+            (parameters::bind(&mut body, definition.parameters), self.footprints.len());
         let (bound, earlier) = (Definition { parameters: &parameters, ..definition }, self.targets.len());
         let mut checked = check_body(&body, bound, self.tables(), described);
         // A body that reads its own targets is checked again, against the columns that it gives them.
@@ -172,6 +173,9 @@ impl<'a> Compiler<'a> {
             loaded_sources,
             ..load
         });
+        for load in load.iter() {
+            self.footprints[earlier_footprints..].iter_mut().for_each(|footprint| footprint.sign(load));
+        }
         Outcome { load, diagnostics, lineage }
     }
 

@@ -72,14 +72,15 @@ impl Backfill {
 /// A refresh gives the rows that it replaces a new time of insertion. A reader with no key, whose watermark is that
 /// time or a copy of it, would append them again.
 fn refuse_renewed_cursors(pipeline: &CompiledPipeline, refreshed: &PipelineLoad) -> Result<(), Error> {
-    let replaces = |it: &&MaintainedTable| !it.cursor_formulas.is_empty() || it.reloads && refreshed.load.has_watermark;
+    let replaces =
+        |it: &&MaintainedTable| refreshed.load.has_watermark && (!it.cursor_formulas.is_empty() || it.reloads);
     let stamp = |it: &MaintainedTable| Some((it.target.table.name.clone(), it.audit.as_ref()?.inserted.clone()));
     let mut renewed: Vec<_> = maintained_tables(&refreshed.load).filter(replaces).filter_map(stamp).collect();
     for (reader, lineage) in pipeline.loads.iter().flat_map(|reader| reader.lineage.iter().map(move |it| (reader, it)))
     {
         let Some((_, column)) = lineage.sources.iter().find(|source| renewed.contains(source)) else { continue };
         let outputs = reader.load.outputs.iter().filter(|it| it.target().table.name == lineage.table);
-        if outputs.flat_map(Output::cursor_formulas).any(|cursor| cursor.column == lineage.column) {
+        if outputs.flat_map(Output::cursor_formulas).any(|cursor| cursor.column.as_ref() == Some(&lineage.column)) {
             let name = &reader.load.name;
             let cause = format!("a full refresh may renew `{column}`, and `{name}` would then append those rows again");
             return Err(raised_by(refreshed, misconfigured(cause, "give that load a `#` key, or exclude this one")));

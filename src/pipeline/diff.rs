@@ -206,7 +206,11 @@ fn comparison(
         let validity = target.history().filter(|validity| table.column(&validity.to).is_some()).cloned();
         Compared { name: table.name.clone(), columns, validity }
     });
-    let key =
-        key.iter().filter_map(|name| columns.iter().find(|column| column.name == *name)).map(KeyColumn::from).collect();
+    let key_column = |name: &Name| {
+        let folding =
+            writers.iter().flat_map(|writer| &writer.key).find(|key| key.name == *name).and_then(|it| it.folding);
+        Some(KeyColumn { folding, ..columns.iter().find(|column| column.name == *name)?.into() })
+    };
+    let key = key.iter().filter_map(key_column).collect();
     Comparison { sides, columns, key, mark }
 }

@@ -21,6 +21,7 @@ mod environment;
 mod graph;
 mod history;
 mod listing;
+mod old_copies;
 mod options;
 mod outcome;
 mod page;

@@ -118,7 +118,11 @@ impl Pipeline {
             run.request.loads.extend(views.iter().map(|&at| pipeline.loads[at].load.name.clone()));
             selection.extend(views);
         }
-        let pipeline = placed(pipeline, Some(&environment), &present, &work.selection())?;
+        let (copies, selection) = ((&environment, &present[..]), work.selection());
+        on_session!(options.stopper.0.call(warehouse), |session| {
+            super::old_copies::refuse_newer_surrogates(session, &pipeline, copies, &selection).await
+        })?;
+        let pipeline = placed(pipeline, Some(&environment), &present, &selection)?;
         Ok((Work { environment: Some(environment), ..work }, pipeline))
     }
 

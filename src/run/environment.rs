@@ -1,11 +1,10 @@
 //! An environment, in which a load starts from its own copy of each of production's tables that it writes.
 
-use crono_core::model::{CompiledLoad, Memory, Name, Table, TableName, Target, checked_name, control_table};
+use crono_core::model::{CompiledLoad, Memory, Name, Table, TableName, Target, checked_name};
 
-use super::Extent;
 use super::files::copy_record;
 use super::interpreter::Interpreter;
-use super::objects::{Objects, SCHEMA, SEQUENCE, TABLE, schema_entry, sequences};
+use super::objects::{LAST_SURROGATE, Objects, SCHEMA, SEQUENCE, TABLE, schema_entry, sequences};
 use super::upkeep::{conflict, require_schema};
 use crate::Error;
 use crate::driver::{Ddl, Session, misconfigured};
@@ -54,8 +53,8 @@ impl Interpreter<'_> {
     /// Gives the environment each of the load's tables that it lacks. They are undone with the load if that fails.
     pub async fn seed(&mut self, environment: &Environment, load: &CompiledLoad) -> Result<(), Error> {
         let objects = Objects::read(self.session, &load.control_table).await?;
-        let (session, extent, ddl) = (&mut *self.session, self.invocation.context.extent, Ddl::default());
-        let mut seeding = Seeding { session, environment, load, extent, objects, ddl, changes: Vec::new() };
+        let mut seeding =
+            Seeding { session: self.session, environment, load, objects, ddl: Ddl::default(), changes: Vec::new() };
         for target in load.targets() {
             seeding.provide(target).await?;
         }
@@ -69,7 +68,6 @@ struct Seeding<'a> {
     session: &'a mut dyn Session,
     environment: &'a Environment,
     load: &'a CompiledLoad,
-    extent: Extent,
     objects: Objects,
     ddl: Ddl,
     changes: Vec<String>,
@@ -104,33 +102,7 @@ impl Seeding<'_> {
         self.note(&target.table).await?;
         for name in names.iter().filter(|_| !is_there) {
             if let Some(original) = self.describe(target, &self.environment.original(name)).await? {
-                self.refuse_newer_surrogates(&original.name).await?;
                 return self.copy_with_records(target, &original, name).await;
-            }
-        }
-        Ok(())
-    }
-
-    /// The rows below a watermark keep production's surrogates, which an older copy of a dimension may give to other keys.
-    async fn refuse_newer_surrogates(&mut self, original: &TableName) -> Result<(), Error> {
-        let (load, environment) = (self.load, self.environment);
-        let (log, production_log) = (&load.control_table, environment.original(&load.control_table));
-        let keeps_old_rows = load.has_watermark && self.extent == Extent::Usual;
-        if !keeps_old_rows || self.session.describe(&control_table(production_log.clone())).await?.is_none() {
-            return Ok(());
-        }
-        let sql = self.session.engine().dialect().grown_since_copy(&production_log, log);
-        let is_copy = |it: &&Table| self.objects.find(TABLE, &it.name).is_some() && !load.writes(&it.name);
-        for copy in load.loaded_sources.iter().filter(is_copy).filter(|table| table.identity().is_some()) {
-            let names = [environment.original(&copy.name), copy.name.clone()].map(|it| Value::Text(it.to_string()));
-            if !self.session.query(&sql, &names).await?.is_empty() {
-                let [dimension, copy] = names;
-                let cause =
-                    format!("{original} may have surrogates that {dimension} gave after its copy {copy} was made");
-                return Err(conflict(
-                    cause,
-                    "run this load with `--full-refresh`, or drop the environment and run both",
-                ));
             }
         }
         Ok(())
@@ -152,6 +124,10 @@ impl Seeding<'_> {
     async fn copy_with_records(&mut self, target: &Target, original: &Table, name: &TableName) -> Result<(), Error> {
         self.note(&Table { name: name.clone(), ..original.clone() }).await?;
         self.copy(original, name, Some(target)).await?;
+        if let Some(surrogate) = original.identity() {
+            let greatest = greatest(self.session, name, &surrogate.name).await?.to_string();
+            self.objects.note(self.session, LAST_SURROGATE, name, Some(&greatest)).await?;
+        }
         let (log, production_log) = (&self.load.control_table, self.environment.original(&self.load.control_table));
         copy_record(self.session, self.load, &production_log, [&original.name, &target.table.name]).await?;
         if let Some(memory) =
@@ -178,4 +154,10 @@ impl Seeding<'_> {
         self.changes.push(format!("copied {} to {name}", original.name));
         Ok(())
     }
+}
+
+/// Returns the greatest value in a column of integers, or 0 if it has none.
+pub async fn greatest(session: &mut dyn Session, table: &TableName, column: &Name) -> Result<i64, Error> {
+    let rows = session.batch(&session.engine().dialect().greatest_number(table, column)).await?;
+    Ok(rows.concat().first().and_then(Value::integer).unwrap_or(0))
 }

@@ -94,6 +94,7 @@ impl<'a> Interpreter<'a> {
             },
             Fact::WasLoadedOtherwise => self.was_loaded_otherwise(id).await?,
             Fact::IsEdited => self.is_edited().await?,
+            Fact::HasStaleStage => self.has_stale_stage(id).await?,
             Fact::HasOtherCursors => self.has_other_cursors(id).await?,
         })
     }

@@ -47,7 +47,7 @@ pub use commit::lock_tables;
 pub use context::{Event, Extent, RunContext};
 use control::{Ending, Entry};
 pub use control::{create_if_missing, record_skipped};
-pub use environment::Environment;
+pub use environment::{Environment, greatest};
 pub use interpreter::Outcome;
 use interpreter::{Invocation, Mode, interpret};
 use memory::Memory;

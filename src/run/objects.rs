@@ -14,6 +14,8 @@ pub const KINDS: [&str; 6] = [VIEW, TABLE, SEQUENCE, "FUNCTION", "MACRO", SCHEMA
 pub const VIEW: &str = "VIEW";
 pub const TABLE: &str = "TABLE";
 pub const SEQUENCE: &str = "SEQUENCE";
+/// This is no object. Its entry has, in place of a hash, the greatest surrogate that a table had when it was copied.
+pub const LAST_SURROGATE: &str = "LAST SURROGATE";
 /// A schema has its own name for both parts of its entry's.
 pub const SCHEMA: &str = "SCHEMA";
 

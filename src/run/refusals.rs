@@ -176,10 +176,18 @@ impl Interpreter<'_> {
                     format!(
                         "an edit here or upstream computes the watermark's column of {target} in another way, so loaded rows could pass it again"
                     ),
-                    "empty the table and run the load as usual; if the column's values stay the same, run it once with \
-                     `ALLOW REPEATS`",
+                    "unless the column's values stay the same, remove the rows that this load has stored; \
+                     if the table then has any rows, run the load once with `ALLOW REPEATS`",
                 ),
             },
+            Fault::StaleStage => {
+                let stages = live.output.cursor_formulas().iter().flat_map(|cursor| &cursor.formula.stages);
+                let loads = listed(std::collections::BTreeSet::from_iter(stages.map(|stage| &stage.load)));
+                let cause = format!("the watermark of {target} compares values that another build has staged");
+                Error::Watermark {
+                    details: Details::new(cause, format!("first run the loads that stage them: {loads}")),
+                }
+            }
             Fault::Unpaired(unpaired, cursor) => {
                 let Offenders { count, samples, columns } = offenders(cursor)?;
                 let values = format!("{} of ({columns})", counted(count, "value"));

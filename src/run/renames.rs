@@ -174,7 +174,7 @@ impl Interpreter<'_> {
         if self.session.describe(&control_table(load.control_table.clone())).await?.is_none() {
             return Ok(());
         }
-        let sql = self.session.engine().dialect().last_target(&load.control_table);
+        let sql = self.session.engine().dialect().of_last_success(&load.control_table, "target");
         let last = self.session.query(&sql, &[Value::Text(load.name.clone())]).await?.concat();
         if let Some(last) = last.first().filter(|last| last.to_string() != load.target_name()) {
             let text =

@@ -15,6 +15,8 @@ cases![
     with_no_collation_only_the_test_warehouse_folds,
     every_key_refuses_a_second_spelling,
     grouped_text_is_searched,
+    one_of_many_text_keys_changes,
+    a_stale_event_loses_to_any_spelling,
 ];
 
 const COLLATION: &str = "collation = 'SQL_Latin1_General_CP1_CI_AS'\n";
@@ -179,4 +181,34 @@ async fn grouped_text_is_searched(db: &mut Database) {
         "rtrim(replace(S, 'A', 'z')) R, charindex('B', S) C, patindex('%[B]%', S) P, iif(S LIKE '[A]%', 1, 0) L,
         isnumeric(S) N, isdate(S) D, rtrim(upper(S)) U, iif(N'İ' = N'i', 1, 0) I";
     db.check_answers(&[], &[(&format!("SELECT {searches} FROM src.T GROUP BY S"), "zb|2|2|1|0|0|AB|0")]).await;
+}
+
+async fn one_of_many_text_keys_changes(db: &mut Database) {
+    db.config += COLLATION;
+    let rows = Vec::from_iter((0..20).map(|number| format!("('k{number}', 0)")));
+    db.replace_source("S varchar(9) NOT NULL, V int", &rows.join(", ")).await;
+    let load = db.compile("MERGE CLONE dwh.T(Sid) SELECT #S, V FROM src.T");
+    db.run(&load).await;
+    db.execute("UPDATE src.T SET S = 'K0', V = 1 WHERE S = 'k0'").await;
+    assert_eq!(counts(&db.run(&load).await), [0, 1, 0, 19, 0]);
+    assert_eq!(db.rows("SELECT Sid, S FROM dwh.T WHERE V = 1").await, ["1|K0"]);
+}
+
+async fn a_stale_event_loses_to_any_spelling(db: &mut Database) {
+    db.config += COLLATION;
+    db.replace_source("S varchar(9) NOT NULL, V int, Seq int NOT NULL", "").await;
+    let [load, respelling] = db.compile_all(
+        [
+            "MERGE UPSERT dwh.T SEQUENCE BY (Seq) SELECT #S, V FROM src.T",
+            "MERGE UPDATE dwh.T SELECT #S, Seq Other FROM src.T",
+        ],
+        &[],
+    );
+    for (event, load) in
+        [("('a', 2, 17)", &load), ("('A', 2, 17)", &load), ("('A', 2, 17)", &respelling), ("('A', 1, 7)", &load)]
+    {
+        db.fill("src.T", event).await;
+        db.run(load).await;
+        assert_eq!(db.rows("SELECT V FROM dwh.T").await, ["2"], "{event}");
+    }
 }

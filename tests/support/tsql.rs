@@ -197,7 +197,6 @@ fn control_rows(load: &CompiledLoad) -> Vec<String> {
         dialect.loads_ended(&table.name),
         dialect.runs(&runs.name),
         dialect.last_definition(&table.name),
-        dialect.grown_since_copy(&table.name, &table.name),
         dialect.loaded_meanwhile(&table.name),
         dialect.definition_of_part(&part_table(&table.name).name),
         dialect.redefine_part(&part_table(&table.name).name),
@@ -209,7 +208,7 @@ fn control_rows(load: &CompiledLoad) -> Vec<String> {
         dialect.rename_target_of_files(&table.name),
         dialect.forget_copied_files(&table.name),
         dialect.copy_files_of_target([&table.name, &table.name]),
-        dialect.last_target(&table.name),
+        dialect.of_last_success(&table.name, "target"),
     ];
     let create = |table: Table| dialect.schema_change(&table, None, &SchemaChange::CreateTable(table.clone()));
     let others = own_tables(&table.name).into_iter().filter(|other| other.name != table.name).flat_map(create);

@@ -24,7 +24,8 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn values(&self) -> impl Iterator<Item = &Column> {
-        self.columns.iter().filter(|column| self.key.iter().all(|key| key.name != column.name))
+        // Under a collation, two rows may spell the same key differently.
+        self.columns.iter().filter(|column| self.key.iter().all(|key| key.name != column.name || key.folding.is_some()))
     }
 }
 

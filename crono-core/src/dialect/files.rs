@@ -71,13 +71,4 @@ impl dyn Dialect + '_ {
              WHERE target_table = {original} AND load_name NOT IN (SELECT c.load_name FROM {to} AS c WHERE c.target_table = {copy});"
         )
     }
-
-    /// Takes a load's name. Returns the table that it wrote when it last succeeded.
-    pub fn last_target(&self, control_table: &TableName) -> String {
-        let (log, load) = (self.table(control_table), self.bound(1, NAME));
-        self.select_first(
-            1,
-            &format!("target FROM {log}\nWHERE load_name = {load} AND status = 'ok'\nORDER BY id DESC"),
-        ) + ";"
-    }
 }

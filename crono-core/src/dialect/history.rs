@@ -59,16 +59,13 @@ impl dyn Dialect + '_ {
         self.select_first(1, &rest) + ";"
     }
 
-    /// Takes the name of a table of production, and that of its copy in an environment. Returns a row if production
-    /// has added rows to the table since the copy was first loaded.
-    pub fn grown_since_copy(&self, production_log: &TableName, log: &TableName) -> String {
-        let [original, copy] = [1, 2].map(|position| self.bound(position, NAME));
-        let (production_log, log) = (self.table(production_log), self.table(log));
-        let rest = format!(
-            "id FROM {production_log}\nWHERE target = {original} AND status = 'ok' AND inserted > 0\n    \
-             AND finished_at > (SELECT min(started_at) FROM {log} WHERE target = {copy} AND status = 'ok')"
-        );
-        self.select_first(1, &rest) + ";"
+    /// Takes a load's name. Returns this column of the row in which it last succeeded.
+    pub fn of_last_success(&self, control_table: &TableName, column: &str) -> String {
+        let (log, load) = (self.table(control_table), self.bound(1, NAME));
+        self.select_first(
+            1,
+            &format!("{column} FROM {log}\nWHERE load_name = {load} AND status = 'ok'\nORDER BY id DESC"),
+        ) + ";"
     }
 
     /// Takes the hash of a part. Returns the hash of the definition that last loaded it.

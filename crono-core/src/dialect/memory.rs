@@ -34,7 +34,8 @@ impl dyn Dialect + '_ {
         if !table.is_dated_by_events() {
             let mut row = self.same_key_of(["r", "t"], &table.key);
             row.extend(table.mark_of_placeholders(live).map(|mark| format!("r.{} IS NULL", self.quote(mark))));
-            row.extend(compared.iter().map(|name| format!("(r.{0} = t.{0} OR t.{0} IS NULL)", self.quote(name))));
+            let values = compared.iter().filter(|name| table.key.iter().all(|key| key.name != **name));
+            row.extend(values.map(|name| format!("(r.{0} = t.{0} OR t.{0} IS NULL)", self.quote(name))));
             let is_lost =
                 format!("t.crono_deletes = 0 AND NOT EXISTS (SELECT 1 FROM {target} AS r WHERE {})", row.join(" AND "));
             let keys = format!("(SELECT DISTINCT {names} FROM {events} AS e)");

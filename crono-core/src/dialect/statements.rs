@@ -189,6 +189,11 @@ impl dyn Dialect + '_ {
         format!("SELECT MAX(t.{column}) FROM {} AS t WHERE t.{column} > {limit};", self.table(table))
     }
 
+    pub fn greatest_number(&self, table: &TableName, column: &Name) -> String {
+        let (column, big) = (self.quote(column), self.type_name(SqlType::BigInt));
+        format!("SELECT CAST(MAX(t.{column}) AS {big}) FROM {} AS t;", self.table(table))
+    }
+
     /// Copies every row of a table to one with the same columns. `clause` follows the list of those.
     pub(super) fn copy_rows(&self, original: &Table, copy: &TableName, clause: &str) -> String {
         let stored = original.columns.iter().filter(|column| column.is_writable() || column.fill == Fill::Identity);

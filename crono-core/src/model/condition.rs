@@ -71,6 +71,8 @@ pub enum Fact {
     IsEdited,
     /// An edit since that run computes the column of a watermark in another way.
     HasOtherCursors,
+    /// Whether a load that stages the values of a watermark last ran with a definition that may compute them otherwise.
+    HasStaleStage,
 }
 
 /// Any unique key that the engine enforces on some of these columns.

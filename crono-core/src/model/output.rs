@@ -51,14 +51,28 @@ pub struct MaintainedTable {
     pub cursor_formulas: Vec<CursorFormula>,
 }
 
-/// How a load computes a column that its watermark is taken from.
+/// How a statement computes a value by which a watermark picks its rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CursorFormula {
-    pub column: Name,
-    /// An edit changes this text if it may move the column's values.
-    pub formula: String,
-    /// Whether the watermark is taken over only some of the rows, such as those of one feed.
-    pub is_pinned: bool,
+    /// The statement stores the value here.
+    pub column: Option<Name>,
+    pub formula: Formula,
+    /// This describes the target's rows over which the watermark is taken. It is None where they are not known.
+    pub scope: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Formula {
+    /// An edit changes this text if it may move the values.
+    pub steps: String,
+    /// The values pass through the tables of these other loads.
+    pub stages: Vec<Stage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Stage {
+    pub load: String,
+    pub definition_hash: String,
 }
 
 /// The target of a standard statement, which takes the table as it is.

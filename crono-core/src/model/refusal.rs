@@ -63,6 +63,7 @@ pub enum Fault {
     LostWatermark(Name),
     FutureWatermark(Name),
     OtherCursors,
+    StaleStage,
     /// A full refresh of a load with no key cannot pair the rows that have these values in these columns.
     Unpaired(Unpaired, Vec<Name>),
     HiddenRows(Amount),

@@ -100,7 +100,8 @@ fn visit_test(test: &mut Test, visit: &mut dyn FnMut(Mention)) {
             | Fact::IsRewritable
             | Fact::WasLoadedOtherwise
             | Fact::IsEdited
-            | Fact::HasOtherCursors,
+            | Fact::HasOtherCursors
+            | Fact::HasStaleStage,
         ) => {}
     }
 }

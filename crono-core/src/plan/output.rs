@@ -57,7 +57,10 @@ impl<'a> Destination<'a> {
         let has_rows = Test::Finds(self.statement(builder, heading, TableOperation::AnyRow));
         let may_repeat = builder.body.allowed.contains(&Allowance::Repeats);
         let test = Test::all([(!may_repeat).into(), applies, self.is(Fact::HasOtherCursors), has_rows]);
-        [self.refuse(test, Fault::OtherCursors), self.task(Task::NoteCursors)].concat()
+        let is_staged = self.output.cursor_formulas().iter().any(|cursor| !cursor.formula.stages.is_empty());
+        let is_stale = Test::all([(is_staged && !may_repeat).into(), self.is(Fact::HasStaleStage)]);
+        [self.refuse(is_stale, Fault::StaleStage), self.refuse(test, Fault::OtherCursors), self.task(Task::NoteCursors)]
+            .concat()
     }
 
     /// Refuses to take rows that the server hides from this login for rows that are gone.

@@ -8,7 +8,7 @@ use super::origin::{Numbering, Origin, Renumbering, Restless};
 use super::region::Region;
 use super::rows::{Cause, Keeper, Rows};
 use super::{Company, Subject};
-use crate::model::{Allowance, Effect, Name, TableName};
+use crate::model::{Allowance, CompiledLoad, Effect, Name, Stage, TableName};
 use crate::strategy::{OnAbsent, OnMatch, Reads};
 use crate::typed::{Action, BranchAction, Insertion, Matching, Standard, Tracking};
 
@@ -295,6 +295,12 @@ impl Footprint {
     /// Returns a footprint that tells a reader which rows the table lacks, and that clashes with no other writer's.
     pub(super) fn of_changes_alone(&self) -> Self {
         Self { inserts: false, updates: false, columns: Vec::new(), ..self.clone() }
+    }
+
+    /// Notes the load as a stage of each value that it stores.
+    pub(crate) fn sign(&mut self, load: &CompiledLoad) {
+        let stage = Stage { load: load.name.clone(), definition_hash: load.definition_hash.clone() };
+        self.formulas.iter_mut().for_each(|(_, formula)| formula.stages.push(stage.clone()));
     }
 
     pub fn table(&self) -> &TableName {

@@ -3,64 +3,102 @@
 //! A load with no key relies on its watermark alone not to store a row twice. A run compares these formulas with those
 //! of the last run, since an edit that raises the values of the watermark's column lets the loaded rows through again.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use sha2::{Digest, Sha256};
 
 use super::origin::{Form, Origin};
-use super::rows::Keeper;
+use super::region::Region;
+use super::rows::{Keeper, Rows};
 use super::walk::{Bound, refill_of};
 use super::{Company, Footprint};
-use crate::model::{CursorFormula, Name};
+use crate::model::{CursorFormula, Formula, Name};
 use crate::typed::{Action, BranchAction, Query, Select, Standard, Statement, Value};
 
 /// A longer formula is replaced by its hash, so that a chain of loads cannot make one grow.
 const LONGEST: usize = 100;
 
 /// Each column that a statement fills, with a formula for each value that it stores there.
-pub type Formulas = Vec<(Name, String)>;
+pub type Formulas = Vec<(Name, Formula)>;
 
-/// Describes a computation, whatever the tables are called. A column that another statement fills stands for its formula.
-pub fn formula(origin: &Origin, upstream: &[Footprint]) -> String {
-    let (mut steps, mut seen, mut open) = (Vec::new(), HashSet::new(), origin.branches());
-    while let Some(origin) = open.pop() {
-        match &origin.form {
-            _ if !seen.insert(origin.fingerprint) => continue,
-            Form::Source(table, column) => {
-                let filled = upstream.iter().filter(|it| it.table == *table).flat_map(|it| &it.formulas);
-                let staged = Vec::from_iter(filled.filter(|(name, _)| name == column).map(|(_, it)| it.clone()));
-                steps.extend(if staged.is_empty() { vec![column.as_str().to_lowercase()] } else { staged });
+/// Describes a computation. A column that an earlier statement fills stands for that statement's formula.
+pub fn formula(origin: &Origin, upstream: &[Footprint]) -> Formula {
+    let mut stages = Vec::new();
+    let of_branch = |branch| {
+        let (mut steps, mut seen, mut open): (_, _, Vec<&Origin>) = (Vec::new(), HashSet::new(), vec![branch]);
+        while let Some(origin) = open.pop() {
+            match &origin.form {
+                _ if !seen.insert(origin.fingerprint) => continue,
+                Form::Source(table, column) => {
+                    let filled = upstream.iter().filter(|it| it.table == *table).flat_map(|it| &it.formulas);
+                    let staged = Vec::from_iter(filled.filter(|(name, _)| name == column).map(|(_, it)| it));
+                    stages.extend(staged.iter().flat_map(|it| it.stages.clone()));
+                    steps.extend(staged.iter().map(|it| it.steps.clone()));
+                    steps.extend(staged.is_empty().then(|| format!("{}.{column}", table.table).to_lowercase()));
+                }
+                Form::Convert => steps.push(origin.ty.to_string()),
+                // A parameter may be bound under a name that depends on its position.
+                Form::Parameter(_) => steps.push("parameter".to_owned()),
+                form => steps.push(format!("{form:?}")),
             }
-            Form::Convert => steps.push(origin.ty.to_string()),
-            form => steps.push(format!("{form:?}")),
+            open.extend(&origin.operands);
         }
-        open.extend(&origin.operands);
-    }
-    steps.dedup();
-    let text = steps.join(" ");
-    if text.len() > LONGEST { format!("{:x}", Sha256::digest(text)) } else { text }
+        steps.dedup();
+        steps.join(" ")
+    };
+    let branches = BTreeSet::from_iter(origin.branches().into_iter().map(of_branch));
+    let steps = Vec::from_iter(branches).join(" ");
+    stages.sort();
+    stages.dedup();
+    Formula { steps: if steps.len() > LONGEST { format!("{:x}", Sha256::digest(steps)) } else { steps }, stages }
 }
 
-/// Keeps the formulas of the columns from which these bounds take their watermarks.
-pub fn of_cursors(formulas: &Formulas, bounds: &[Bound]) -> Vec<CursorFormula> {
-    let cursor = |(column, formula): &(Name, String)| {
-        let bound = bounds.iter().find(|bound| bound.mark.is_own && bound.mark.column == *column)?;
-        Some(CursorFormula { column: column.clone(), formula: formula.clone(), is_pinned: bound.mark.is_pinned })
-    };
-    formulas.iter().filter_map(cursor).collect()
+/// What a walk has found of the rows that a statement appends.
+pub struct Appended<'a> {
+    pub names: &'a [Name],
+    pub rows: &'a Rows,
+    pub bounds: &'a [Bound],
+    pub pins: &'a [(Name, Region)],
+}
+
+impl Appended<'_> {
+    /// Returns the formula of each value by which a watermark picks the rows.
+    pub fn cursors(&self, upstream: &[Footprint]) -> Vec<CursorFormula> {
+        let (columns, selection) = (|| self.names.iter().zip(&self.rows.columns), &self.rows.selection);
+        let has_own = selection.watermarks().any(|hiding| hiding.keeper == Keeper::Target);
+        let own = columns().filter(|_| has_own).filter_map(|(column, origin)| {
+            let bound = self.bounds.iter().find(|bound| bound.mark.is_own && bound.mark.column == *column)?;
+            let (column, scope) = (Some(column.clone()), self.scope(bound));
+            Some(CursorFormula { column, formula: formula(origin, upstream), scope })
+        });
+        let elsewhere = selection.watermarks().filter(|it| matches!(it.keeper, Keeper::Elsewhere | Keeper::Earlier(_)));
+        let elsewhere = elsewhere.flat_map(|hiding| &hiding.cursors).map(|cursor| CursorFormula {
+            column: columns().find(|(_, origin)| *origin == cursor).map(|(column, _)| column.clone()),
+            formula: formula(cursor, upstream),
+            scope: None,
+        });
+        own.chain(elsewhere).collect()
+    }
+
+    fn scope(&self, Bound { mark, .. }: &Bound) -> Option<String> {
+        if !mark.is_pinned {
+            return Some(String::new());
+        }
+        let pin = self.pins.iter().find(|(column, pin)| *column == mark.column && pin.columns().next().is_some());
+        pin.map(|(_, pin)| format!("{pin:?}"))
+    }
 }
 
 /// Returns the formulas of a standard statement, and notes in it those of its watermarks.
 pub fn of_standard(statement: &mut Standard, definitions: &[&Statement], company: Company) -> Formulas {
     let Some((names, query)) = stored_rows(statement) else { return Formulas::new() };
     let found = refill_of(query, definitions.iter().map(|&it| it.clone()), &statement.target.name, company);
-    let origins = found.rows.columns.iter().map(|origin| formula(origin, company.upstream));
-    let (formulas, selection) = (names.into_iter().zip(origins).collect(), &found.rows.selection);
-    let has_watermark = selection.watermarks().any(|hiding| hiding.keeper == Keeper::Target);
-    if matches!(statement.action, Action::InsertQuery(..)) && has_watermark && !selection.has_anti_join_to_target() {
-        statement.cursor_formulas = of_cursors(&formulas, &found.bounds);
+    let is_appending = matches!(statement.action, Action::InsertQuery(..)) && company.replaced.is_empty();
+    if is_appending && !found.rows.selection.has_anti_join_to_target() {
+        let appended = Appended { names: &names, rows: &found.rows, bounds: &found.bounds, pins: &found.pins };
+        statement.cursor_formulas = appended.cursors(company.upstream);
     }
-    formulas
+    names.into_iter().zip(found.rows.columns.iter().map(|origin| formula(origin, company.upstream))).collect()
 }
 
 /// Returns the columns that a statement fills from other rows, and a query of their values.

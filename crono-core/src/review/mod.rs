@@ -258,7 +258,10 @@ impl Subject<'_> {
 
     fn formulas(&self) -> formulas::Formulas {
         let formula = |origin| formulas::formula(origin, self.upstream);
-        self.columns().map(|(output, origin)| (output.column.name.clone(), formula(origin))).collect()
+        let strategy = self.outline.strategy;
+        let stored =
+            self.columns().filter(|(output, _)| strategy.inserts() || !output.is_key && !strategy.only_deletes());
+        stored.map(|(output, origin)| (output.column.name.clone(), formula(origin))).collect()
     }
 
     fn is_unique(&self, origin: &Origin) -> bool {

@@ -103,8 +103,9 @@ pub fn review(definition: Definition, written: &Body, outlines: &[Outline], comp
         let name = format!("{}, line {}", definition.name, start.line);
         let mut reviewed = review_action(Definition { name: &name, ..definition }, &body, outline, company, start.span);
         if outline.is_none() {
-            let definitions = flow.definitions_of_load(first).into_iter().map(|at| &written.statements[at]);
-            reviewed.trace_standard(&Vec::from_iter(definitions), company);
+            let definitions = flow.definitions_of_load(first);
+            let company = Company { later: &with_written(&definitions), ..company };
+            reviewed.trace_standard(&Vec::from_iter(definitions.iter().map(|&at| &written.statements[at])), company);
         }
 
         let mut changes = None;

@@ -71,7 +71,7 @@ impl<'a> Record<'a> {
         table: &TableName,
     ) -> Result<Option<String>, Error> {
         let log = control_table(self.load.control_table.clone());
-        let sql = session.engine().dialect().last_target(&log.name);
+        let sql = session.engine().dialect().of_last_success(&log.name, "target");
         let last = ask(session, &log, &sql, &[Value::Text(load.to_owned())]).await?.concat();
         let [ending, whole] = [format!(".{}", table.table), table.to_string()].map(|name| name.to_lowercase());
         let is_namesake = |last: &&str| last.to_lowercase().ends_with(&ending) && last.to_lowercase() != whole;

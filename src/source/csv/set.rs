@@ -137,6 +137,7 @@ fn copies(read: &[ReadFile], loaded: &LoadedFiles) -> Vec<Warning> {
     let with_rows = read.iter().filter(|file| file.rows > 0);
     let pairs = with_rows.filter_map(|file| Some((&file.name, names.insert(&file.hash, &file.name)?)));
     pairs
+        .filter(|(name, other)| name != other)
         .map(|(name, other)| Warning(format!("{name} has the same contents as {other}, and both are loaded")))
         .collect()
 }

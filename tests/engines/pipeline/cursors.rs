@@ -2,10 +2,16 @@
 
 use crono::pipeline::Options;
 
-use super::{assert_has, deploy, failure};
+use super::{assert_has, deploy, failure, notes};
 use crate::harness::Database;
 
-cases![an_edit_upstream_doubles_no_row, a_new_name_or_verb_hides_no_edit, an_emptied_table_takes_any_formula];
+cases![
+    an_edit_upstream_doubles_no_row,
+    a_new_name_or_verb_hides_no_edit,
+    an_emptied_table_takes_any_formula,
+    a_stage_counts_as_it_was_last_loaded,
+    a_watermark_that_is_kept_elsewhere_is_guarded,
+];
 
 const STAGES: [&str; 5] = [
     "MERGE CLONE stg.T SELECT #Id, {} Seq FROM src.T",
@@ -66,4 +72,40 @@ async fn an_emptied_table_takes_any_formula(db: &mut Database) {
             assert_eq!(db.rows("SELECT Seq FROM dwh.T ORDER BY Id").await, rows);
         }
     }
+}
+
+async fn a_stage_counts_as_it_was_last_loaded(db: &mut Database) {
+    tables(db).await;
+    let load = appending(VERBS[0], "stg.T", "Seq");
+    let [old, reworded, edited] = ["Seq", "(Seq)", "Seq + 100"]
+        .map(|cursor| db.pipeline(&[("stage", &STAGES[0].replace("{}", cursor)), ("load", &load)]));
+    let alone = || Options::new().select("load");
+    notes(db, &old, Options::new()).await;
+    notes(db, &reworded, alone()).await;
+    assert_has(&failure(db, &edited, alone().full_refresh()).await, "first run the loads that stage them: stage");
+    assert_has(&failure(db, &edited, Options::new()).await, EDITED);
+    assert_has(&failure(db, &old, Options::new().resume()).await, "first run the loads that stage them: stage");
+    notes(db, &old, Options::new()).await;
+    assert_eq!(db.rows("SELECT Seq FROM dwh.T ORDER BY Id").await, ["1", "2"]);
+}
+
+async fn a_watermark_that_is_kept_elsewhere_is_guarded(db: &mut Database) {
+    tables(db).await;
+    db.create_tables("CREATE TABLE src.Mark (Seq int NOT NULL)").await;
+    db.fill("src.Mark", "(0)").await;
+    let kept = |cursor: &str| {
+        format!(
+            "DECLARE @last int = (SELECT Seq FROM src.Mark);
+            INSERT dwh.T (Id, Seq) SELECT Id, {cursor} FROM src.T WHERE {cursor} > @last;
+            UPDATE src.Mark SET Seq = (SELECT max(Seq) FROM dwh.T)"
+        )
+    };
+    deploy(db, &[("kept", &kept("Seq"))]).await;
+    assert_has(&failure(db, &db.pipeline(&[("kept", &kept("Seq + 100"))]), Options::new()).await, EDITED);
+
+    let stage = |cursor| appending("TRUNCATE AND INSERT stg.T", "src.T", cursor);
+    let load = ("load", "AFTER stage INSERT ALL dwh.T SELECT Id, Seq FROM stg.T");
+    deploy(db, &[("stage", &stage("Seq")), load]).await;
+    assert_has(&failure(db, &db.pipeline(&[("stage", &stage("Seq + 100")), load]), Options::new()).await, EDITED);
+    assert_eq!(db.rows("SELECT Seq FROM dwh.T ORDER BY Id").await, ["1", "2"]);
 }

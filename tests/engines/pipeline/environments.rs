@@ -16,6 +16,7 @@ cases![
     what_cannot_be_moved_is_refused,
     its_views_follow_its_tables_and_hold_back_none_of_productions,
     a_fact_is_not_copied_beside_an_older_copy_of_its_dimension,
+    a_key_that_is_spelled_anew_counts_as_changed,
 ];
 
 const VIEW: (&str, &str) = ("view", "CREATE VIEW mart.V AS SELECT Id, Name, charindex('a', Name) Place FROM dwh.Dim");
@@ -210,18 +211,32 @@ async fn its_views_follow_its_tables_and_hold_back_none_of_productions(db: &mut 
 
 async fn a_fact_is_not_copied_beside_an_older_copy_of_its_dimension(db: &mut Database) {
     shop(db).await;
-    let fact = "MERGE dwh.Fact SELECT #s.Id, Sid FROM src.Sale s JOIN dwh.Dim USING (Customer Id) CHECK SNOWFLAKE
-        WHERE s.Id > (SELECT max(f.Id) FROM dwh.Fact f)";
-    let pipeline = db.pipeline(&[DIM, ("fact", fact)]);
+    let dim = "MERGE HISTORY dwh.Dim(Sid) SELECT #Id, Name FROM src.Customer";
+    let view = "CREATE VIEW mart.V AS SELECT Id, Sid FROM dwh.Dim CURRENT";
+    let fact = "MERGE INCREMENTAL dwh.Fact SELECT #s.Id, v.Sid FROM src.Sale s JOIN mart.V v ON v.Id = s.Customer";
+    let mart = "MERGE CLONE mart.Sale SELECT #f.Id, d.Name FROM dwh.Fact f JOIN dwh.Dim d ON d.Sid = f.Sid";
+    let pipeline = db.pipeline(&[("dim", dim), ("view", view), ("fact", fact), ("mart", mart)]);
     notes(db, &pipeline, Options::new()).await;
     notes(db, &pipeline, ann().select("dim")).await;
-    db.execute("INSERT INTO src.Customer VALUES (4, 'd')").await;
-    db.execute("INSERT INTO src.Sale VALUES (12, 4, 1), (13, 1, 1)").await;
+    db.execute("UPDATE src.Customer SET Name = 'B' WHERE Id = 2").await;
     notes(db, &pipeline, Options::new()).await;
-    db.execute("INSERT INTO src.Customer VALUES (3, 'c')").await;
-    assert_has(&failure(db, &pipeline, ann()).await, "may have surrogates that dwh.Dim gave after its copy");
-    notes(db, &pipeline, ann().full_refresh()).await;
-    let customers = "SELECT d.Id FROM dwh_ann.Fact f JOIN dwh_ann.Dim d ON d.Sid = f.Sid ORDER BY f.Id";
-    assert_eq!(db.rows(customers).await, ["1", "2", "4", "1"]);
-    notes(db, &pipeline, Options::new().env("bob")).await;
+    notes(db, &pipeline, ann().select("mart")).await;
+    db.execute("INSERT INTO src.Sale VALUES (12, 2, 1)").await;
+    notes(db, &pipeline, Options::new()).await;
+    for options in [ann(), ann().full_refresh(), ann().select("mart")] {
+        assert_has(&failure(db, &pipeline, options).await, "has surrogates that dwh.Dim gave after");
+    }
+    pipeline.drop_env(&mut db.warehouse, &ann()).await.unwrap();
+    notes(db, &pipeline, ann()).await;
+    assert_eq!(db.rows("SELECT Name FROM mart_ann.Sale ORDER BY Id").await, ["a", "b", "B"]);
+}
+
+async fn a_key_that_is_spelled_anew_counts_as_changed(db: &mut Database) {
+    db.config += "collation = 'SQL_Latin1_General_CP1_CI_AS'\n";
+    db.replace_source("S varchar(9) NOT NULL, V int", "('a', 1)").await;
+    let pipeline = db.pipeline(&[("load", "MERGE CLONE dwh.T SELECT #S, V FROM src.T")]);
+    notes(db, &pipeline, Options::new()).await;
+    db.fill("src.T", "('A', 1)").await;
+    notes(db, &pipeline, ann()).await;
+    assert_has(&differences(db, &pipeline).await.concat(), "+0 -0 ~1");
 }

@@ -24,17 +24,16 @@ impl StatementSyntax for DuckDb {
     }
 
     /// After an update, the next checkpoint writes each column anew for the whole group of rows around it.
-    fn rewrite(&self, &Rewritten { target, diff, same_key, conditions, values }: &Rewritten) -> Option<String> {
+    fn rewrite(&self, &Rewritten { target, diff, conditions, values }: &Rewritten) -> Option<String> {
         Some(format!(
-            "CREATE TEMP TABLE crono_kept AS\nSELECT t.* EXCLUDE ({})\nFROM {target} AS t\nJOIN {diff} AS s ON {};\n{}\n\
-             INSERT INTO {target} BY NAME\nSELECT t.*,\n{}\nFROM crono_kept AS t\nJOIN {diff} AS s ON {};\n\
+            "CREATE TEMP TABLE crono_kept AS\nSELECT t.* EXCLUDE ({}),\n{}\nFROM {target} AS t\nJOIN {diff} AS s ON {};\n{}\n\
+             INSERT INTO {target} BY NAME\nSELECT * FROM crono_kept;\n\
              SET VARIABLE \"kept rows\" = (SELECT count(*) FROM crono_kept);\n\
              DROP TABLE crono_kept;\nSELECT getvariable('kept rows');",
             SQL.names(values.iter().map(|(column, _)| *column)),
+            lines(values.iter().map(|(column, value)| format!("{value} AS {}", SQL.quote(column)))),
             all_of(conditions),
             SQL.delete_matching(target, diff, conditions),
-            lines(values.iter().map(|(column, value)| format!("{value} AS {}", SQL.quote(column)))),
-            all_of(same_key),
         ))
     }
 

@@ -72,7 +72,6 @@ impl Writer {
         self.syntax.rewrite(&Rewritten {
             target: &self.dialect.table(plan.target()),
             diff: &work.diff,
-            same_key: &self.same_key(plan),
             conditions: &self.written_rows(work, write),
             values: &values,
         })

@@ -20,6 +20,11 @@ impl<'a> LoadPlanner<'a, '_> {
         )
     }
 
+    /// A run that pairs the rows by their cursors notices by itself if those have moved.
+    pub(super) fn pairs_rows(&self) -> Test {
+        Test::all([matches!(self.plan.load.refresh, Refresh::ByCursor(_)).into(), Test::IsFullRefresh])
+    }
+
     fn keeps_known_rows(&self) -> bool {
         self.plan.strategy.is_incremental() && !self.plan.table.key.is_empty()
     }

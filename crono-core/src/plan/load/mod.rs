@@ -108,8 +108,7 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
             (Test::ALWAYS, [guards, applying].concat()),
         ]);
         [
-            // A full refresh pairs the rows by their cursors, and so notices by itself if those have moved.
-            self.output.guard_cursors(builder, !Test::IsFullRefresh),
+            self.output.guard_cursors(builder, !self.pairs_rows()),
             self.on_part(builder, Task::NotePart),
             member,
             reading,

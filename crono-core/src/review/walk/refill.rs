@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use super::{Bound, Walker, Widening};
-use crate::model::TableName;
+use crate::model::{Name, TableName};
 use crate::review::Company;
 use crate::review::origin::Origin;
+use crate::review::region::Region;
 use crate::review::rows::{Rows, Selection, Stored};
 use crate::strategy::Strategy;
 use crate::typed::{Action, Query, Select, Statement};
@@ -16,6 +17,7 @@ pub struct Refill {
     pub rows: Rows,
     /// The query and its definitions compare with watermarks here.
     pub bounds: Vec<Bound>,
+    pub pins: Vec<(Name, Region)>,
     pub equalities: Vec<(Origin, Origin)>,
     /// The removal picks these rows, and compares with watermarks at `removed_bounds`.
     pub removed: Selection,
@@ -59,6 +61,7 @@ pub fn refill_of(
     Refill {
         rows,
         bounds: [findings.bounds, findings.foreign_bounds].concat(),
+        pins: findings.pins,
         equalities: findings.equalities,
         names_target_again: walker.named.contains(target),
         ..refill

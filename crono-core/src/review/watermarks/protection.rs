@@ -3,10 +3,11 @@
 use super::Rereading;
 use super::refresh::refresh;
 use crate::model::{Comparison, Name, Parameter, TableName};
+use crate::review::Subject;
+use crate::review::formulas::Appended;
 use crate::review::origin::Origin;
 use crate::review::rows::{Cause, Hiding};
 use crate::review::walk::{Findings, Widening};
-use crate::review::{Subject, formulas};
 use crate::typed::{
     Body, Condition, Item, Load, Pruning, Refresh, Reread, Select, Source, SourceKind, Statement, Undated, Value,
 };
@@ -41,9 +42,9 @@ pub fn protected(
     }
     let mut cursor_formulas = Vec::new();
     if subject.rereading() == Rereading::Repeats && subject.acts_on_absent().is_none() {
-        if subject.has_watermark() {
-            cursor_formulas = formulas::of_cursors(&subject.formulas(), &findings.bounds);
-        }
+        let names = Vec::from_iter(subject.columns().map(|(output, _)| output.column.name.clone()));
+        let appended = Appended { names: &names, rows: &findings.rows, bounds: &findings.bounds, pins: &findings.pins };
+        cursor_formulas.extend(appended.cursors(subject.upstream).into_iter().filter(|_| !subject.refills));
         let (at, used) =
             (body.end_of_declarations(), findings.watermarks.iter().filter(|it| columns.contains(&it.column)));
         body.statements.splice(at..at, used.cloned().map(Statement::RequireWatermark));

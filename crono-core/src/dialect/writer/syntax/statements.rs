@@ -67,8 +67,6 @@ pub trait StatementSyntax {
 pub struct Rewritten<'a> {
     pub target: &'a str,
     pub diff: &'a str,
-    pub same_key: &'a [String],
-    /// `same_key` is among them.
     pub conditions: &'a [String],
     pub values: &'a [(&'a Name, String)],
 }
