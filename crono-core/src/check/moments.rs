@@ -12,7 +12,7 @@ pub fn read_moment(text: &str, ty: SqlType) -> Result<Moment, &'static str> {
     let plain = parse_moment(text);
     let moment = plain
         .filter(|moment| !is_coarse || moment.offset_minutes.is_none())
-        .or_else(|| read_literal(text, ty).filter(|moment| !is_ambiguous(text, moment)))
+        .or_else(|| read_literal(text, ty).filter(|it| matches!(ty, SqlType::Time(_)) || !is_ambiguous(text, it)))
         .or(plain)
         .ok_or("write a real date with the year first, as in `2026-01-31` or `2026-01-31 23:59:59`")?;
     let date = moment.date.unwrap_or(Moment::BASE_DATE);

@@ -34,6 +34,9 @@ impl Checker<'_> {
                 let bytes = stored_bytes(value.ty)?;
                 self.by_formula(&format!("CASE WHEN x IS NOT NULL THEN {bytes} END"), &[("x", value)], span)?
             }
+            ("datepart" | "datename", [part, moment], Some(_)) if fine_part(function, part, moment.ty).is_some() => {
+                self.by_formula(fine_part(function, part, moment.ty)?, &[("x", moment)], span)?
+            }
             ("json_value" | "json_query", [document, path @ ..], Some(_)) => {
                 let path = path.first().map_or(Some(JsonPath::root()), |path| self.json_path(path))?;
                 let mut own = vec![
@@ -118,4 +121,15 @@ fn stored_bytes(ty: SqlType) -> Option<String> {
         _ => return None,
     };
     Some(bytes.to_string())
+}
+
+/// Returns the formula for a part that the other engines do not store, where the type has no more to store.
+fn fine_part(function: &Function, part: &Value, ty: SqlType) -> Option<&'static str> {
+    let ValueKind::Literal(Literal::DatePart(part)) = &part.kind else { return None };
+    match (part.name, function.name, ty) {
+        ("nanosecond", ..) if ty != SqlType::DateTime && ty.second_digits() != Some(7) => Some("datepart(microsecond, x) * 1000"),
+        ("tzoffset", "datepart", SqlType::DateTime2(_)) => Some("CASE WHEN x IS NOT NULL THEN 0 END"),
+        ("tzoffset", _, SqlType::DateTime2(_)) => Some("CASE WHEN x IS NOT NULL THEN '+00:00' END"),
+        _ => None,
+    }
 }

@@ -6,7 +6,7 @@ use crate::check::scope::Scope;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::functions::{Layout, Style};
 use crate::model::{Engine, Family, Length, Name, SqlType, listed};
-use crate::syntax::{DataType, Expression, ExpressionKind};
+use crate::syntax::{DataType, Expression, ExpressionKind, UnaryOperator};
 use crate::typed::{Conversion, Overflow, Value, ValueKind, conversion};
 
 /// The length that a cast gives to a text or binary type that has none written.
@@ -138,14 +138,19 @@ fn native_sql(expression: &Expression) -> Option<&str> {
 /// Returns the style of a conversion, or `None` where the style changes nothing.
 fn style_between(from: SqlType, to: SqlType, written: &Expression) -> Result<Option<&'static Style>, Diagnostic> {
     let error = |message: String| Diagnostic::error(written.span, message);
-    let ExpressionKind::Number(digits) = &written.kind else {
+    let (sign, unsigned) = match &written.kind {
+        ExpressionKind::Unary(UnaryOperator::Minus, operand) => ("-", &operand.kind),
+        kind => ("", kind),
+    };
+    let ExpressionKind::Number(digits) = unsigned else {
         return Err(
             error("a style must be a number that is written out".to_owned()).help("write one such as 112 or 120")
         );
     };
     let Some(styles) = Style::between(from, to) else { return Ok(None) };
-    let number = digits.parse::<u8>().ok();
-    let Some(style) = styles.iter().find(|style| Some(style.number) == number) else {
+    let digits = format!("{sign}{digits}");
+    let number = digits.parse::<i32>().ok();
+    let Some(style) = styles.iter().find(|style| Some(style.number.into()) == number) else {
         let help = match styles {
             [] => "leave the style out, or use `native(...)`".to_owned(),
             _ => format!("write one of {}, or use `native(...)`", listed(styles.iter().map(|style| style.number))),

@@ -19,7 +19,7 @@ pub fn in_range(value: String, ty: SqlType) -> String {
     match ty {
         SqlType::SmallMoney => format!("crono_in_range({value}, 214748.3647)"),
         SqlType::DateTime => format!("crono_in_years({value}, 1753, 9999)"),
-        SqlType::SmallDateTime => format!("crono_in_years({value}, 1900, 2079)"),
+        SqlType::SmallDateTime => format!("crono_small_datetime({value})"),
         _ => value,
     }
 }

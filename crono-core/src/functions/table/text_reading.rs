@@ -106,23 +106,27 @@ pub const TEXT_READING: &[Function] = &[
             },
         ),
     ]),
-    function("quotename", "text [, quote]", "The text in brackets, or in that quote. NULL beyond 128 characters")
-        .typed(&[Text, Takes::Word(&["[", "]", "'", "\"", "(", ")", "<", ">", "{", "}", "`"])], Returns::Type(SqlType::NVarChar(Length::Of(258))))
-        .counting(1..=2)
-        .null(Nulls::Possible)
-        .written(PerEngine {
-            sqlserver: "QUOTENAME({*})",
-            duckdb: "crono_quote({0}, translate({1}, '])>' || chr(125), '[(<' || chr(123)), translate({1}, '[(<' || chr(123), '])>' || chr(125)))",
-            postgres: "pg_temp.crono_quote({0}, translate({1}, '])>' || chr(125), '[(<' || chr(123)), translate({1}, '[(<' || chr(123), '])>' || chr(125)))",
-        })
-        .except(&[Form::new(
-            When::Count(1),
-            PerEngine {
-                sqlserver: "QUOTENAME({0})",
-                duckdb: "crono_quote({0}, '[', ']')",
-                postgres: "pg_temp.crono_quote({0}, '[', ']')",
-            },
-        )]),
+    function(
+        "quotename",
+        "text [, quote]",
+        "The text in brackets, or in that quote. NULL beyond 128 characters, and for a character that is no quote",
+    )
+    .typed(&[Text, Text], Returns::Type(SqlType::NVarChar(Length::Of(258))))
+    .counting(1..=2)
+    .null(Nulls::Possible)
+    .written(PerEngine {
+        sqlserver: "QUOTENAME({*})",
+        duckdb: "crono_quote_with({*})",
+        postgres: "pg_temp.crono_quote_with({*})",
+    })
+    .except(&[Form::new(
+        When::Count(1),
+        PerEngine {
+            sqlserver: "QUOTENAME({0})",
+            duckdb: "crono_quote({0}, '[', ']')",
+            postgres: "pg_temp.crono_quote({0}, '[', ']')",
+        },
+    )]),
     function("soundex", "text", "A code of four characters for how the text sounds in English")
         .typed(&[Text], Returns::Type(SqlType::VarChar(Length::Of(5))))
         .usually(Form::only_sqlserver(When::Always, "SOUNDEX({0})")),

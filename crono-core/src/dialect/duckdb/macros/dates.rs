@@ -19,6 +19,11 @@ pub const MACROS: &[(&str, &str)] = &[
          THEN error('The date is out of range for its type') ELSE v END)[1]",
     ),
     (
+        "crono_small_datetime(x)",
+        "list_transform([x], lambda v: CASE WHEN v < TIMESTAMP '1900-01-01' OR v >= TIMESTAMP '2079-06-07' \
+         THEN error('The date is out of range for its type') ELSE v END)[1]",
+    ),
+    (
         "crono_add_time(x, n, step)",
         "crono_in_years(crono_timestamp(crono_microseconds(x) + CAST(n AS BIGINT) * step), 1, 9999)",
     ),

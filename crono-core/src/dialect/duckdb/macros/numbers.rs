@@ -53,7 +53,8 @@ pub const MACROS: &[(&str, &str)] = &[
     // Only 17 digits of a float are shown.
     (
         "crono_digits(x, decimals)",
-        "CASE WHEN abs(x) < 1e17 THEN crono_fixed(x, decimals) ELSE replace(split_part(printf('%.16e', x), 'e', 1), '.', '') \
+        "CASE WHEN abs(x) < 1e17 THEN list_transform([least(decimals, 17 - length(printf('%.0f', trunc(abs(x)))))], lambda kept: \
+         crono_fixed(x, kept) || CASE WHEN kept = 0 AND decimals > 0 THEN '.' ELSE '' END || repeat('0', decimals - kept))[1] ELSE replace(split_part(printf('%.16e', x), 'e', 1), '.', '') \
          || repeat('0', CAST(split_part(printf('%.16e', x), 'e', 2) AS INTEGER) - 16) || rtrim('.' || repeat('0', decimals), '.') END",
     ),
     (

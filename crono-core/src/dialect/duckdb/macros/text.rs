@@ -28,6 +28,11 @@ pub const MACROS: &[(&str, &str)] = &[
         "crono_quote(x, opening, closing)",
         "CASE WHEN length(x) <= 128 THEN opening || replace(x, closing, closing || closing) || closing END",
     ),
+    (
+        "crono_quote_at(x, place)",
+        r#"crono_quote(x, substr('[[((<<{{''"`', place, 1), substr(']]))>>}}''"`', place, 1))"#,
+    ),
+    ("crono_quote_with(x, mark)", r#"crono_quote_at(x, nullif(instr('[]()<>{}''"`', left(mark, 1)), 0))"#),
     // `sharp` is the pattern that stands for `ss`.
     (
         "crono_replace_any_case(x, part, other, sharp)",

@@ -102,6 +102,14 @@ pub const HELPERS: &[Helper] = &[
         "SELECT CASE WHEN length(x) <= 128 THEN opening || crono_replace(x, closing, closing || closing) || closing END",
     ),
     expression(
+        "crono_quote_at(x text, place integer) RETURNS text",
+        r#"SELECT crono_quote(x, substr('[[((<<{{''"`', place, 1), substr(']]))>>}}''"`', place, 1))"#,
+    ),
+    expression(
+        "crono_quote_with(x text, mark text) RETURNS text",
+        r#"SELECT crono_quote_at(x, nullif(strpos('[]()<>{}''"`', left(mark, 1) COLLATE "C"), 0))"#,
+    ),
+    expression(
         "crono_find(part text, x text) RETURNS integer",
         r#"SELECT strpos(x COLLATE "C", part) * least(length(part), 1)"#,
     ),
