@@ -11,9 +11,10 @@ impl Checker<'_> {
         let allowed = if value.is_untyped_null() { Conversion::Implicit } else { conversion(value.ty, ty) };
         let clash = || Diagnostic::error(value.span, format!("`{}` does not convert to `{ty}`", value.ty));
         match (allowed, &value.kind) {
-            (Conversion::Impossible, _) => {
-                self.fail(clash().help("use a value of a related type, or go through text with two casts"))
-            }
+            (Conversion::Impossible, _) => match through_integer(value.ty, ty).filter(|_| explicit) {
+                Some(formula) => self.by_formula(&formula, &[("x", &value)], value.span),
+                None => self.fail(clash().help("use a value of a related type, or go through text with two casts")),
+            },
             (Conversion::Explicit, _) if !explicit => self.fail(clash().help(format!("write `cast(... AS {ty})`"))),
             _ if self.loses_offset(&value, ty) => self.in_local_time(value, ty, explicit),
             (_, ValueKind::Literal(Literal::Text(text))) => match read_text(text, ty) {
@@ -137,4 +138,18 @@ fn read_text(text: &str, ty: SqlType) -> Result<Option<Literal>, &'static str> {
 
 fn hex_digits(group: &str) -> Option<usize> {
     group.chars().all(|c| c.is_ascii_hexdigit()).then_some(group.len())
+}
+
+/// The bytes of an amount of money are those of an integer that counts its ten-thousandths.
+fn through_integer(from: SqlType, to: SqlType) -> Option<String> {
+    let integer = if [from, to].contains(&SqlType::SmallMoney) { "int" } else { "bigint" };
+    match (from, to) {
+        (SqlType::Binary(_) | SqlType::VarBinary(_), SqlType::Money | SqlType::SmallMoney) => {
+            Some(format!("cast(cast(x AS {integer}) * 0.0001 AS {to})"))
+        }
+        (SqlType::Money | SqlType::SmallMoney, SqlType::Binary(_) | SqlType::VarBinary(_)) => {
+            Some(format!("cast(cast(cast(x AS decimal(19,4)) * 10000 AS {integer}) AS {to})"))
+        }
+        _ => None,
+    }
 }

@@ -127,7 +127,9 @@ fn stored_bytes(ty: SqlType) -> Option<String> {
 fn fine_part(function: &Function, part: &Value, ty: SqlType) -> Option<&'static str> {
     let ValueKind::Literal(Literal::DatePart(part)) = &part.kind else { return None };
     match (part.name, function.name, ty) {
-        ("nanosecond", ..) if ty != SqlType::DateTime && ty.second_digits() != Some(7) => Some("datepart(microsecond, x) * 1000"),
+        ("nanosecond", ..) if ty != SqlType::DateTime && ty.second_digits() != Some(7) => {
+            Some("datepart(microsecond, x) * 1000")
+        }
         ("tzoffset", "datepart", SqlType::DateTime2(_)) => Some("CASE WHEN x IS NOT NULL THEN 0 END"),
         ("tzoffset", _, SqlType::DateTime2(_)) => Some("CASE WHEN x IS NOT NULL THEN '+00:00' END"),
         _ => None,

@@ -35,6 +35,9 @@ impl Checker<'_> {
             arguments.get(2).is_none_or(|culture| text(culture).is_some_and(|it| it.eq_ignore_ascii_case("en-US")));
         let (value, pattern) = (arguments.first()?, text(arguments.get(1)?).filter(|_| is_english));
         let pattern = pattern.as_deref();
+        if let Some(formula) = pattern.and_then(|it| exact_formula(it, value.ty)) {
+            return self.by_formula(&formula, &[("x", value)], span);
+        }
         if let Some(pattern) = pattern.filter(|_| value.ty.is_number()).and_then(|it| number_pattern(it, value.ty)) {
             return self.formatted_number(value, &pattern, span);
         }
@@ -154,6 +157,21 @@ fn date_formula(pattern: &str, ty: SqlType) -> Option<String> {
     };
     let parts: Vec<String> = pieces.into_iter().map(part).collect::<Option<_>>()?;
     Some(format!("CASE WHEN x IS NOT NULL THEN concat(N'', {}) END", parts.join(", ")))
+}
+
+/// Returns the formula for the patterns that show every digit of an exact number `x`.
+fn exact_formula(pattern: &str, ty: SqlType) -> Option<String> {
+    match (pattern.split_at_checked(1)?, ty.family()) {
+        (("G" | "g", ""), Family::Integer | Family::Decimal) => Some("cast(x AS nvarchar(50))".to_owned()),
+        ((letter @ ("X" | "x"), least), Family::Integer)
+            if least.len() <= 2 && least.bytes().all(|it| it.is_ascii_digit()) =>
+        {
+            let digits = "ltrim(convert(varchar(16), cast(x AS varbinary(8)), 2), '0')";
+            let (least, case) = (least.parse().unwrap_or(1).max(1), if letter == "X" { "upper" } else { "lower" });
+            Some(format!("{case}(replicate('0', greatest({least} - len({digits}), 0)) + {digits})"))
+        }
+        _ => None,
+    }
 }
 
 /// Returns None if the pattern is not one of the usual.

@@ -54,17 +54,14 @@ pub const TEXT_EDITING: &[Function] = &[
             postgres: "substr({*})",
         },
     )]),
-    function("upper", "text", "The text in capitals")
-        .typed(&[Text], SAME_TEXT)
-        // DuckDB has a capital for the sharp s, and SQL Server does not.
-        .written(PerEngine {
-            sqlserver: "UPPER({0})",
-            duckdb: "replace(upper({0}), chr(7838), chr(223))",
-            postgres: "pg_temp.crono_upper({0})",
-        }),
+    function("upper", "text", "The text in capitals").typed(&[Text], SAME_TEXT).written(PerEngine {
+        sqlserver: "UPPER({0})",
+        duckdb: "crono_upper({0})",
+        postgres: "pg_temp.crono_upper({0})",
+    }),
     function("lower", "text", "The text in small letters").typed(&[Text], SAME_TEXT).written(PerEngine {
         sqlserver: "LOWER({0})",
-        duckdb: "lower({0})",
+        duckdb: "crono_lower({0})",
         postgres: "pg_temp.crono_lower({0})",
     }),
     trimming("ltrim", "The text without leading spaces, or those characters, which needs SQL Server 2022")

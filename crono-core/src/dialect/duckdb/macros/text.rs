@@ -6,6 +6,17 @@ pub const MACROS: &[(&str, &str)] = &[
         "CASE WHEN length(x) > size THEN error('Arithmetic overflow: ' || left(x, 40) || ' is too long') ELSE x END",
     ),
     ("crono_fit_or_star(x, size)", "CASE WHEN length(x) > size THEN '*' ELSE x END"),
+    // SQL Server has no capital for the sharp s, and no small letter for its capital or for the sign of the kelvin.
+    (
+        "crono_upper(x)",
+        "list_transform([x], lambda v: CASE WHEN contains(v, chr(223)) \
+         THEN array_to_string(list_transform(string_split(v, chr(223)), lambda part: upper(part)), chr(223)) ELSE upper(v) END)[1]",
+    ),
+    (
+        "crono_lower(x)",
+        "list_transform([x], lambda v: CASE WHEN contains(v, chr(7838)) OR contains(v, chr(8490)) THEN array_to_string(list_transform(\
+         string_split(v, ''), lambda c: CASE WHEN unicode(c) IN (7838, 8490) THEN c ELSE lower(c) END), '') ELSE lower(v) END)[1]",
+    ),
     ("crono_length(n)", "CASE WHEN n < 0 THEN error('A length or an offset is negative') ELSE n END"),
     (
         "crono_substring(x, start, n)",
@@ -26,7 +37,7 @@ pub const MACROS: &[(&str, &str)] = &[
     ),
     (
         "crono_quote(x, opening, closing)",
-        "CASE WHEN length(x) <= 128 THEN opening || replace(x, closing, closing || closing) || closing END",
+        "CASE WHEN length(x) <= 128 AND NOT contains(x, chr(0)) THEN opening || replace(x, closing, closing || closing) || closing END",
     ),
     (
         "crono_quote_at(x, place)",

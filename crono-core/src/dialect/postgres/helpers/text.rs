@@ -48,10 +48,20 @@ pub const HELPERS: &[Helper] = &[
         "crono_upper(x text) RETURNS text",
         r#"SELECT CASE WHEN octet_length(x) = length(x) THEN upper(x COLLATE "C") ELSE crono_upper_each(x) END"#,
     ),
-    // ICU would give a dotted I two characters, and a sigma another form at the end of a word.
+    // ICU would give a dotted I two characters, and a sigma another form at the end of a word. SQL Server has no small
+    // letter for the capital sharp s or for the sign of the kelvin.
+    procedure(
+        "crono_lower_each(x text) RETURNS text",
+        r#"BEGIN
+            x := translate(x COLLATE "C", chr(304) || chr(931), 'i' || chr(963));
+            IF translate(x COLLATE "C", chr(7838) || chr(8490), '') = x THEN RETURN lower(x COLLATE "und-x-icu"); END IF;
+            RETURN (SELECT string_agg(CASE WHEN ascii(letter) IN (7838, 8490) THEN letter COLLATE "und-x-icu" ELSE lower(letter COLLATE "und-x-icu") END, '' ORDER BY place)
+                FROM string_to_table(x COLLATE "C", NULL) WITH ORDINALITY AS letters (letter, place));
+        END"#,
+    ),
     expression(
         "crono_lower(x text) RETURNS text",
-        r#"SELECT lower(translate(x, chr(304) || chr(931), 'i' || chr(963)) COLLATE "und-x-icu")"#,
+        r#"SELECT CASE WHEN octet_length(x) = length(x) THEN lower(x COLLATE "C") ELSE crono_lower_each(x) END"#,
     ),
     expression(
         "crono_unaccented(x text) RETURNS text",
