@@ -11,7 +11,9 @@ pub use crate::cli::{
     connect,
     output::{Output, warn},
 };
-pub use crate::driver::{Batches, Capacity, Catalog, Closing, Connector, Ddl, Outlet, Queries, Session, Transactions};
+pub use crate::driver::{
+    Batches, Capacity, Catalog, Closing, Connector, Ddl, Lock, Outlet, Queries, Session, Transactions,
+};
 pub use crate::embedded::{fetch, run};
 pub use crate::pipeline::pipeline_of;
 use crate::run::objects::{LAST_SURROGATE, Objects, SCHEMA};

@@ -14,7 +14,10 @@
 //! | `cli` | `Pipeline::cli`, the command line |
 
 // With no engine, nothing can make a session or reach what one does.
-#![cfg_attr(not(any(feature = "sqlserver", feature = "postgres", feature = "duckdb")), allow(dead_code))]
+#![cfg_attr(
+    not(any(feature = "sqlserver", feature = "postgres", feature = "duckdb", feature = "trino")),
+    allow(dead_code)
+)]
 #![warn(missing_docs)]
 
 #[macro_use]

@@ -15,7 +15,7 @@ pub enum Transient {
     /// A deadlock or a serialisation failure: the engine chose another transaction over this one.
     Conflict,
     /// The database is moving, starting or at a limit.
-    #[cfg_attr(not(any(feature = "sqlserver", feature = "postgres")), allow(dead_code))]
+    #[cfg_attr(not(any(feature = "sqlserver", feature = "postgres", feature = "trino")), allow(dead_code))]
     Unavailable,
 }
 

@@ -52,6 +52,7 @@ pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {
     let (features, note, url) = match engine {
         Engine::SqlServer => ("", "", "sqlserver://user:password@host/database"),
         Engine::Postgres => ("", "", "postgres://user:password@host/database"),
+        Engine::Trino => ("", "", "trino://user:password@host/catalog"),
         Engine::DuckDb => (DUCKDB_FEATURES, DUCKDB_NOTE, "duckdb:warehouse.duckdb"),
     };
     let manifest = format!(

@@ -18,7 +18,7 @@ use crate::check::{Checked, KnownTarget, Tables, check_body};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::dialect::Excess;
 use crate::limits::{EXPANDED_KILOBYTES, SQL_MEGABYTES, WRITTEN_DEPTH, on_large_stack};
-use crate::model::{CompiledLoad, Engine, Lineage, Table, TableName, Target};
+use crate::model::{CompiledLoad, Construct, Engine, Lineage, Table, TableName, Target};
 use crate::plan::{describe_target, plain_target};
 use crate::review::{Company, Footprint, Later, review};
 use crate::strategy::Strategy;
@@ -250,8 +250,32 @@ fn too_much_sql(engine: Engine, excess: Excess) -> Diagnostic {
             format!("this function's queries and values depend on each other more than {WRITTEN_DEPTH} levels deep"),
             "split the load in two",
         ),
+        Excess::Lacking(construct) => {
+            let (what, way_out) = lacking(construct);
+            let help = format!("{way_out}, or take `{}` out of `engines` in crono.toml", engine.key());
+            return Diagnostic::error(Span::default(), format!("{engine} cannot {what}")).help(help);
+        }
     };
     Diagnostic::error(Span::default(), message).help(help)
+}
+
+/// Returns what an engine that lacks the construct cannot do, and the way around that.
+fn lacking(construct: Construct) -> (&'static str, &'static str) {
+    match construct {
+        Construct::Procedure => (
+            "make a procedure all or nothing, since it has no transactions",
+            "write one statement for each load, with no `OUTPUT` and no `TOP` before its table",
+        ),
+        Construct::Recursion => ("run a recursive query", "join the table once for each level"),
+        Construct::TableFunction => ("call a table-valued function", "read a view"),
+        Construct::OpenJson => ("compute `OPENJSON`", "read each value with `json_value`"),
+        Construct::JsonQuery => {
+            ("compute `json_query`, since it rewrites a fragment", "read each value with `json_value`")
+        }
+        Construct::CollatedOrder => {
+            ("sort text under a collation", "write `COLLATE Latin1_General_BIN2` after the text")
+        }
+    }
 }
 
 /// The one way in which a check can fail with nothing to report.

@@ -41,7 +41,7 @@ impl Outlet {
     }
 
     /// Sends the batch. Returns false once no more rows are wanted.
-    #[cfg(any(feature = "sqlserver", feature = "postgres"))]
+    #[cfg(any(feature = "sqlserver", feature = "postgres", feature = "trino"))]
     pub(crate) async fn send(&mut self) -> bool {
         let batch = self.take();
         batch.is_empty() || self.sender.send(batch).await.is_ok()

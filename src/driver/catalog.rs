@@ -87,6 +87,27 @@ pub(super) fn shared_sequence(column: &str) -> Error {
     obstacle(format!("the default of {column} would draw on a sequence of production"))
 }
 
+/// Returns the error for a foreign key that a write to `written` would break. Each side is a table and its columns.
+#[cfg(any(feature = "duckdb", feature = "trino"))]
+pub(super) fn broken_reference(
+    written: &TableName,
+    [(child, column), (parent, parent_column)]: [(&TableName, String); 2],
+    samples: Vec<crate::Sample>,
+) -> Error {
+    let details = if child == written {
+        Details::new(
+            format!("{child}.{column} would hold values that {parent}.{parent_column} lacks"),
+            format!("load {parent} first, or correct the source"),
+        )
+    } else {
+        Details::new(
+            format!("the load would remove rows of {parent} that {child}.{column} references"),
+            "use `SOFT DELETE` in place of `CLONE` to keep them, or first make the referencing rows point elsewhere",
+        )
+    };
+    Error::ForeignKey { details: details.with_samples(samples) }
+}
+
 /// Makes those of the alterations that only add something.
 #[cfg(any(feature = "sqlserver", feature = "postgres"))]
 pub(super) async fn add_to(

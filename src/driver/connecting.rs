@@ -25,6 +25,7 @@ pub fn engine_of(url: &str) -> Option<Engine> {
         // An ADO.NET string has no scheme.
         Engine::SqlServer => scheme.as_deref().map_or(url.contains('='), |it| matches!(it, "sqlserver" | "mssql")),
         Engine::Postgres => matches!(scheme.as_deref(), Some("postgres" | "postgresql")),
+        Engine::Trino => matches!(scheme.as_deref(), Some("trino")),
         Engine::DuckDb => matches!(scheme.as_deref(), Some("duckdb")),
     };
     Engine::ALL.into_iter().find(is_for)
@@ -35,7 +36,7 @@ pub async fn connector(url: &str, access: Access) -> Result<Arc<dyn Connector>, 
     let url = url.trim();
     // The text may hold a password, so no part of it is shown.
     let engine = engine_of(url).ok_or_else(|| {
-        let help = "write `sqlserver://user:password@host/database`, an ADO.NET string, `postgres://user:password@host/database`, `duckdb:PATH` or `duckdb::memory:`";
+        let help = "write `sqlserver://user:password@host/database`, an ADO.NET string, `postgres://user:password@host/database`, `trino://user@host/catalog`, `duckdb:PATH` or `duckdb::memory:`";
         misconfigured("the connection string names no engine that Crono knows", help)
     })?;
     match engine {
@@ -51,10 +52,14 @@ pub async fn connector(url: &str, access: Access) -> Result<Arc<dyn Connector>, 
         Engine::Postgres => Ok(Arc::new(super::postgres::Server::at(url)?)),
         #[cfg(not(feature = "postgres"))]
         Engine::Postgres => Err(built_without(engine)),
+        #[cfg(feature = "trino")]
+        Engine::Trino => Ok(Arc::new(super::trino::Cluster::at(url)?)),
+        #[cfg(not(feature = "trino"))]
+        Engine::Trino => Err(built_without(engine)),
     }
 }
 
-#[cfg(not(all(feature = "sqlserver", feature = "duckdb", feature = "postgres")))]
+#[cfg(not(all(feature = "sqlserver", feature = "duckdb", feature = "postgres", feature = "trino")))]
 fn built_without(engine: Engine) -> Error {
     misconfigured(
         format!("this program was built without {engine}"),

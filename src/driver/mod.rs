@@ -11,7 +11,9 @@ mod queries;
 #[cfg(feature = "sqlserver")]
 pub mod sqlserver;
 mod transactions;
-#[cfg(any(feature = "sqlserver", feature = "postgres"))]
+#[cfg(feature = "trino")]
+mod trino;
+#[cfg(any(feature = "sqlserver", feature = "postgres", feature = "trino"))]
 mod url;
 
 use async_trait::async_trait;
@@ -24,7 +26,7 @@ pub use connecting::{Access, connector, duckdb_file, engine_of};
 pub use queries::{Queries, Rows, cell, insert, unexpected_answer};
 #[cfg(feature = "internals")]
 pub use transactions::Closing;
-pub use transactions::Transactions;
+pub use transactions::{Lock, Transactions};
 
 /// Opens connections to one database.
 #[async_trait]

@@ -12,6 +12,25 @@ use crate::error::{Details, Error};
 /// A future that ends once an abandoned session has closed. The session closes whether or not this is awaited.
 pub type Closing = Pin<Box<dyn Future<Output = ()> + Send>>;
 
+/// What a transaction keeps others from changing.
+#[derive(Clone, Copy)]
+pub enum Lock<'a> {
+    /// The transaction writes this table, or may create it.
+    Table(&'a TableName),
+    /// It creates schemas or tables of Crono's own, which all loads share.
+    SharedObjects,
+}
+
+impl Lock<'_> {
+    /// Returns the name under which an engine holds the lock. Those are compared exactly, and table names are not.
+    pub fn name(self) -> String {
+        match self {
+            Self::Table(table) => format!("crono:table:{table}").to_lowercase(),
+            Self::SharedObjects => "crono:shared".to_owned(),
+        }
+    }
+}
+
 /// The part of a [`Session`](super::Session) that makes a load atomic, and keeps two loads of a table apart.
 ///
 /// An engine must give these guarantees. Methods that do nothing would compile, and would break them.
@@ -19,7 +38,8 @@ pub type Closing = Pin<Box<dyn Future<Output = ()> + Send>>;
 /// - All that the session changes after `begin`, in rows and in the structure of tables, takes effect at `commit`
 ///   or not at all. `roll_back`, `abandon`, a lost connection and dropping the session each undo it.
 /// - Two transactions that `lock` one name never both get past that call before one of them has ended, and the
-///   later one then sees what the earlier one committed. An engine may keep them apart sooner, in `begin`.
+///   later one then sees what the earlier one committed. An engine may keep them apart sooner, in `begin`. One
+///   that has no locks may instead fail the later commit, with an error that passes by itself.
 /// - A transaction's locks are freed when it ends, however it ends.
 /// - No wait for a lock outlasts the time-out that the transaction began with.
 /// - A transaction that the user's own SQL left open is never committed or rolled back on behalf of a load.
@@ -35,7 +55,7 @@ pub trait Transactions: Send {
     async fn begin_reading(&mut self, tables: &[TableName], lock_timeout: Duration) -> Result<(), Error>;
 
     /// Waits until no other transaction holds this lock, and keeps it until this one ends.
-    async fn lock(&mut self, name: &str) -> Result<(), Error>;
+    async fn lock(&mut self, lock: Lock<'_>) -> Result<(), Error>;
 
     /// Commits the transaction. After an error the session is usable only if the engine has certainly not committed.
     async fn commit(&mut self) -> Result<(), Error>;
@@ -70,7 +90,7 @@ pub(super) fn milliseconds(timeout: Duration) -> Option<i32> {
 
 /// Runs a connection's last words on a task of their own. Without a runtime, or without an answer,
 /// the connection just closes.
-#[cfg(any(feature = "sqlserver", feature = "postgres"))]
+#[cfg(any(feature = "sqlserver", feature = "postgres", feature = "trino"))]
 pub(super) fn in_background(last_words: impl Future<Output = ()> + Send + 'static) -> Closing {
     use crate::interrupt::{GRACE, first, sleep};
     let task = tokio::runtime::Handle::try_current().map(|runtime| runtime.spawn(first(last_words, sleep(GRACE))));

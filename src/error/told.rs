@@ -12,7 +12,10 @@ pub struct ServerError {
 
 /// The usual causes of a failure, each with the number that SQL Server gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(any(feature = "duckdb", feature = "postgres")), allow(dead_code, reason = "SQL Server numbers its own"))]
+#[cfg_attr(
+    not(any(feature = "duckdb", feature = "postgres", feature = "trino")),
+    allow(dead_code, reason = "SQL Server numbers its own")
+)]
 pub enum Cause {
     DateConversion = 241,
     Conversion = 245,
@@ -30,7 +33,7 @@ pub enum Cause {
 
 impl Cause {
     /// Returns the cause behind a message that the generated SQL raises itself.
-    #[cfg(any(feature = "duckdb", feature = "postgres"))]
+    #[cfg(any(feature = "duckdb", feature = "postgres", feature = "trino"))]
     pub fn of_raised(message: &str) -> Self {
         let starts = |words: &str| message.starts_with(words);
         match () {

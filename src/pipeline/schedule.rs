@@ -207,7 +207,7 @@ struct Schedule<'a> {
 impl Schedule<'_> {
     async fn work_through(&self, warehouse: &mut Warehouse, mut waiting: Vec<Task<'_>>) -> Vec<LoadOutcome> {
         let jobs = match warehouse.engine() {
-            Engine::SqlServer | Engine::Postgres => self.options.jobs.unwrap_or(JOBS),
+            Engine::SqlServer | Engine::Postgres | Engine::Trino => self.options.jobs.unwrap_or(JOBS),
             // Loads take turns on DuckDB, and waiting for one would count against the next one's time-outs.
             Engine::DuckDb => 1,
         };

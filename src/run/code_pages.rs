@@ -24,7 +24,7 @@ impl CodePages {
     ) -> Result<Option<(i64, i64)>, Error> {
         let have_pages = match session.engine() {
             Engine::SqlServer => left.ty.is_code_page_text() && right.ty.is_code_page_text(),
-            Engine::DuckDb | Engine::Postgres => false,
+            Engine::DuckDb | Engine::Postgres | Engine::Trino => false,
         };
         if !have_pages || left.collation == right.collation {
             return Ok(None);

@@ -6,15 +6,12 @@ use uuid::Uuid;
 
 use super::context::RunContext;
 use crate::call::Call;
-use crate::driver::Session;
+use crate::driver::{Lock, Session};
 use crate::error::{Details, Error};
-
-/// Guards the creation of schemas and of the control table, which all loads share.
-const SHARED_LOCK: &str = "crono:shared";
 
 pub async fn open<'c>(call: &'c mut Call<'_>) -> Result<&'c mut dyn Session, Error> {
     match call.warehouse.engine().capabilities().commits {
-        Commits::Transaction => call.begin().await,
+        Commits::Transaction | Commits::Publication => call.begin().await,
     }
 }
 
@@ -31,24 +28,23 @@ pub async fn lock_outputs(
 }
 
 pub async fn lock_tables(session: &mut dyn Session, tables: &[TableName]) -> Result<(), Error> {
-    // Lock names are compared exactly, and table names are not.
-    let mut names: Vec<String> = tables.iter().map(|table| format!("crono:table:{table}").to_lowercase()).collect();
-    names.sort();
-    for name in &names {
-        session.lock(name).await?;
+    let mut locks = Vec::from_iter(tables.iter().map(Lock::Table));
+    locks.sort_by_key(|lock| lock.name());
+    for lock in locks {
+        session.lock(lock).await?;
     }
     Ok(())
 }
 
 pub async fn lock_shared_objects(session: &mut dyn Session) -> Result<(), Error> {
-    session.lock(SHARED_LOCK).await
+    session.lock(Lock::SharedObjects).await
 }
 
 /// After any error but [`Error::CommitUnknown`], the load has certainly not taken effect.
 pub async fn publish(call: &mut Call<'_>, load: &CompiledLoad, run_id: Uuid) -> Result<(), Error> {
     let interrupt = call.interrupt.clone();
     let committed = match call.warehouse.engine().capabilities().commits {
-        Commits::Transaction => interrupt.patiently(call.commit()).await,
+        Commits::Transaction | Commits::Publication => interrupt.patiently(call.commit()).await,
     };
     let error = match committed {
         Ok(Ok(())) => return Ok(()),

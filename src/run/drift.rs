@@ -44,7 +44,7 @@ pub async fn refuse_drift(session: &mut dyn Session, sources: &[Table]) -> Resul
 fn has_unsized_decimals(engine: Engine) -> bool {
     match engine {
         Engine::Postgres => true,
-        Engine::SqlServer | Engine::DuckDb => false,
+        Engine::SqlServer | Engine::DuckDb | Engine::Trino => false,
     }
 }
 

@@ -36,7 +36,7 @@ pub async fn refuse_masks_in(session: &mut dyn Session, table: &Table) -> Result
 async fn refuse(session: &mut dyn Session, table: &TableName, is_read: impl Fn(&Name) -> bool) -> Result<(), Error> {
     let sql = match session.engine() {
         Engine::SqlServer => masked_columns(),
-        Engine::DuckDb | Engine::Postgres => return Ok(()),
+        Engine::DuckDb | Engine::Postgres | Engine::Trino => return Ok(()),
     };
     let mut masked = Vec::new();
     for row in session.query(&sql, &[Value::Text(session.engine().dialect().table(table))]).await? {

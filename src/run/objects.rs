@@ -74,7 +74,7 @@ impl Objects {
     fn stored(&self, name: &Name) -> String {
         match self.engine {
             Engine::Postgres => stored_name(name),
-            Engine::SqlServer | Engine::DuckDb => name.to_string(),
+            Engine::SqlServer | Engine::DuckDb | Engine::Trino => name.to_string(),
         }
     }
 
@@ -151,6 +151,6 @@ pub fn schema_entry(schema: &Name) -> TableName {
 pub fn sequences(engine: Engine, table: &Table) -> Vec<TableName> {
     match engine {
         Engine::DuckDb => Vec::from_iter(table.identity().map(|identity| sequence_name(&table.name, identity))),
-        Engine::SqlServer | Engine::Postgres => Vec::new(),
+        Engine::SqlServer | Engine::Postgres | Engine::Trino => Vec::new(),
     }
 }

@@ -68,7 +68,7 @@ impl<'a> LiveOutput<'a> {
         let (engine, loaded) = (session.engine(), &self.maintained()?.loaded_columns);
         let sql = match engine {
             Engine::SqlServer => TRIMMED_COLUMNS,
-            Engine::DuckDb | Engine::Postgres => return Ok(()),
+            Engine::DuckDb | Engine::Postgres | Engine::Trino => return Ok(()),
         };
         let mut types = loaded.iter().filter_map(|name| Some(self.upkeep.table.column(name)?.ty));
         if !self.upkeep.is_new && types.any(|ty| ty.is_code_page_text() || ty.family() == Family::Binary) {

@@ -55,6 +55,7 @@ impl Locations {
         let form = match provider.engine() {
             None => "the path of a folder",
             Some(Engine::SqlServer) => "`sqlserver://user:password@host/database`",
+            Some(Engine::Trino) => "`trino://user@host/catalog`",
             Some(Engine::Postgres) => "`postgres://user:password@host/database`",
             Some(Engine::DuckDb) => "`duckdb:PATH`",
         };
@@ -79,7 +80,7 @@ impl Locations {
         let lacks_file = match provider.engine() {
             // DuckDB would make an empty database.
             Some(Engine::DuckDb) => !driver::duckdb_file(&url).is_some_and(|file| Path::new(file).is_file()),
-            Some(Engine::SqlServer | Engine::Postgres) | None => false,
+            Some(Engine::SqlServer | Engine::Postgres | Engine::Trino) | None => false,
         };
         if lacks_file {
             let cause = format!("there is no DuckDB database `{}`", driver::duckdb_file(&url).unwrap_or(":memory:"));

@@ -62,14 +62,14 @@ async fn windows(db: &mut Database) {
 async fn not_duckdb(db: &mut Database) {
     match db.engine {
         Engine::SqlServer | Engine::Postgres => check(db, entries::NOT_DUCKDB).await,
-        Engine::DuckDb => check_refused(db, entries::NOT_DUCKDB).await,
+        Engine::DuckDb | Engine::Trino => check_refused(db, entries::NOT_DUCKDB).await,
     }
 }
 
 async fn only_sqlserver(db: &mut Database) {
     match db.engine {
         Engine::SqlServer => check(db, entries::ONLY_SQLSERVER).await,
-        Engine::DuckDb | Engine::Postgres => check_refused(db, entries::ONLY_SQLSERVER).await,
+        Engine::DuckDb | Engine::Postgres | Engine::Trino => check_refused(db, entries::ONLY_SQLSERVER).await,
     }
 }
 

@@ -1,21 +1,27 @@
 //! The engines that tests can reach, and throw-away databases on those that are servers.
 
+use crono::__private as internals;
 use crono::Warehouse;
 use crono::uuid::Uuid;
 use crono_core::model::Engine;
+use tokio::sync::{Mutex, MutexGuard};
 
 /// Each engine, and its URL unless it is absent.
-pub fn engines() -> [(Engine, Option<String>); 3] {
+pub fn engines() -> [(Engine, Option<String>); 4] {
     let server = |variable| std::env::var(variable).ok().filter(|url| !url.is_empty());
     [
         (Engine::DuckDb, cfg!(feature = "duckdb").then(|| "duckdb::memory:".to_owned())),
         (Engine::Postgres, server("CRONO_TEST_POSTGRES_URL").filter(|_| cfg!(feature = "postgres"))),
         (Engine::SqlServer, server("CRONO_TEST_SQLSERVER_URL")),
+        (Engine::Trino, server("CRONO_TEST_TRINO_URL").filter(|_| cfg!(feature = "trino"))),
     ]
 }
 
 /// Babelfish fails when two sessions create or drop a database at once.
-static SERVER_CATALOG: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+static SERVER_CATALOG: Mutex<()> = Mutex::const_new(());
+
+/// Trino cannot create a catalog, so the cases take turns with the one that its URL names.
+static TRINO_CATALOG: Mutex<()> = Mutex::const_new(());
 
 pub struct ServerDatabase {
     pub url: String,
@@ -23,10 +29,14 @@ pub struct ServerDatabase {
     engine: Engine,
     /// To the server's own database.
     connection: Warehouse,
+    _turn: Option<MutexGuard<'static, ()>>,
 }
 
 impl ServerDatabase {
     pub async fn create(engine: Engine, url: &str) -> Self {
+        if engine == Engine::Trino {
+            return Self::in_trino(url).await;
+        }
         let _turn = SERVER_CATALOG.lock().await;
         let name = format!("crono_test_{}", &Uuid::new_v4().simple().to_string()[..12]);
         let mut connection = Warehouse::connect(url).await.unwrap();
@@ -37,10 +47,30 @@ impl ServerDatabase {
             (true, false) => '?',
         };
         let setting = if engine == Engine::Postgres { "dbname" } else { "database" };
-        Self { url: format!("{url}{separator}{setting}={name}"), name, engine, connection }
+        Self { url: format!("{url}{separator}{setting}={name}"), name, engine, connection, _turn: None }
+    }
+
+    /// The catalog is emptied before a case, and not after it, so that one that is killed spoils no other.
+    async fn in_trino(url: &str) -> Self {
+        let turn = TRINO_CATALOG.lock().await;
+        let mut connection = Warehouse::connect(url).await.unwrap();
+        let mut texts = async |sql| -> Vec<String> {
+            internals::query(&mut connection, sql).await.unwrap().concat().iter().map(ToString::to_string).collect()
+        };
+        let name = texts("SELECT current_catalog").await.concat();
+        assert!(name.contains("test"), "the tests drop every schema of the catalog, so its name must contain `test`");
+        for schema in
+            texts("SHOW SCHEMAS").await.iter().filter(|it| !["information_schema", "system"].contains(&it.as_str()))
+        {
+            connection.execute(&format!("DROP SCHEMA \"{}\" CASCADE", schema.replace('"', "\"\""))).await.unwrap();
+        }
+        Self { url: url.to_owned(), name, engine: Engine::Trino, connection, _turn: Some(turn) }
     }
 
     pub async fn remove(mut self) {
+        if self.engine == Engine::Trino {
+            return;
+        }
         // The server takes a moment to notice that the case's connections have closed.
         let force = if self.engine == Engine::Postgres { " (FORCE)" } else { "" };
         for _ in 0..100 {

@@ -51,7 +51,7 @@ impl Library {
     pub fn cargo(&self, workspace: &Workspace, command: &str) -> Result<Command> {
         let mut cargo = workspace.cargo(command);
         // Unqualified, they mean those features of each selected package, so `--package` works too.
-        cargo.args(["--features", "duckdb,postgres"]);
+        cargo.args(["--features", "duckdb,postgres,trino"]);
         match self {
             Self::Folder(folder) => {
                 let variable = match OS {

@@ -11,6 +11,7 @@ pub fn column_type(engine: Engine, name: &str, [size, precision, scale]: [i64; 3
         Engine::SqlServer => dialect::sqlserver::column_type(name, size, precision, scale),
         Engine::Postgres => dialect::postgres::column_type(name, size),
         Engine::DuckDb => dialect::duckdb::column_type(name),
+        Engine::Trino => dialect::trino::column_type(name),
     };
     // Other engines have sizes that T-SQL cannot write.
     match ty? {
@@ -24,7 +25,7 @@ pub fn column_type(engine: Engine, name: &str, [size, precision, scale]: [i64; 3
 pub fn name(engine: Engine, stored: &str) -> Name {
     match engine {
         Engine::Postgres if stored.contains(|c: char| c.is_ascii_uppercase()) => Name::exactly(stored),
-        Engine::SqlServer | Engine::Postgres | Engine::DuckDb => Name::new(stored),
+        Engine::SqlServer | Engine::Postgres | Engine::DuckDb | Engine::Trino => Name::new(stored),
     }
 }
 
@@ -32,7 +33,7 @@ pub fn name(engine: Engine, stored: &str) -> Name {
 pub fn enter(engine: Engine, database: &Name) -> Option<String> {
     match engine {
         Engine::SqlServer => Some(format!("USE {};", engine.dialect().quote(database))),
-        Engine::Postgres | Engine::DuckDb => None,
+        Engine::Postgres | Engine::DuckDb | Engine::Trino => None,
     }
 }
 
@@ -40,7 +41,7 @@ pub fn enter(engine: Engine, database: &Name) -> Option<String> {
 pub fn as_tsql(engine: Engine, definition: &str) -> String {
     match engine {
         Engine::SqlServer => definition.to_owned(),
-        Engine::Postgres | Engine::DuckDb => definition.replace('[', "(").replace(']', ")"),
+        Engine::Postgres | Engine::DuckDb | Engine::Trino => definition.replace('[', "(").replace(']', ")"),
     }
 }
 
@@ -52,6 +53,8 @@ pub fn views_name_databases(engine: Engine) -> bool {
         Engine::Postgres => false,
         // DuckDB's name for its own database is not the one that its views were written with.
         Engine::DuckDb => false,
+        // Trino calls a database a catalog, and a load reads only its own.
+        Engine::Trino => false,
     }
 }
 
@@ -59,6 +62,6 @@ pub fn views_name_databases(engine: Engine) -> bool {
 pub fn substitute_type(engine: Engine, name: &Name) -> Option<SqlType> {
     match engine {
         Engine::Postgres => name.is("numeric").then_some(UNSIZED_NUMERIC),
-        Engine::SqlServer | Engine::DuckDb => None,
+        Engine::SqlServer | Engine::DuckDb | Engine::Trino => None,
     }
 }

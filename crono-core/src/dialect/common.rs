@@ -1,7 +1,9 @@
-//! The forms in which DuckDB and PostgreSQL agree.
+//! The forms in which the engines other than SQL Server agree.
 
 #[cfg(feature = "compiler")]
 pub mod changes;
+#[cfg(feature = "compiler")]
+mod conversions;
 #[cfg(feature = "compiler")]
 pub mod date_text;
 #[cfg(feature = "compiler")]
@@ -12,6 +14,9 @@ pub mod queries;
 pub mod styles;
 
 use chrono::{Datelike, NaiveDateTime};
+
+#[cfg(feature = "compiler")]
+pub use conversions::*;
 
 use super::{all_of, lines};
 use crate::model::Folding;

@@ -78,7 +78,7 @@ impl dyn Dialect + '_ {
     /// Returns sample keys of `source` that have a version whose flag disagrees with its end, in the form of `null_keys`.
     pub fn wrong_flags(&self, table: &MaintainedTable, source: &str) -> Option<String> {
         let (validity, flag) = (&table.target.validity, table.target.validity.flag.as_ref()?);
-        let is_flagged = format!("t.{} = {}", self.quote(&flag.column), self.flag(&flag.current));
+        let is_flagged = self.has_flag(&format!("t.{}", self.quote(&flag.column)), &flag.current);
         let [by_end, by_flag] =
             [self.is_current(validity), is_flagged].map(|test| format!("CASE WHEN {test} THEN 1 ELSE 0 END"));
         let filter = format!("\nWHERE {by_end} <> {by_flag}\n    AND {}", self.has_key(source, &table.key));

@@ -16,7 +16,7 @@ pub fn extract(engine: Engine, table: &Table, condition: Option<&str>) -> String
         (None, _) => format!("{query};"),
         (Some(condition), Engine::SqlServer) => format!("{query}\nWHERE {condition};"),
         // The live type may be one, such as an enum, that compares with a constant only once it is cast.
-        (Some(condition), Engine::Postgres | Engine::DuckDb) => {
+        (Some(condition), Engine::Postgres | Engine::DuckDb | Engine::Trino) => {
             format!("SELECT * FROM ({query}) AS t\nWHERE {condition};")
         }
     }
@@ -29,9 +29,9 @@ fn sent_as(engine: Engine, ty: SqlType) -> Option<&'static str> {
         (Engine::SqlServer, Family::Money) => Some("numeric(19,4)"),
         (Engine::SqlServer, _) if ty.length().is_some_and(|length| length < Length::Of(4000)) => Some("nvarchar(4000)"),
         (Engine::SqlServer, _) => Some("nvarchar(max)"),
-        (Engine::Postgres | Engine::DuckDb, Family::Text | Family::Xml) => Some("text"),
+        (Engine::Postgres | Engine::DuckDb | Engine::Trino, Family::Text | Family::Xml) => Some("text"),
         (Engine::Postgres, Family::Money | Family::Decimal) => Some("numeric"),
-        (Engine::Postgres | Engine::DuckDb, _) => None,
+        (Engine::Postgres | Engine::DuckDb | Engine::Trino, _) => None,
     }
 }
 
@@ -58,7 +58,7 @@ impl Import {
                 let bulk = bulk_insert(&self.work_table, &self.work_columns());
                 statements.extend(bulk.before.into_iter().chain(bulk.after));
             }
-            Engine::DuckDb | Engine::Postgres => {}
+            Engine::DuckDb | Engine::Postgres | Engine::Trino => {}
         }
         statements.extend(Some(self.after_filling.clone()).filter(|sql| !sql.is_empty()));
         statements

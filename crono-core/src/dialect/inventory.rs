@@ -1,6 +1,6 @@
 //! The queries that read a whole database's catalog, as rows of one form. None takes a value.
 
-use super::{duckdb, postgres, sqlserver};
+use super::{duckdb, postgres, sqlserver, trino};
 use crate::model::Engine;
 
 pub struct Inventory {
@@ -28,6 +28,7 @@ impl Engine {
         match self {
             Self::SqlServer => &sqlserver::inventory::INVENTORY,
             Self::Postgres => &postgres::inventory::INVENTORY,
+            Self::Trino => &trino::inventory::INVENTORY,
             Self::DuckDb => &duckdb::inventory::INVENTORY,
         }
     }

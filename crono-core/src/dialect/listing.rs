@@ -64,7 +64,7 @@ fn described(import: &Import, engine: Engine) -> Vec<String> {
 pub fn printed(program: &Program, outputs: &[Output], tables: &[Table]) -> String {
     let end_of_batch = match program.engine {
         Engine::SqlServer => "\nGO",
-        Engine::DuckDb | Engine::Postgres => "",
+        Engine::DuckDb | Engine::Postgres | Engine::Trino => "",
     };
     let (mut text, mut last_heading) = (String::new(), "");
     for (heading, statement) in listing(program, outputs, tables) {

@@ -23,6 +23,7 @@ mod statements;
 mod surroundings;
 mod tables_read;
 pub mod tokens;
+pub mod trino;
 mod versions;
 pub mod views;
 #[cfg(feature = "compiler")]
@@ -43,7 +44,7 @@ pub(crate) use writer::*;
 use chrono::NaiveDateTime;
 
 use crate::model::{
-    Column, Engine, Folding, Index, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
+    Column, Engine, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
 };
 
 pub trait Dialect: Sync {
@@ -103,6 +104,11 @@ pub trait Dialect: Sync {
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String;
 
+    /// Returns the condition under which a flag's column, which may be of several types, has this value.
+    fn has_flag(&self, column: &str, value: &str) -> String {
+        format!("{column} = {}", self.text(value, SqlType::NVarChar(Length::Of(4000))))
+    }
+
     /// Returns values that can be grouped, and that are all equal only for identical values. The first is fit to show.
     fn exact_values(&self, value: &str, ty: SqlType) -> Vec<String>;
 
@@ -123,6 +129,7 @@ impl Engine {
             Self::SqlServer => &sqlserver::SqlServer,
             Self::DuckDb => &duckdb::DuckDb,
             Self::Postgres => &postgres::Postgres,
+            Self::Trino => &trino::Trino,
         }
     }
 }

@@ -39,7 +39,7 @@ impl Engine {
         match self {
             Self::SqlServer => Some(&sqlserver::SqlServer),
             Self::Postgres => Some(&postgres::Postgres),
-            Self::DuckDb => None,
+            Self::DuckDb | Self::Trino => None,
         }
     }
 }

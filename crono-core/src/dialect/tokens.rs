@@ -37,7 +37,7 @@ pub fn token_length(text: &str, engine: Engine) -> usize {
     // T-SQL quotes names in brackets, and has neither `E'...'` nor `$tag$...$tag$`.
     let is_tsql = match engine {
         Engine::SqlServer => true,
-        Engine::DuckDb | Engine::Postgres => false,
+        Engine::DuckDb | Engine::Postgres | Engine::Trino => false,
     };
     match text.as_bytes() {
         [b'\'', ..] => until(1, "'"),

@@ -34,7 +34,9 @@ impl ViewSql {
             let tag = Name::unused("body", |tag| schema.contains(&format!("${tag}$")));
             let creation = match engine {
                 Engine::Postgres => sql.replace("$body$", &format!("${tag}$")).replace("pg_temp.", &schema),
-                Engine::DuckDb | Engine::SqlServer => qualified(&sql.replacen("TEMP ", "", 1), engine, &schema),
+                Engine::DuckDb | Engine::SqlServer | Engine::Trino => {
+                    qualified(&sql.replacen("TEMP ", "", 1), engine, &schema)
+                }
             };
             Some(Helper { kind, name, creation })
         };

@@ -32,6 +32,7 @@ pub struct PerEngine<T> {
     pub sqlserver: T,
     pub duckdb: T,
     pub postgres: T,
+    pub trino: T,
 }
 
 /// The text of a call on each engine.
@@ -67,8 +68,16 @@ const fn sql(text: Option<&'static str>, gives: Option<SqlType>) -> Option<Sql> 
 }
 
 impl Form {
-    pub const fn new(when: When, PerEngine { sqlserver, duckdb, postgres }: Texts) -> Self {
-        Self::partial(when, PerEngine { sqlserver: Some(sqlserver), duckdb: Some(duckdb), postgres: Some(postgres) })
+    pub const fn new(when: When, PerEngine { sqlserver, duckdb, postgres, trino }: Texts) -> Self {
+        Self::partial(
+            when,
+            PerEngine {
+                sqlserver: Some(sqlserver),
+                duckdb: Some(duckdb),
+                postgres: Some(postgres),
+                trino: Some(trino),
+            },
+        )
     }
 
     /// Outside SQL Server, the form gives a value of the type `gives`, which is then rounded or cut as a
@@ -78,6 +87,7 @@ impl Form {
             sqlserver: sql(Some(texts.sqlserver), None),
             duckdb: sql(Some(texts.duckdb), Some(gives)),
             postgres: sql(Some(texts.postgres), Some(gives)),
+            trino: sql(Some(texts.trino), Some(gives)),
         };
         Self { when, only_for: None, sql }
     }
@@ -88,18 +98,25 @@ impl Form {
             sqlserver: sql(texts.sqlserver, None),
             duckdb: sql(texts.duckdb, None),
             postgres: sql(texts.postgres, None),
+            trino: sql(texts.trino, None),
         };
         Self { when, only_for: None, sql }
     }
 
     pub const fn only_sqlserver(when: When, text: &'static str) -> Self {
-        Self::partial(when, PerEngine { sqlserver: Some(text), duckdb: None, postgres: None })
+        Self::partial(when, PerEngine { sqlserver: Some(text), duckdb: None, postgres: None, trino: None })
     }
 
     /// Gives PostgreSQL a text of its own for these calls. The other engines go on to the next form.
     pub const fn for_postgres(when: When, text: &'static str) -> Self {
-        let texts = PerEngine { sqlserver: None, duckdb: None, postgres: Some(text) };
+        let texts = PerEngine { sqlserver: None, duckdb: None, postgres: Some(text), trino: None };
         Self { only_for: Some(Engine::Postgres), ..Self::partial(when, texts) }
+    }
+
+    /// Gives Trino a text of its own for these calls. The other engines go on to the next form.
+    pub const fn for_trino(when: When, text: &'static str) -> Self {
+        let texts = PerEngine { sqlserver: None, duckdb: None, postgres: None, trino: Some(text) };
+        Self { only_for: Some(Engine::Trino), ..Self::partial(when, texts) }
     }
 
     /// Says that PostgreSQL cannot compute these calls. The other engines go on to the next form.
@@ -108,7 +125,7 @@ impl Form {
     }
 
     pub const fn missing(when: When) -> Self {
-        Self::partial(when, PerEngine { sqlserver: None, duckdb: None, postgres: None })
+        Self::partial(when, PerEngine { sqlserver: None, duckdb: None, postgres: None, trino: None })
     }
 
     pub fn on(&self, engine: Engine) -> Option<Sql> {
@@ -116,6 +133,7 @@ impl Form {
             Engine::SqlServer => self.sql.sqlserver,
             Engine::DuckDb => self.sql.duckdb,
             Engine::Postgres => self.sql.postgres,
+            Engine::Trino => self.sql.trino,
         }
     }
 }
@@ -148,13 +166,13 @@ impl Function {
     }
 
     /// The most times that an engine reads the argument at this position. A macro of DuckDB counts
-    /// as twice. PostgreSQL's helpers are functions, which repeat no costly argument.
+    /// as twice. PostgreSQL's helpers and Trino's macros repeat no costly argument.
     pub(crate) fn repeats(&self, position: usize) -> usize {
         let texts = self
             .special
             .iter()
             .chain([&self.usual])
-            .flat_map(|form| Engine::ALL.map(|engine| form.on(engine)))
+            .flat_map(|form| [Engine::SqlServer, Engine::DuckDb, Engine::Postgres].map(|engine| form.on(engine)))
             .flatten();
         let count = |Sql { text, .. }| {
             text.matches(&format!("{{{position}")).count().max(1)

@@ -31,6 +31,20 @@ pub struct Capabilities {
     pub has_system_objects: bool,
     /// Whether a new unique index is enforced on a table in which the open transaction has already put rows.
     pub indexes_new_rows: bool,
+    /// A body that has one of these does not compile.
+    pub lacks: &'static [Construct],
+}
+
+/// What an engine may have no faithful form for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Construct {
+    Procedure,
+    Recursion,
+    TableFunction,
+    OpenJson,
+    JsonQuery,
+    /// Text is sorted, or compared for which is greater, as in a dictionary.
+    CollatedOrder,
 }
 
 /// How a body's writes come to take effect together.
@@ -38,6 +52,8 @@ pub struct Capabilities {
 pub enum Commits {
     /// One transaction holds all its statements, so a check after a write can still undo it.
     Transaction,
+    /// The driver stages every write in work tables, and one statement then publishes them all to one table.
+    Publication,
 }
 
 /// How much of a run sees the database in one state.
@@ -46,6 +62,8 @@ pub enum Isolation {
     /// Even one statement may see a table change.
     Row,
     Statement,
+    /// A table stays as it was first read, but a view may change between statements.
+    Tables,
     Transaction,
 }
 
@@ -76,6 +94,7 @@ pub enum Reach {
 
 impl Engine {
     pub fn capabilities(self) -> Capabilities {
+        use Construct::*;
         match self {
             Self::SqlServer => Capabilities {
                 commits: Commits::Transaction,
@@ -94,6 +113,7 @@ impl Engine {
                 has_output_clause: true,
                 has_system_objects: true,
                 indexes_new_rows: true,
+                lacks: &[],
             },
             Self::DuckDb => Capabilities {
                 commits: Commits::Transaction,
@@ -112,6 +132,7 @@ impl Engine {
                 has_output_clause: false,
                 has_system_objects: false,
                 indexes_new_rows: false,
+                lacks: &[],
             },
             Self::Postgres => Capabilities {
                 commits: Commits::Transaction,
@@ -130,6 +151,16 @@ impl Engine {
                 has_output_clause: false,
                 has_system_objects: false,
                 indexes_new_rows: true,
+                lacks: &[],
+            },
+            Self::Trino => Capabilities {
+                commits: Commits::Publication,
+                isolation: Isolation::Tables,
+                other_databases: Reach::Nothing,
+                rewrites_faster: false,
+                indexes_new_rows: true,
+                lacks: &[Procedure, Recursion, TableFunction, OpenJson, JsonQuery, CollatedOrder],
+                ..Self::DuckDb.capabilities()
             },
         }
     }

@@ -17,10 +17,11 @@ pub enum Engine {
     SqlServer,
     DuckDb,
     Postgres,
+    Trino,
 }
 
 impl Engine {
-    pub const ALL: [Self; Self::COUNT] = [Self::SqlServer, Self::DuckDb, Self::Postgres];
+    pub const ALL: [Self; Self::COUNT] = [Self::SqlServer, Self::DuckDb, Self::Postgres, Self::Trino];
 
     pub fn from_key(key: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|engine| engine.key() == key)
@@ -32,6 +33,7 @@ impl Engine {
             Self::SqlServer => "sqlserver",
             Self::DuckDb => "duckdb",
             Self::Postgres => "postgres",
+            Self::Trino => "trino",
         }
     }
 }
@@ -42,6 +44,7 @@ impl fmt::Display for Engine {
             Self::SqlServer => "SQL Server",
             Self::DuckDb => "DuckDB",
             Self::Postgres => "PostgreSQL",
+            Self::Trino => "Trino",
         })
     }
 }

@@ -26,7 +26,7 @@ pub fn plan<'a>(
     engine: Capabilities,
 ) -> Plan<'a> {
     // Checks follow writes throughout, and count on a rollback.
-    let Commits::Transaction = engine.commits;
+    let (Commits::Transaction | Commits::Publication) = engine.commits;
     let plan_of = |((outline, load), output): ((&Outline, &'a Load), Destination<'a>)| {
         Some(plan_load((outline, load), (output.id, output.output.maintained()?), config, &engine))
     };

@@ -7,8 +7,9 @@ use crono_core::dialect::duckdb::rebuild::unique_columns;
 use crono_core::dialect::duckdb::session as sql;
 use crono_core::model::{Column, Fill, ForeignKey, Index, IndexKind, Name, OpaqueType, SqlType, Table, TableName};
 
+use crate::driver::catalog::broken_reference;
 use crate::driver::{Session, unexpected_answer};
-use crate::error::{Details, Error, Sample};
+use crate::error::{Error, Sample};
 use crate::value::Value;
 
 /// One row of Crono's list of foreign keys.
@@ -120,18 +121,11 @@ pub async fn check_foreign_keys(session: &mut dyn Session, table: &TableName) ->
         if samples.is_empty() {
             continue;
         }
-        let details = if child == *table {
-            Details::new(
-                format!("{child}.{column} would hold values that {parent}.{parent_column} lacks"),
-                format!("load {parent} first, or correct the source"),
-            )
-        } else {
-            Details::new(
-                format!("the load would remove rows of {parent} that {child}.{column} references"),
-                "use `SOFT DELETE` in place of `CLONE` to keep them, or first make the referencing rows point elsewhere",
-            )
-        };
-        return Err(Error::ForeignKey { details: details.with_samples(samples) });
+        return Err(broken_reference(
+            table,
+            [(&child, column.to_string()), (&parent, parent_column.to_string())],
+            samples,
+        ));
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use crono_core::model::TableName;
 
 use super::{Connection, refusal};
 use crate::driver::transactions::{Closing, lock_timed_out, transaction_is_open};
-use crate::driver::{Queries, Transactions};
+use crate::driver::{Lock, Queries, Transactions};
 use crate::error::Error;
 use crate::interrupt::{first, sleep};
 
@@ -36,7 +36,7 @@ impl Transactions for Connection {
     }
 
     /// The turn that `begin` took already keeps every other load out.
-    async fn lock(&mut self, _: &str) -> Result<(), Error> {
+    async fn lock(&mut self, _: Lock<'_>) -> Result<(), Error> {
         Ok(())
     }
 

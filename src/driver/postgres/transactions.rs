@@ -10,7 +10,7 @@ use tokio_postgres::error::SqlState;
 
 use super::Connection;
 use crate::driver::transactions::{Closing, in_background, lock_timed_out, milliseconds, transaction_is_open};
-use crate::driver::{Queries, Transactions};
+use crate::driver::{Lock, Queries, Transactions};
 use crate::error::{Details, Error};
 use crate::retry::Transient;
 use crate::value::Value;
@@ -55,7 +55,8 @@ impl Transactions for Connection {
         Err(Error::Database { details: Details::new(cause, help) }.transient(Transient::Conflict))
     }
 
-    async fn lock(&mut self, name: &str) -> Result<(), Error> {
+    async fn lock(&mut self, lock: Lock<'_>) -> Result<(), Error> {
+        let name = &lock.name();
         match self.query(sql::LOCK, &[Value::Text(name.to_owned())]).await {
             Err(Error::LockTimeout { .. }) => Err(Error::LockTimeout {
                 details: lock_timed_out(format!("the lock `{name}` was not free within {:?}", self.lock_timeout)),

@@ -8,7 +8,7 @@ use crono_core::model::TableName;
 
 use super::Connection;
 use crate::driver::transactions::{Closing, in_background, lock_timed_out, milliseconds, transaction_is_open};
-use crate::driver::{Queries, Transactions, cell};
+use crate::driver::{Lock, Queries, Transactions, cell};
 use crate::error::{Details, Error};
 use crate::retry::Transient;
 use crate::value::Value;
@@ -40,7 +40,8 @@ impl Transactions for Connection {
         self.begin(lock_timeout).await
     }
 
-    async fn lock(&mut self, name: &str) -> Result<(), Error> {
+    async fn lock(&mut self, lock: Lock<'_>) -> Result<(), Error> {
+        let name = &lock.name();
         let limit = milliseconds(self.lock_timeout).unwrap_or(-1);
         let answer = self.query(sql::LOCK, &[Value::Text(name.to_owned()), Value::Integer(limit.into())]).await?;
         let refusal = |cause| Error::Database { details: Details::new(cause, "run it again") };

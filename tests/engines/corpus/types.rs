@@ -1,10 +1,10 @@
 //! The types that an engine gives to a query's columns.
 
-use crono_core::model::{CompiledQuery, Engine, Family, SqlType};
+use crono_core::model::{CompiledQuery, Engine, Family, SqlType, listed};
 
 use crate::harness::{Database, select_of};
 
-/// The type of each column as the engine has it: in full on DuckDB, and elsewhere without its size.
+/// The type of each column as the engine has it: in full on DuckDB and Trino, and elsewhere without its size.
 pub async fn reported_types(db: &mut Database, query: &CompiledQuery) -> Vec<String> {
     let mut query = query.clone();
     let width = query.columns.len();
@@ -23,6 +23,14 @@ pub async fn reported_types(db: &mut Database, query: &CompiledQuery) -> Vec<Str
             let types = db.fetch(&query).await.unwrap().concat();
             types.split('|').map(|ty| if ty.starts_with("character") { "text" } else { ty }.to_owned()).collect()
         }
+        Engine::Trino => {
+            let names = Vec::from_iter((0..width).map(|at| format!("c{at}")));
+            let types = listed(names.iter().map(|name| format!("typeof(arbitrary({name}))")));
+            *select = format!("SELECT {types} FROM ({}) AS q ({});", select.trim_end_matches(';'), listed(names));
+            query.columns.iter_mut().for_each(|column| column.ty = SqlType::LONG_TEXT);
+            let types = db.fetch(&query).await.unwrap().concat().replace(", ", ",");
+            types.split('|').map(|ty| if ty.starts_with("varchar") { "varchar" } else { ty }.to_owned()).collect()
+        }
         // A query is rolled back, and the table with it.
         Engine::SqlServer => {
             select.insert_str(select.rfind("\nFROM ").unwrap(), "\nINTO dbo.Reported");
@@ -39,6 +47,7 @@ pub fn engine_type(engine: Engine, ty: SqlType) -> String {
     let name = engine.dialect().type_name(ty);
     match engine {
         Engine::DuckDb => name.replace("TIMESTAMPTZ", "TIMESTAMP WITH TIME ZONE"),
+        Engine::Trino => name.replace(", ", ","),
         Engine::Postgres => match ty {
             _ if ty.is_text() => "text",
             SqlType::Time(_) => "time without time zone",

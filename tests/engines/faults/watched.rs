@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use crono::__private::{
-    self as internals, Batches, Capacity, Catalog, Closing, Connector, Ddl, Outlet, Queries, Session, Transactions,
-    Value,
+    self as internals, Batches, Capacity, Catalog, Closing, Connector, Ddl, Lock, Outlet, Queries, Session,
+    Transactions, Value,
 };
 use crono::chrono::NaiveDateTime;
 use crono::{Error, LoadReport, Warehouse};
@@ -199,8 +199,8 @@ impl Transactions for Asking<Box<dyn Session>> {
         step!(self.begin_reading(tables, lock_timeout))
     }
 
-    async fn lock(&mut self, name: &str) -> Result<(), Error> {
-        step!(self.lock(name))
+    async fn lock(&mut self, lock: Lock<'_>) -> Result<(), Error> {
+        step!(self.lock(lock))
     }
 
     async fn commit(&mut self) -> Result<(), Error> {

@@ -41,6 +41,11 @@ impl Database {
         if self.engine == Engine::DuckDb {
             sql.insert_str(last_statement, "SELECT column_type FROM (DESCRIBE ");
             sql.insert(sql.len() - 1, ')');
+        } else if self.engine == Engine::Trino {
+            let names = Vec::from_iter((0..query.columns.len()).map(|at| format!("column_{at}")));
+            let types = listed(names.iter().map(|name| format!("typeof(arbitrary({name}))")));
+            sql.insert_str(last_statement, &format!("SELECT * FROM UNNEST((SELECT ARRAY[{types}] FROM ("));
+            sql.insert_str(sql.len() - 1, &format!(") AS q ({})))", listed(names)));
         } else if self.engine == Engine::Postgres {
             // The columns get names of their own, since the query's may repeat.
             let names = listed((0..query.columns.len()).map(|at| format!("column_{at}")));
@@ -72,6 +77,8 @@ impl Database {
         let name = self.engine.dialect().type_name(asked);
         match self.engine {
             Engine::DuckDb => name == reported,
+            Engine::Trino if asked.is_text() => reported.starts_with("varchar"),
+            Engine::Trino => name.replace(' ', "") == reported.replace(' ', ""),
             Engine::Postgres if asked.is_text() => matches!(reported, "text" | "varchar"),
             Engine::Postgres => {
                 let aliases = [

@@ -48,7 +48,8 @@ impl Database {
         let server = if engine == Engine::DuckDb { None } else { Some(ServerDatabase::create(engine, url).await) };
         let url = server.as_ref().map_or(url, |database| &database.url).to_owned();
         let warehouse = Warehouse::connect(&url).await.unwrap();
-        let engines = vec![Engine::SqlServer, Engine::DuckDb, Engine::Postgres];
+        // Trino refuses more than the others, which must not keep a case from running on those.
+        let engines = Engine::ALL.into_iter().filter(|&it| it != Engine::Trino || it == engine).collect();
         Self {
             warehouse,
             case: "",
@@ -117,6 +118,10 @@ impl Database {
 
     /// Runs SQL that every engine reads alike.
     pub async fn execute(&mut self, sql: &str) {
+        // Trino converts no text in an `INSERT`, and the driver casts each value to its column's type.
+        if self.engine == Engine::Trino && sql.contains("INSERT INTO") {
+            return drop(self.rows(sql).await);
+        }
         self.warehouse.execute(sql).await.unwrap_or_else(|error| panic!("{error}\n{sql}"));
     }
 

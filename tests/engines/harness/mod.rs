@@ -64,6 +64,13 @@ fn run(case: &Case, engine: Engine, url: &str) -> Completion {
     }
     let skipped = database.skipped.take();
     runtime.block_on(database.remove());
-    outcome.unwrap_or_else(|panic| resume_unwind(panic));
+    if let Err(panic) = outcome {
+        // A case whose load is a compile error on Trino has nothing to show there.
+        let mut lines = panic.downcast_ref::<String>().into_iter().flat_map(|message| message.lines());
+        match lines.find_map(|line| line.find("Trino cannot").map(|at| &line[at..])) {
+            Some(refusal) => return Completion::ignored_with(refusal),
+            None => resume_unwind(panic),
+        }
+    }
     skipped.map_or(Completion::Completed, Completion::ignored_with)
 }

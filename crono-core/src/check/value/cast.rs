@@ -104,7 +104,7 @@ impl Checker<'_> {
         let has_offset = |ty| matches!(ty, SqlType::DateTimeOffset(_));
         let loses_offsets = |engine: &&Engine| match engine {
             Engine::SqlServer => false,
-            Engine::DuckDb | Engine::Postgres => true,
+            Engine::DuckDb | Engine::Postgres | Engine::Trino => true,
         };
         if has_offset(value.ty)
             && !has_offset(to)

@@ -1,11 +1,12 @@
 //! Dates in text, read by the rules of [`Reading`].
 
+use super::Replacer;
 use crate::functions::date_text::{Reading, Replacement};
 
 /// Returns SQL that turns `text`, which is in capitals, into the fields of a date and a time.
-pub fn fields(reading: Reading, text: &str) -> String {
-    let replaced = |text, Replacement(pattern, to)| format!("regexp_replace({text}, '{pattern}', '{to}', 'g')");
-    reading.replacements().into_iter().fold(text.to_owned(), replaced)
+pub fn fields(reading: Reading, text: &str, replaced: Replacer) -> String {
+    let step = |text: String, Replacement(pattern, to)| replaced(&text, &pattern, to);
+    reading.replacements().into_iter().fold(text.to_owned(), step)
 }
 
 /// Returns the hour of the day for `hour` before `half`, which is `AM`, `PM` or empty. It is 24 if there is none.

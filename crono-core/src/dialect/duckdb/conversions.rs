@@ -5,6 +5,7 @@ mod styles;
 use super::DUCKDB as SQL;
 use crate::dialect::common::date_text::{last_instant, rounding_up};
 use crate::dialect::common::styles::with_long_exponent;
+use crate::dialect::common::{integer_bytes, needs_no_cut, needs_no_rounding, replaced};
 use crate::dialect::writer::Fragment;
 use crate::functions::date_text::Reading;
 use crate::model::{Family, Length, SqlType};
@@ -74,15 +75,6 @@ fn as_number(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
     })
 }
 
-fn integer_bytes(ty: SqlType) -> usize {
-    match ty {
-        SqlType::Bit | SqlType::TinyInt => 1,
-        SqlType::SmallInt => 2,
-        SqlType::Int => 4,
-        _ => 8,
-    }
-}
-
 fn as_text(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
     let clock = |value: &str, format: &str, digits: u8, width: u8| {
         let width = width + if digits == 0 { 0 } else { digits + 1 };
@@ -92,7 +84,9 @@ fn as_text(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
         SqlType::Bit => format!("CAST(CAST({value} AS INTEGER) AS VARCHAR)"),
         SqlType::Decimal { .. } => format!("crono_decimal_text({value})"),
         SqlType::Money | SqlType::SmallMoney => format!("CAST(CAST({value} AS DECIMAL(19,2)) AS VARCHAR)"),
-        SqlType::Real | SqlType::Float => with_long_exponent(&format!("printf('%g', crono_above_tie({value}))")),
+        SqlType::Real | SqlType::Float => {
+            with_long_exponent(&format!("printf('%g', crono_above_tie({value}))"), replaced)
+        }
         SqlType::DateTime | SqlType::SmallDateTime => {
             format!("regexp_replace(strftime({value}, '%b %d %Y %I:%M%p'), ' 0(\\d[ :])', '  \\1', 'g')")
         }
@@ -112,9 +106,8 @@ fn as_text(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
 /// Text is cut silently, a number is not, and a fixed length is padded.
 fn sized_text(text: Fragment, from: SqlType, to: SqlType) -> Fragment {
     let Some(Length::Of(size)) = to.length() else { return text };
-    let widest = from.digits().map(|(precision, _)| Length::Of(u16::from(precision) + 3)).or(from.length());
     let sized = match from.family() {
-        _ if widest.is_some_and(|widest| widest <= Length::Of(size)) => text,
+        _ if needs_no_cut(from, size) => text,
         Family::Integer if from != SqlType::BigInt && !to.is_unicode() => {
             Fragment::atom(format!("crono_fit_or_star({text}, {size})"))
         }
@@ -160,13 +153,7 @@ fn as_binary(value: &Fragment, from: SqlType, to: SqlType) -> String {
 
 /// Goes through a plain timestamp, in which rounding is simple.
 fn as_moment(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
-    let keeps_digits = from.second_digits().is_some() && from.second_digits() <= to.second_digits();
-    let is_exact = match to {
-        SqlType::DateTime => matches!(from, SqlType::Date | SqlType::SmallDateTime | SqlType::DateTime),
-        SqlType::SmallDateTime => from == SqlType::Date,
-        SqlType::Date => true,
-        _ => keeps_digits || to.second_digits() >= Some(6),
-    };
+    let is_exact = needs_no_rounding(from, to);
     if is_exact && SQL.stored_type(from) == SQL.stored_type(to) {
         return value;
     }

@@ -25,6 +25,7 @@ mod statements;
 use chrono::NaiveDateTime;
 
 pub use live_types::column_type;
+pub(super) use schema::key_constraint;
 pub use schema::sequence_name;
 
 use super::{Dialect, common, lines, text_pieces};

@@ -3,6 +3,7 @@
 
 use super::{Fragment, Writer};
 use crate::limits::{self, EXPANDED_KILOBYTES, SQL_MEGABYTES, WRITTEN_DEPTH};
+use crate::model::Construct;
 use crate::typed::{Source, Value};
 
 /// Why a program was not written.
@@ -11,6 +12,7 @@ pub enum Excess {
     Length,
     Depth,
     Expansion,
+    Lacking(Construct),
 }
 
 #[derive(Default)]
@@ -33,6 +35,13 @@ impl Writer {
     pub(super) fn meter_expansion(&mut self, sql: &str) {
         if self.budget.excess.is_none() && self.syntax.longest_expansion(sql) > EXPANDED_KILOBYTES << 10 {
             self.budget.excess = Some(Excess::Expansion);
+        }
+    }
+
+    /// Notes that the program has this construct, so that it is refused if the engine lacks that.
+    pub(super) fn require(&mut self, construct: Construct) {
+        if self.syntax.engine().capabilities().lacks.contains(&construct) {
+            self.budget.excess.get_or_insert(Excess::Lacking(construct));
         }
     }
 

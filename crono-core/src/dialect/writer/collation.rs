@@ -9,7 +9,7 @@ pub use groups::Group;
 
 use super::Writer;
 use crate::dialect::wrapped;
-use crate::model::Folding;
+use crate::model::{Construct, Folding};
 use crate::typed::{Collation, Comparison, Query, Value};
 
 impl Writer {
@@ -33,7 +33,14 @@ impl Writer {
 
     fn sorted(&mut self, value: &Value, folding: Option<Folding>) -> String {
         let text = self.identity(value, folding);
-        folding.map_or_else(|| text.clone(), |folding| self.dialect.in_order(&text, folding))
+        folding.map_or_else(|| text.clone(), |folding| self.in_order(&text, folding))
+    }
+
+    pub(super) fn in_order(&mut self, text: &str, folding: Folding) -> String {
+        if !folding.is_binary {
+            self.require(Construct::CollatedOrder);
+        }
+        self.dialect.in_order(text, folding)
     }
 
     /// A binary order keeps trailing spaces, so that it leaves no ties among the entries of a list.

@@ -96,6 +96,7 @@ impl Writer {
             Engine::SqlServer => &super::sqlserver::SqlServer,
             Engine::DuckDb => &super::duckdb::DuckDb,
             Engine::Postgres => &super::postgres::Postgres,
+            Engine::Trino => &super::trino::Trino,
         };
         Self {
             syntax,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Recursion, Writer};
 use crate::dialect::{all_of, indented, lines};
-use crate::model::{Name, SqlType};
+use crate::model::{Construct, Name, SqlType};
 use crate::typed::{
     CommonTable, Condition, From, Join, JoinKind, Literal, Materialized, Source, SourceKind, TableCall, TableFunction,
     Value, ValueKind,
@@ -61,6 +61,11 @@ impl Writer {
                 format!("(VALUES\n{rows}\n) AS {alias} ({})", dialect.names(columns))
             }
             SourceKind::Call(call) => {
+                match call.function {
+                    TableFunction::Declared(_) | TableFunction::Versions(..) => self.require(Construct::TableFunction),
+                    TableFunction::Members(_) | TableFunction::Elements(..) => self.require(Construct::OpenJson),
+                    TableFunction::Split | TableFunction::Counting => {}
+                }
                 let arguments: Vec<String> =
                     call.arguments.iter().map(|argument| self.called_with(call, argument)).collect();
                 format!("{} AS {alias}", self.syntax.table_call(call, &arguments))
@@ -88,6 +93,9 @@ impl Writer {
     fn define(&mut self, table: &CommonTable) {
         if self.common_tables.names.contains(&table.name) {
             return;
+        }
+        if !table.steps.is_empty() {
+            self.require(Construct::Recursion);
         }
         let mut members = Vec::new();
         let anchors = table.query.selects();

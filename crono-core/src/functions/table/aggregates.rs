@@ -28,7 +28,7 @@ pub const AGGREGATES: &[Function] = &[
         .written(PerEngine {
             sqlserver: "COUNT({*}){over}",
             duckdb: "CAST(count({*}){over} AS INTEGER)",
-            postgres: "CAST(count({*}){over} AS integer)",
+            postgres: "CAST(count({*}){over} AS integer)", trino: "CAST(count({*}){over} AS integer)",
         }),
     aggregate("count_big", "value or *", "As `count`, for counts beyond `int`")
         .typed(&[Countable], BIGINT)
@@ -36,7 +36,7 @@ pub const AGGREGATES: &[Function] = &[
         .written(PerEngine {
             sqlserver: "COUNT_BIG({*}){over}",
             duckdb: "count({*}){over}",
-            postgres: "count({*}){over}",
+            postgres: "count({*}){over}", trino: "count({*}){over}",
         }),
     function("countdistinct", "value", "`count(DISTINCT value)`")
         .typed(&[Anything], INT)
@@ -47,7 +47,7 @@ pub const AGGREGATES: &[Function] = &[
         .written(PerEngine {
             sqlserver: "SUM({*}){over}",
             duckdb: "CAST(sum({*}){over} AS {type})",
-            postgres: "CAST(sum({*}){over} AS {type})",
+            postgres: "CAST(sum({*}){over} AS {type})", trino: "CAST(sum({*}){over} AS {type})",
         })
         .except(&[Form::for_postgres(
             When::First(Family::Money),
@@ -58,32 +58,32 @@ pub const AGGREGATES: &[Function] = &[
         .written(PerEngine {
             sqlserver: "AVG({*}){over}",
             duckdb: EXACT_AVERAGE,
-            postgres: "CAST(div(sum({*}){over}, count({*}){over} * {unit}) * {unit} AS {type})",
+            postgres: "CAST(div(sum({*}){over}, count({*}){over} * {unit}) * {unit} AS {type})", trino: "CAST(crono_quotient(crono_unscaled(CAST(sum({*}){over} AS {type})), count({*}){over}) * {unit} AS {type})",
         })
         .except(&[
             Form::new(
                 When::First(Family::Float),
-                PerEngine { sqlserver: "AVG({*}){over}", duckdb: "avg({*}){over}", postgres: "avg({*}){over}" },
+                PerEngine { sqlserver: "AVG({*}){over}", duckdb: "avg({*}){over}", postgres: "avg({*}){over}", trino: "avg({*}){over}" },
             ),
             Form::new(
                 When::First(Family::Integer),
                 PerEngine {
                     sqlserver: "AVG({*}){over}",
                     duckdb: "(CAST(sum({*}){over} AS {type}) // CAST(count({*}){over} AS {type}))",
-                    postgres: "(CAST(sum({*}){over} AS {type}) / CAST(count({*}){over} AS {type}))",
+                    postgres: "(CAST(sum({*}){over} AS {type}) / CAST(count({*}){over} AS {type}))", trino: "(CAST(sum({*}){over} AS {type}) / CAST(count({*}){over} AS {type}))",
                 },
             ),
         ]),
     aggregate("max", "value", "The highest value")
         .typed(&[Sortable], FIRST)
-        .written(PerEngine { sqlserver: "MAX({*}){over}", duckdb: "max({*}){over}", postgres: "max({*}){over}" })
+        .written(PerEngine { sqlserver: "MAX({*}){over}", duckdb: "max({*}){over}", postgres: "max({*}){over}", trino: "max({*}){over}" })
         .except(&[
             Form::for_postgres(BINARY, "decode(max(encode({0}, 'hex') COLLATE \"C\"){over}, 'hex')"),
             Form::for_postgres(GUID, "CAST(max(CAST({0} AS text) COLLATE \"C\"){over} AS uuid)"),
         ]),
     aggregate("min", "value", "The lowest value")
         .typed(&[Sortable], FIRST)
-        .written(PerEngine { sqlserver: "MIN({*}){over}", duckdb: "min({*}){over}", postgres: "min({*}){over}" })
+        .written(PerEngine { sqlserver: "MIN({*}){over}", duckdb: "min({*}){over}", postgres: "min({*}){over}", trino: "min({*}){over}" })
         .except(&[
             Form::for_postgres(BINARY, "decode(min(encode({0}, 'hex') COLLATE \"C\"){over}, 'hex')"),
             Form::for_postgres(GUID, "CAST(min(CAST({0} AS text) COLLATE \"C\"){over} AS uuid)"),
@@ -94,7 +94,7 @@ pub const AGGREGATES: &[Function] = &[
         .written(PerEngine {
             sqlserver: "CAST(GROUPING({*}) AS {type})",
             duckdb: "CAST(grouping({*}) AS {type})",
-            postgres: "CAST(grouping({*}) AS {type})",
+            postgres: "CAST(grouping({*}) AS {type})", trino: "CAST(grouping({*}) AS {type})",
         }),
     function("grouping_id", "value, ...", "The `grouping` of each value, as the bits of one number")
         .typed(&[Anything], INT)
@@ -104,22 +104,22 @@ pub const AGGREGATES: &[Function] = &[
     statistic("stdev", "The standard deviation of a sample").written(PerEngine {
         sqlserver: "STDEV({*}){over}",
         duckdb: "stddev_samp({*}){over}",
-        postgres: "CAST(stddev_samp({*}){over} AS {type})",
+        postgres: "CAST(stddev_samp({*}){over} AS {type})", trino: "stddev_samp({*}){over}",
     }),
     statistic("stdevp", "The standard deviation of a population").written(PerEngine {
         sqlserver: "STDEVP({*}){over}",
         duckdb: "stddev_pop({*}){over}",
-        postgres: "CAST(stddev_pop({*}){over} AS {type})",
+        postgres: "CAST(stddev_pop({*}){over} AS {type})", trino: "stddev_pop({*}){over}",
     }),
     statistic("var", "The variance of a sample").written(PerEngine {
         sqlserver: "VAR({*}){over}",
         duckdb: "var_samp({*}){over}",
-        postgres: "CAST(var_samp({*}){over} AS {type})",
+        postgres: "CAST(var_samp({*}){over} AS {type})", trino: "var_samp({*}){over}",
     }),
     statistic("varp", "The variance of a population").written(PerEngine {
         sqlserver: "VARP({*}){over}",
         duckdb: "var_pop({*}){over}",
-        postgres: "CAST(var_pop({*}){over} AS {type})",
+        postgres: "CAST(var_pop({*}){over} AS {type})", trino: "var_pop({*}){over}",
     }),
     aggregate(
         "string_agg",
@@ -132,7 +132,7 @@ pub const AGGREGATES: &[Function] = &[
     .written(PerEngine {
         sqlserver: "STRING_AGG({*}){within}",
         duckdb: "crono_fit(string_agg({*}{order}), 8000)",
-        postgres: "pg_temp.crono_fit(string_agg({*}{order}), 8000, false)",
+        postgres: "pg_temp.crono_fit(string_agg({*}{order}), 8000, false)", trino: "crono_fit(crono_joined(array_agg({0}{order}), {1}), 8000)",
     })
     .except(&[
         Form::new(
@@ -140,7 +140,7 @@ pub const AGGREGATES: &[Function] = &[
             PerEngine {
                 sqlserver: "STRING_AGG({*}){within}",
                 duckdb: "string_agg({*}{order})",
-                postgres: "string_agg({*}{order})",
+                postgres: "string_agg({*}{order})", trino: "crono_joined(array_agg({0}{order}), {1})",
             },
         ),
         // SQL Server refuses a Unicode separator between other texts.
@@ -149,7 +149,7 @@ pub const AGGREGATES: &[Function] = &[
             PerEngine {
                 sqlserver: "STRING_AGG(CAST({0} AS {type}), {1}){within}",
                 duckdb: "crono_fit(string_agg({*}{order}), 4000)",
-                postgres: "pg_temp.crono_fit(string_agg({*}{order}), 4000, false)",
+                postgres: "pg_temp.crono_fit(string_agg({*}{order}), 4000, false)", trino: "crono_fit(crono_joined(array_agg({0}{order}), {1}), 4000)",
             },
         ),
     ]),

@@ -10,11 +10,21 @@ pub const CHOICES: &[Function] = &[
         .typed(&[Alike], COMMON)
         .counting(2..=254)
         .null(Nulls::IfAll)
-        .written(PerEngine { sqlserver: "COALESCE({*})", duckdb: "coalesce({*})", postgres: "coalesce({*})" }),
+        .written(PerEngine {
+            sqlserver: "COALESCE({*})",
+            duckdb: "coalesce({*})",
+            postgres: "coalesce({*})",
+            trino: "coalesce({*})",
+        }),
     function("isnull", "value, fallback", "The value, or else the fallback cut to the value's type")
         .typed(&[Takes::LikeFirst; 2], FIRST)
         .null(Nulls::IfAll)
-        .written(PerEngine { sqlserver: "ISNULL({*})", duckdb: "coalesce({*})", postgres: "coalesce({*})" }),
+        .written(PerEngine {
+            sqlserver: "ISNULL({*})",
+            duckdb: "coalesce({*})",
+            postgres: "coalesce({*})",
+            trino: "coalesce({*})",
+        }),
     function("nullif", "value, other", "NULL if the two are equal, and otherwise the value")
         .typed(&[Takes::Comparable, Takes::Compared], FIRST)
         .null(Nulls::Possible)
@@ -22,6 +32,7 @@ pub const CHOICES: &[Function] = &[
             sqlserver: "CAST(NULLIF({*}) AS {type})",
             duckdb: "CAST(nullif({*}) AS {type})",
             postgres: "CAST(nullif({*}) AS {type})",
+            trino: "CAST(nullif({*}) AS {type})",
         }),
     function("zeroifnull", "number", "The number, or 0 for NULL")
         .typed(&[Anything], FIRST)
@@ -73,6 +84,7 @@ pub const CONVERSIONS: &[Function] = &[
         sqlserver: "CAST(HASHBYTES({*}) AS {type})",
         duckdb: "unhex(sha256({1:bytes}))",
         postgres: "sha256({1:bytes})",
+        trino: "sha256({1:bytes})",
     })
     .except(&[
         Form::new(
@@ -81,6 +93,7 @@ pub const CONVERSIONS: &[Function] = &[
                 sqlserver: "CAST(HASHBYTES({*}) AS {type})",
                 duckdb: "unhex(md5({1:bytes}))",
                 postgres: "decode(md5({1:bytes}), 'hex')",
+                trino: "md5({1:bytes})",
             },
         ),
         Form::new(
@@ -89,6 +102,7 @@ pub const CONVERSIONS: &[Function] = &[
                 sqlserver: "CAST(HASHBYTES({*}) AS {type})",
                 duckdb: "unhex(sha1({1:bytes}))",
                 postgres: "pg_temp.crono_sha1({1:bytes})",
+                trino: "sha1({1:bytes})",
             },
         ),
         Form::partial(
@@ -97,13 +111,14 @@ pub const CONVERSIONS: &[Function] = &[
                 sqlserver: Some("CAST(HASHBYTES({*}) AS {type})"),
                 duckdb: None,
                 postgres: Some("sha512({1:bytes})"),
+                trino: Some("sha512({1:bytes})"),
             },
         ),
     ]),
     function("newid", "", "A random identifier, another for each row")
         .typed(&[], Returns::Type(SqlType::UniqueIdentifier))
         .of_kind(Kind::Volatile)
-        .written(PerEngine { sqlserver: "NEWID()", duckdb: "uuid()", postgres: "gen_random_uuid()" }),
+        .written(PerEngine { sqlserver: "NEWID()", duckdb: "uuid()", postgres: "gen_random_uuid()", trino: "uuid()" }),
     function("native", "'SQL'", "The engine's own SQL, unchecked. It needs a type: see [Expressions](expressions.md)")
         .typed(&[Takes::Word(&[])], WRITTEN)
         .null(Nulls::Possible)

@@ -21,6 +21,7 @@ pub const DATE_ARITHMETIC: &[Function] = &[
             sqlserver: "DATEADD({*})",
             duckdb: "crono_add_time({2:instant}, {1}, {step})",
             postgres: "pg_temp.crono_in_calendar({2:instant} + {1} * INTERVAL '{step} microseconds')",
+            trino: "crono_add_time({2:instant}, {1}, {step})",
         },
     ))
     .except(&[
@@ -31,6 +32,7 @@ pub const DATE_ARITHMETIC: &[Function] = &[
                 sqlserver: "DATEADD({*})",
                 duckdb: "crono_add_months({2:instant}, {1} * {step})",
                 postgres: "pg_temp.crono_in_calendar({2:instant} + {1} * INTERVAL '{step} months')",
+                trino: "crono_add_months({2:instant}, {1} * {step})",
             },
         ),
         Form::only_sqlserver(When::Word(&["nanosecond"]), "DATEADD({*})"),
@@ -41,6 +43,7 @@ pub const DATE_ARITHMETIC: &[Function] = &[
             sqlserver: "DATEDIFF({*})",
             duckdb: "CAST(crono_steps({2:instant}, {step}) - crono_steps({1:instant}, {step}) AS INTEGER)",
             postgres: STEPS_BETWEEN,
+            trino: "CAST(crono_steps({2:instant}, {step}) - crono_steps({1:instant}, {step}) AS integer)",
         })
         .except(&[
             WEEKS,
@@ -52,6 +55,7 @@ pub const DATE_ARITHMETIC: &[Function] = &[
                     duckdb: "CAST(crono_months({2:instant}) // {step} - crono_months({1:instant}) // {step} AS \
                         INTEGER)",
                     postgres: MONTHS_BETWEEN,
+                    trino: "CAST(crono_months({2:instant}) / {step} - crono_months({1:instant}) / {step} AS integer)",
                 },
             ),
             Form::only_sqlserver(When::Word(&["nanosecond"]), "DATEDIFF({*})"),
@@ -62,6 +66,7 @@ pub const DATE_ARITHMETIC: &[Function] = &[
             sqlserver: "DATEDIFF_BIG({*})",
             duckdb: "(crono_steps({2:instant}, {step}) - crono_steps({1:instant}, {step}))",
             postgres: STEPS_BETWEEN,
+            trino: "(crono_steps({2:instant}, {step}) - crono_steps({1:instant}, {step}))",
         })
         .except(&[
             WEEKS,
@@ -72,6 +77,7 @@ pub const DATE_ARITHMETIC: &[Function] = &[
                     sqlserver: "DATEDIFF_BIG({*})",
                     duckdb: "(crono_months({2:instant}) // {step} - crono_months({1:instant}) // {step})",
                     postgres: MONTHS_BETWEEN,
+                    trino: "(crono_months({2:instant}) / {step} - crono_months({1:instant}) / {step})",
                 },
             ),
             Form::new(
@@ -80,6 +86,7 @@ pub const DATE_ARITHMETIC: &[Function] = &[
                     sqlserver: "DATEDIFF_BIG({*})",
                     duckdb: "((crono_steps({2:instant}, 1) - crono_steps({1:instant}, 1)) * 1000)",
                     postgres: "((pg_temp.crono_steps({2:instant}, 1) - pg_temp.crono_steps({1:instant}, 1)) * 1000)",
+                    trino: "((crono_steps({2:instant}, 1) - crono_steps({1:instant}, 1)) * 1000)",
                 },
             ),
         ]),
@@ -93,6 +100,7 @@ const WEEKS: Form = Form::new(
             - (DATEDIFF(day, CAST('00010101' AS datetime2), {1}) + 1) / 7 AS {type})",
         duckdb: "CAST(crono_steps({2:instant}, {step}) - crono_steps({1:instant}, {step}) AS {type})",
         postgres: STEPS_BETWEEN,
+        trino: "CAST(crono_steps({2:instant}, {step}) - crono_steps({1:instant}, {step}) AS {type})",
     },
 );
 const QUARTERS: Form = Form::new(
@@ -102,6 +110,7 @@ const QUARTERS: Form = Form::new(
             - DATEDIFF(month, CAST('00010101' AS datetime2), {1}) / 3 AS {type})",
         duckdb: "CAST(crono_months({2:instant}) // 3 - crono_months({1:instant}) // 3 AS {type})",
         postgres: MONTHS_BETWEEN,
+        trino: "CAST(crono_months({2:instant}) / 3 - crono_months({1:instant}) / 3 AS {type})",
     },
 );
 

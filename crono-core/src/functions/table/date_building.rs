@@ -14,6 +14,7 @@ pub const DATE_BUILDING: &[Function] = &[
             duckdb: "last_day(crono_add_months({0}, {1}))",
             postgres: "CAST(pg_temp.crono_in_calendar(date_trunc('month', {0:instant}) + ({1} + 1) * \
                 INTERVAL '1 month' - INTERVAL '1 day') AS date)",
+            trino: "last_day_of_month(crono_add_months({0}, {1}))",
         })
         .except(&[Form::new(
             When::Count(1),
@@ -21,6 +22,7 @@ pub const DATE_BUILDING: &[Function] = &[
                 sqlserver: "EOMONTH({0})",
                 duckdb: "last_day({0})",
                 postgres: "(CAST(date_trunc('month', {0:instant}) + INTERVAL '1 month' AS date) - 1)",
+                trino: "last_day_of_month({0})",
             },
         )]),
     function("datefromparts", "year, month, day", "That date. A part out of its range is an error")
@@ -29,6 +31,7 @@ pub const DATE_BUILDING: &[Function] = &[
             sqlserver: "DATEFROMPARTS({*})",
             duckdb: "crono_in_years(make_date({*}), 1, 9999)",
             postgres: "CAST(pg_temp.crono_in_calendar(make_date({*})) AS date)",
+            trino: "crono_date({*})",
         }),
     function("datetimefromparts", "year, month, day, hour, minute, second, millisecond", "That date and time")
         .typed(&[WHOLE_NUMBER; 7], DATETIME)
@@ -39,6 +42,7 @@ pub const DATE_BUILDING: &[Function] = &[
                 sqlserver: "CAST(DATETIMEFROMPARTS({*}) AS {type})",
                 duckdb: "(make_date({0}, {1}, {2}) + crono_time({3}, {4}, {5}, {6}, 3))",
                 postgres: "(make_date({0}, {1}, {2}) + pg_temp.crono_time({3}, {4}, {5}, {6}, 3))",
+                trino: "crono_at(crono_date({0}, {1}, {2}), crono_time({3}, {4}, {5}, {6}, 3))",
             },
         )),
     function("smalldatetimefromparts", "year, month, day, hour, minute", "That date and time")
@@ -50,6 +54,7 @@ pub const DATE_BUILDING: &[Function] = &[
                 sqlserver: "SMALLDATETIMEFROMPARTS({*})",
                 duckdb: "(make_date({0}, {1}, {2}) + crono_time({3}, {4}, 0, 0, 0))",
                 postgres: "(make_date({0}, {1}, {2}) + pg_temp.crono_time({3}, {4}, 0, 0, 0))",
+                trino: "crono_at(crono_date({0}, {1}, {2}), crono_time({3}, {4}, 0, 0, 0))",
             },
         )),
     function(
@@ -76,6 +81,7 @@ pub const DATE_BUILDING: &[Function] = &[
             {6}, {7}))",
         postgres: "pg_temp.crono_in_calendar(make_date({0}, {1}, {2}) + pg_temp.crono_time({3}, {4}, \
             {5}, {6}, {7}))",
+        trino: "crono_at(crono_date({0}, {1}, {2}), crono_time({3}, {4}, {5}, {6}, {7}))",
     }),
     function(
         "timefromparts",
@@ -87,6 +93,7 @@ pub const DATE_BUILDING: &[Function] = &[
         sqlserver: "TIMEFROMPARTS({*})",
         duckdb: "crono_time({*})",
         postgres: "pg_temp.crono_time({*})",
+        trino: "crono_time({*})",
     }),
     function("switchoffset", "datetimeoffset, offset", "The same instant at another offset, such as `'+02:00'`")
         .typed(&[Takes::Moment(SqlType::DateTimeOffset(7)), Takes::Comparable], WITH_OFFSET)
@@ -101,5 +108,6 @@ pub const DATE_BUILDING: &[Function] = &[
             sqlserver: "ISDATE({0})",
             duckdb: "crono_is_date({0})",
             postgres: "pg_temp.crono_is_date({0})",
+            trino: "crono_is_date({0})",
         }),
 ];

@@ -17,6 +17,7 @@ pub const DATE_PARTS: &[Function] = &[
         sqlserver: "DATEPART({*})",
         duckdb: "CAST(date_part({0}, {1:instant}) AS INTEGER)",
         postgres: "CAST(floor(date_part({0}, {1:instant})) AS integer)",
+        trino: "CAST(crono_part({0}, {1:instant}) AS integer)",
     })
     .except(&[
         Form::new(
@@ -25,6 +26,7 @@ pub const DATE_PARTS: &[Function] = &[
                 sqlserver: "DATEPART({*})",
                 duckdb: "CAST(crono_week({1:instant}) AS INTEGER)",
                 postgres: "pg_temp.crono_week({1:instant})",
+                trino: "CAST(crono_week({1:instant}) AS integer)",
             },
         ),
         Form::new(
@@ -33,6 +35,7 @@ pub const DATE_PARTS: &[Function] = &[
                 sqlserver: "DATEPART({*})",
                 duckdb: "CAST(week({1:instant}) AS INTEGER)",
                 postgres: "CAST(date_part('week', {1:instant}) AS integer)",
+                trino: "CAST(week({1:instant}) AS integer)",
             },
         ),
         Form::new(
@@ -41,6 +44,7 @@ pub const DATE_PARTS: &[Function] = &[
                 sqlserver: "DATEPART({*})",
                 duckdb: "CAST(dayofweek({1:instant}) + 1 AS INTEGER)",
                 postgres: "CAST(date_part('dow', {1:instant}) + 1 AS integer)",
+                trino: "CAST(day_of_week({1:instant}) % 7 + 1 AS integer)",
             },
         ),
         Form::new(
@@ -49,6 +53,7 @@ pub const DATE_PARTS: &[Function] = &[
                 sqlserver: "DATEPART({*})",
                 duckdb: "CAST(microsecond({1:instant}) % 1000000 // {step} AS INTEGER)",
                 postgres: "(CAST(date_part('microseconds', {1:instant}) AS integer) % 1000000 / {step})",
+                trino: "(crono_fraction({1:instant}) / {step})",
             },
         ),
         Form::for_postgres(DAY_OF_YEAR, "CAST(date_part('doy', {1:instant}) AS integer)"),
@@ -60,6 +65,7 @@ pub const DATE_PARTS: &[Function] = &[
             sqlserver: "CAST(DATENAME({*}) AS {type})",
             duckdb: "CAST(date_part({0}, {1:instant}) AS VARCHAR)",
             postgres: "CAST(floor(date_part({0}, {1:instant})) AS text)",
+            trino: "CAST(crono_part({0}, {1:instant}) AS varchar)",
         })
         .except(&[
             Form::new(
@@ -68,6 +74,7 @@ pub const DATE_PARTS: &[Function] = &[
                     sqlserver: "CAST(DATENAME({*}) AS {type})",
                     duckdb: "monthname({1:instant})",
                     postgres: "to_char({1:instant}, 'FMMonth')",
+                    trino: "crono_formatted({1:instant}, '%M')",
                 },
             ),
             Form::new(
@@ -76,6 +83,7 @@ pub const DATE_PARTS: &[Function] = &[
                     sqlserver: "CAST(DATENAME({*}) AS {type})",
                     duckdb: "CAST(crono_week({1:instant}) AS VARCHAR)",
                     postgres: "CAST(pg_temp.crono_week({1:instant}) AS text)",
+                    trino: "CAST(crono_week({1:instant}) AS varchar)",
                 },
             ),
             Form::new(
@@ -84,6 +92,7 @@ pub const DATE_PARTS: &[Function] = &[
                     sqlserver: "CAST(DATENAME({*}) AS {type})",
                     duckdb: "CAST(week({1:instant}) AS VARCHAR)",
                     postgres: "to_char({1:instant}, 'FMIW')",
+                    trino: "CAST(week({1:instant}) AS varchar)",
                 },
             ),
             Form::new(
@@ -92,6 +101,7 @@ pub const DATE_PARTS: &[Function] = &[
                     sqlserver: "CAST(DATENAME({*}) AS {type})",
                     duckdb: "dayname({1:instant})",
                     postgres: "to_char({1:instant}, 'FMDay')",
+                    trino: "crono_formatted({1:instant}, '%W')",
                 },
             ),
             Form::new(
@@ -101,6 +111,7 @@ pub const DATE_PARTS: &[Function] = &[
                     duckdb: "CAST(microsecond({1:instant}) % 1000000 // {step} AS VARCHAR)",
                     postgres: "CAST(CAST(date_part('microseconds', {1:instant}) AS integer) % 1000000 / {step} AS \
                         text)",
+                    trino: "CAST(crono_fraction({1:instant}) / {step} AS varchar)",
                 },
             ),
             Form::for_postgres(DAY_OF_YEAR, "to_char({1:instant}, 'FMDDD')"),
@@ -118,6 +129,7 @@ pub const DATE_PARTS: &[Function] = &[
             {type}))",
         duckdb: "CAST(date_trunc({0}, {1}) AS {type})",
         postgres: "CAST(date_trunc({0}, {1:instant}) AS {type})",
+        trino: "CAST(date_trunc({0}, {1}) AS {type})",
     })
     .except(&[
         Form::missing(When::Test(has_no_plain_date)),
@@ -127,6 +139,7 @@ pub const DATE_PARTS: &[Function] = &[
                 sqlserver: "CAST(DATEFROMPARTS(YEAR({1}), (MONTH({1}) - 1) / 3 * 3 + 1, 1) AS {type})",
                 duckdb: "CAST(date_trunc({0}, {1}) AS {type})",
                 postgres: "CAST(date_trunc({0}, {1:instant}) AS {type})",
+                trino: "CAST(date_trunc({0}, {1}) AS {type})",
             },
         ),
         Form::new(
@@ -135,6 +148,7 @@ pub const DATE_PARTS: &[Function] = &[
                 sqlserver: "CAST(CAST({1} AS date) AS {type})",
                 duckdb: "CAST(CAST({1} AS DATE) AS {type})",
                 postgres: "CAST(CAST({1} AS date) AS {type})",
+                trino: "CAST(CAST({1} AS date) AS {type})",
             },
         ),
         Form::new(
@@ -145,6 +159,7 @@ pub const DATE_PARTS: &[Function] = &[
                 duckdb: "CAST(date_trunc('week', {1} + INTERVAL 1 DAY) - INTERVAL 1 DAY AS {type})",
                 postgres: "CAST(pg_temp.crono_in_calendar(date_trunc('week', {1} + INTERVAL '1 day') - \
                     INTERVAL '1 day') AS {type})",
+                trino: "CAST(crono_week_start({1}) AS {type})",
             },
         ),
         Form::new(
@@ -154,6 +169,7 @@ pub const DATE_PARTS: &[Function] = &[
                     AS date) AS {type}))",
                 duckdb: "date_trunc({0}, {1})",
                 postgres: "date_trunc({0}, {1})",
+                trino: "date_trunc({0}, {1})",
             },
         ),
     ]),
@@ -161,16 +177,19 @@ pub const DATE_PARTS: &[Function] = &[
         sqlserver: "YEAR({0})",
         duckdb: "CAST(year({0:instant}) AS INTEGER)",
         postgres: "CAST(date_part('year', {0:instant}) AS integer)",
+        trino: "CAST(year({0:instant}) AS integer)",
     }),
     function("month", "date", "The month, from 1").typed(&[MOMENT], INT).written(PerEngine {
         sqlserver: "MONTH({0})",
         duckdb: "CAST(month({0:instant}) AS INTEGER)",
         postgres: "CAST(date_part('month', {0:instant}) AS integer)",
+        trino: "CAST(month({0:instant}) AS integer)",
     }),
     function("day", "date", "The day of the month").typed(&[MOMENT], INT).written(PerEngine {
         sqlserver: "DAY({0})",
         duckdb: "CAST(day({0:instant}) AS INTEGER)",
         postgres: "CAST(date_part('day', {0:instant}) AS integer)",
+        trino: "CAST(day({0:instant}) AS integer)",
     }),
     function("yyyymmdd", "date", "The date as a number such as 20260131, for a date key")
         .typed(&[MOMENT], INT)
@@ -178,6 +197,7 @@ pub const DATE_PARTS: &[Function] = &[
             sqlserver: "(YEAR({0}) * 10000 + MONTH({0}) * 100 + DAY({0}))",
             duckdb: "CAST(strftime({0:instant}, '%Y%m%d') AS INTEGER)",
             postgres: "CAST(to_char({0:instant}, 'YYYYMMDD') AS integer)",
+            trino: "CAST(crono_formatted({0:instant}, '%Y%m%d') AS integer)",
         }),
 ];
 

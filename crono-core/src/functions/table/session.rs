@@ -13,6 +13,7 @@ const fn login(name: &'static str, description: &'static str, sqlserver: &'stati
         sqlserver,
         duckdb: "current_user",
         postgres: "CAST(session_user AS text)",
+        trino: "current_user",
     })
 }
 
@@ -25,6 +26,7 @@ pub const SESSION: &[Function] = &[
         sqlserver: "DB_NAME()",
         duckdb: "current_database()",
         postgres: "CAST(current_database() AS text)",
+        trino: "current_catalog",
     }),
     login("suser_sname", "The login's name. Also written `SYSTEM_USER`", "SUSER_SNAME()"),
     login("suser_name", "The login's name", "SUSER_NAME()"),

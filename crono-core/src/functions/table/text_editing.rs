@@ -15,6 +15,7 @@ pub const TEXT_EDITING: &[Function] = &[
             sqlserver: "LEN({0})",
             duckdb: "CAST(length(rtrim({0}, ' ')) AS {type})",
             postgres: "CAST(length(rtrim({0})) AS {type})",
+            trino: "CAST(length(rtrim({0}, ' ')) AS {type})",
         },
     ),
     function(
@@ -27,16 +28,23 @@ pub const TEXT_EDITING: &[Function] = &[
         sqlserver: "DATALENGTH({0})",
         duckdb: "CAST(octet_length({0:bytes}) AS {type})",
         postgres: "CAST(octet_length({0:bytes}) AS {type})",
+        trino: "CAST(length({0:bytes}) AS {type})",
     })
     .except(&[Form::only_sqlserver(When::Test(is_neither_text_nor_binary), "DATALENGTH({0})")]),
     function("left", "text, length", "The first characters").typed(&[Text, WHOLE_NUMBER], CUT_TEXT).written(
-        PerEngine { sqlserver: "LEFT({*})", duckdb: "left({0}, crono_length({1}))", postgres: "substr({0}, 1, {1})" },
+        PerEngine {
+            sqlserver: "LEFT({*})",
+            duckdb: "left({0}, crono_length({1}))",
+            postgres: "substr({0}, 1, {1})",
+            trino: "substr({0}, 1, crono_length({1}))",
+        },
     ),
     function("right", "text, length", "The last characters").typed(&[Text, WHOLE_NUMBER], CUT_TEXT).written(
         PerEngine {
             sqlserver: "RIGHT({*})",
             duckdb: "right({0}, crono_length({1}))",
             postgres: "right({0}, pg_temp.crono_length({1}))",
+            trino: "crono_right({*})",
         },
     ),
     function(
@@ -45,53 +53,87 @@ pub const TEXT_EDITING: &[Function] = &[
         "The characters, or a binary value's bytes, from `start`, which counts from 1",
     )
     .typed(&[TextOrBinary, WHOLE_NUMBER, WHOLE_NUMBER], CUT_TEXT)
-    .written(PerEngine { sqlserver: "SUBSTRING({*})", duckdb: "crono_substring({*})", postgres: "substr({*})" })
+    .written(PerEngine {
+        sqlserver: "SUBSTRING({*})",
+        duckdb: "crono_substring({*})",
+        postgres: "substr({*})",
+        trino: "crono_substring({*})",
+    })
     .except(&[Form::new(
         BINARY,
         PerEngine {
             sqlserver: "SUBSTRING({*})",
             duckdb: "unhex(crono_substring(hex({0}), 2 * {1} - 1, 2 * CAST({2} AS BIGINT)))",
             postgres: "substr({*})",
+            trino: "crono_substring({*})",
         },
     )]),
     function("upper", "text", "The text in capitals").typed(&[Text], SAME_TEXT).written(PerEngine {
         sqlserver: "UPPER({0})",
         duckdb: "crono_upper({0})",
         postgres: "pg_temp.crono_upper({0})",
+        trino: "upper({0})",
     }),
     function("lower", "text", "The text in small letters").typed(&[Text], SAME_TEXT).written(PerEngine {
         sqlserver: "LOWER({0})",
         duckdb: "crono_lower({0})",
         postgres: "pg_temp.crono_lower({0})",
+        trino: "crono_lower({0})",
     }),
     trimming("ltrim", "The text without leading spaces, or those characters, which needs SQL Server 2022")
-        .written(PerEngine { sqlserver: "LTRIM({0})", duckdb: "ltrim({0}, ' ')", postgres: "ltrim({0})" })
+        .written(PerEngine {
+            sqlserver: "LTRIM({0})",
+            duckdb: "ltrim({0}, ' ')",
+            postgres: "ltrim({0})",
+            trino: "ltrim({0}, ' ')",
+        })
         .except(&[Form::new(
             When::Count(2),
-            PerEngine { sqlserver: "LTRIM({*})", duckdb: "ltrim({*})", postgres: "ltrim({*})" },
+            PerEngine { sqlserver: "LTRIM({*})", duckdb: "ltrim({*})", postgres: "ltrim({*})", trino: "ltrim({*})" },
         )]),
     trimming("rtrim", "The text without trailing spaces, or those characters, which needs SQL Server 2022")
-        .written(PerEngine { sqlserver: "RTRIM({0})", duckdb: "rtrim({0}, ' ')", postgres: "rtrim({0})" })
+        .written(PerEngine {
+            sqlserver: "RTRIM({0})",
+            duckdb: "rtrim({0}, ' ')",
+            postgres: "rtrim({0})",
+            trino: "rtrim({0}, ' ')",
+        })
         .except(&[Form::new(
             When::Count(2),
-            PerEngine { sqlserver: "RTRIM({*})", duckdb: "rtrim({*})", postgres: "rtrim({*})" },
+            PerEngine { sqlserver: "RTRIM({*})", duckdb: "rtrim({*})", postgres: "rtrim({*})", trino: "rtrim({*})" },
         )]),
     trimming("trim", "The text without spaces at either end. `trim(characters FROM text)` needs SQL Server 2017")
-        .written(PerEngine { sqlserver: "LTRIM(RTRIM({0}))", duckdb: "trim({0}, ' ')", postgres: "btrim({0})" })
+        .written(PerEngine {
+            sqlserver: "LTRIM(RTRIM({0}))",
+            duckdb: "trim({0}, ' ')",
+            postgres: "btrim({0})",
+            trino: "trim({0}, ' ')",
+        })
         .except(&[Form::new(
             When::Count(2),
-            PerEngine { sqlserver: "TRIM({1} FROM {0})", duckdb: "trim({*})", postgres: "btrim({*})" },
+            PerEngine {
+                sqlserver: "TRIM({1} FROM {0})",
+                duckdb: "trim({*})",
+                postgres: "btrim({*})",
+                trino: "trim({*})",
+            },
         )]),
     function("reverse", "text", "The characters in reverse order").typed(&[Text], SAME_TEXT).written(PerEngine {
         sqlserver: "REVERSE({0})",
         duckdb: "array_to_string(list_reverse(string_split({0}, '')), '')",
         postgres: "reverse({0})",
+        trino: "reverse({0})",
     }),
     function("replace", "text, old, new", "The text with every `old` replaced").typed(&[Text; 3], LONG_TEXT).usually(
         Form::through(
             SqlType::LONG_TEXT,
             When::Always,
-            PerEngine { sqlserver: "REPLACE({*})", duckdb: "replace({*})", postgres: "pg_temp.crono_replace({*})" },
+            PerEngine {
+                sqlserver: "REPLACE({*})",
+                duckdb: "replace({*})",
+                postgres: "pg_temp.crono_replace({*})",
+                trino: "crono_replace({*})",
+            },
         ),
     ),
     function(
@@ -104,6 +146,7 @@ pub const TEXT_EDITING: &[Function] = &[
         sqlserver: "TRANSLATE({*})",
         duckdb: "crono_translate({*})",
         postgres: "pg_temp.crono_translate({*})",
+        trino: "crono_translate({*})",
     }),
     function("stuff", "text, start, length, new", "The text with that part replaced. NULL if `start` is outside it")
         .typed(&[Text, WHOLE_NUMBER, WHOLE_NUMBER, Text], STUFFED_TEXT)
@@ -112,6 +155,7 @@ pub const TEXT_EDITING: &[Function] = &[
             sqlserver: "STUFF({*})",
             duckdb: "crono_stuff({*})",
             postgres: "pg_temp.crono_stuff({*})",
+            trino: "crono_stuff({*})",
         }),
     function("replicate", "text, count", "The text repeated. NULL for a negative count")
         .typed(&[Text, WHOLE_NUMBER], LONG_TEXT)
@@ -120,6 +164,7 @@ pub const TEXT_EDITING: &[Function] = &[
             sqlserver: "REPLICATE({*})",
             duckdb: "crono_repeat({*}, 8000)",
             postgres: "pg_temp.crono_repeat({*}, 8000)",
+            trino: "crono_repeat({*}, 8000)",
         })
         .except(&[
             Form::new(
@@ -128,6 +173,7 @@ pub const TEXT_EDITING: &[Function] = &[
                     sqlserver: "REPLICATE({*})",
                     duckdb: "crono_repeat({*}, 2147483647)",
                     postgres: "pg_temp.crono_repeat({*}, 2147483647)",
+                    trino: "crono_repeat({*}, 2147483647)",
                 },
             ),
             Form::new(
@@ -136,6 +182,7 @@ pub const TEXT_EDITING: &[Function] = &[
                     sqlserver: "REPLICATE({*})",
                     duckdb: "crono_repeat({*}, 4000)",
                     postgres: "pg_temp.crono_repeat({*}, 4000)",
+                    trino: "crono_repeat({*}, 4000)",
                 },
             ),
         ]),
@@ -146,6 +193,7 @@ pub const TEXT_EDITING: &[Function] = &[
             sqlserver: "SPACE({0})",
             duckdb: "crono_repeat(' ', {0}, 8000)",
             postgres: "pg_temp.crono_repeat(' ', {0}, 8000)",
+            trino: "crono_repeat(' ', {0}, 8000)",
         }),
     function("concat", "value, value, ...", "The values as one text, with NULL as empty")
         .typed(&[Text], JOINED_TEXT)
@@ -155,6 +203,7 @@ pub const TEXT_EDITING: &[Function] = &[
             sqlserver: "CAST(CONCAT({*}) AS {type})",
             duckdb: "concat({*})",
             postgres: "array_to_string(ARRAY[{*}], '')",
+            trino: "array_join(ARRAY[{*}], '')",
         })
         .except(&[Form::through(
             SqlType::LONG_TEXT,
@@ -163,6 +212,7 @@ pub const TEXT_EDITING: &[Function] = &[
                 sqlserver: "CAST(CONCAT({*}) AS {type})",
                 duckdb: "concat({*})",
                 postgres: "array_to_string(ARRAY[{*}], '')",
+                trino: "array_join(ARRAY[{*}], '')",
             },
         )]),
     function(

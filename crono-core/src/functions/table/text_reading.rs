@@ -17,6 +17,7 @@ pub const TEXT_READING: &[Function] = &[
             sqlserver: "CHARINDEX({*})",
             duckdb: "CAST(crono_find_from({*}) AS {type})",
             postgres: "CAST(pg_temp.crono_find_from({*}) AS {type})",
+            trino: "CAST(crono_find_from({*}) AS {type})",
         })
         .except(&[Form::new(
             When::Count(2),
@@ -24,6 +25,7 @@ pub const TEXT_READING: &[Function] = &[
                 sqlserver: "CHARINDEX({*})",
                 duckdb: "CAST(crono_find({*}) AS {type})",
                 postgres: "CAST(pg_temp.crono_find({*}) AS {type})",
+                trino: "CAST(crono_find({*}) AS {type})",
             },
         )]),
     function("patindex", "pattern, text", "Where a `LIKE` pattern first matches, from 1, or else 0")
@@ -32,6 +34,7 @@ pub const TEXT_READING: &[Function] = &[
             sqlserver: "CAST(PATINDEX({*}) AS {type})",
             duckdb: "CAST(crono_find_pattern({*}, ' *') AS {type})",
             postgres: "CAST(pg_temp.crono_find_pattern({*}, ' *') AS {type})",
+            trino: "CAST(crono_find_pattern({*}, ' *') AS {type})",
         })
         .except(&[Form::new(
             When::Unicode,
@@ -39,6 +42,7 @@ pub const TEXT_READING: &[Function] = &[
                 sqlserver: "CAST(PATINDEX({*}) AS {type})",
                 duckdb: "CAST(crono_find_pattern({*}, '') AS {type})",
                 postgres: "CAST(pg_temp.crono_find_pattern({*}, '') AS {type})",
+                trino: "CAST(crono_find_pattern({*}, '') AS {type})",
             },
         )]),
     function("ascii", "text", "The first character's code in the code page. NULL for empty text")
@@ -48,6 +52,7 @@ pub const TEXT_READING: &[Function] = &[
             sqlserver: "CASE WHEN DATALENGTH({0}) > 0 THEN ASCII({0}) END",
             duckdb: "CAST(crono_code(nullif(left({0}, 1), '')) AS INTEGER)",
             postgres: "get_byte(nullif(pg_temp.crono_narrow_bytes(left({0}, 1)), ''), 0)",
+            trino: "CAST(crono_code(crono_unicode({0})) AS integer)",
         }),
     function("unicode", "text", "The first character's UTF-16 code. NULL for empty text")
         .typed(&[Text], INT)
@@ -56,6 +61,7 @@ pub const TEXT_READING: &[Function] = &[
             sqlserver: "CASE WHEN DATALENGTH({0}) > 0 THEN UNICODE({0}) END",
             duckdb: "crono_first_unit(nullif(unicode({0}), -1))",
             postgres: "pg_temp.crono_first_unit(nullif(ascii({0}), 0))",
+            trino: "crono_first_unit(crono_unicode({0}))",
         }),
     function("char", "code", "The code page's character. NULL outside 0 to 255. PostgreSQL has no character 0")
         .typed(&[WHOLE_NUMBER], Returns::Type(SqlType::Char(1)))
@@ -64,6 +70,7 @@ pub const TEXT_READING: &[Function] = &[
             sqlserver: "CHAR({0})",
             duckdb: "crono_character({0})",
             postgres: "CAST(pg_temp.crono_character({0}) AS {type})",
+            trino: "crono_character({0})",
         })
         .except(NO_NUL),
     function("nchar", "code", "The Unicode character. NULL outside 0 to 65535. PostgreSQL has no character 0")
@@ -73,6 +80,7 @@ pub const TEXT_READING: &[Function] = &[
             sqlserver: "CAST(NCHAR({0}) AS {type})",
             duckdb: "chr(CASE WHEN {0} BETWEEN 0 AND 65535 THEN {0} END)",
             postgres: "CAST(chr(pg_temp.crono_in_range({0}, 0, 65535, true)) AS {type})",
+            trino: "chr(transform(ARRAY[{0}], n -> CASE WHEN n BETWEEN 0 AND 65535 THEN n END)[1])",
         })
         .except(NO_NUL),
     function(
@@ -87,6 +95,7 @@ pub const TEXT_READING: &[Function] = &[
         sqlserver: "STR({*})",
         duckdb: "crono_str({*})",
         postgres: "pg_temp.crono_str(pg_temp.crono_exact({0}), {1}, {2})",
+        trino: "crono_str({*})",
     })
     .except(&[
         Form::new(
@@ -95,6 +104,7 @@ pub const TEXT_READING: &[Function] = &[
                 sqlserver: "STR({*})",
                 duckdb: "crono_str({0}, 10, 0)",
                 postgres: "pg_temp.crono_str(pg_temp.crono_exact({0}), 10, 0)",
+                trino: "crono_str({0}, 10, 0)",
             },
         ),
         Form::new(
@@ -103,6 +113,7 @@ pub const TEXT_READING: &[Function] = &[
                 sqlserver: "STR({*})",
                 duckdb: "crono_str({*}, 0)",
                 postgres: "pg_temp.crono_str(pg_temp.crono_exact({0}), {1}, 0)",
+                trino: "crono_str({*}, 0)",
             },
         ),
     ]),
@@ -118,6 +129,7 @@ pub const TEXT_READING: &[Function] = &[
         sqlserver: "QUOTENAME({*})",
         duckdb: "crono_quote_with({*})",
         postgres: "pg_temp.crono_quote_with({*})",
+        trino: "crono_quote_with({*})",
     })
     .except(&[Form::new(
         When::Count(1),
@@ -125,6 +137,7 @@ pub const TEXT_READING: &[Function] = &[
             sqlserver: "QUOTENAME({0})",
             duckdb: "crono_quote({0}, '[', ']')",
             postgres: "pg_temp.crono_quote({0}, '[', ']')",
+            trino: "crono_quote({0}, '[', ']')",
         },
     )]),
     function("soundex", "text", "A code of four characters for how the text sounds in English")

@@ -105,7 +105,8 @@ impl<'a> LoadPlanner<'a, '_> {
             Test::all([inserts_all.clone(), !output.is(Fact::IsNew), output.is(Fact::MayDiscardRows)]);
         let is_key_proven = Test::all([imported.is_empty().into(), Test::HaveKeys(stored.clone())]);
         // The key check is a statement of its own, and must see the same rows.
-        let sees_same_rows = plan.key.is_empty() || isolation == Isolation::Transaction || stored.is_empty();
+        let sees_same_rows =
+            plan.key.is_empty() || matches!(isolation, Isolation::Tables | Isolation::Transaction) || stored.is_empty();
         let in_place = Test::all([
             !must_count_first,
             Test::any([inserts_all, self.can_diff_in_place().into()]),

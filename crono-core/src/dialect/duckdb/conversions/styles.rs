@@ -1,6 +1,7 @@
 //! `convert` with a style, and the conversions that give NULL where they fail.
 
 use super::{as_moment, convert, read_moment, sized_text};
+use crate::dialect::common::replaced;
 use crate::dialect::common::styles::{finished, with_long_exponent};
 use crate::dialect::duckdb::macros::forgiving;
 use crate::dialect::writer::Fragment;
@@ -23,8 +24,10 @@ pub fn styled(value: Fragment, from: SqlType, to: SqlType, style: Option<&Style>
             return sized_text(Fragment::atom(text), SqlType::Float, to);
         }
         Layout::Scientific { digits } => {
-            let text =
-                with_long_exponent(&format!("printf('%.{}e', CAST(crono_finite({value}) AS DOUBLE))", digits - 1));
+            let text = with_long_exponent(
+                &format!("printf('%.{}e', CAST(crono_finite({value}) AS DOUBLE))", digits - 1),
+                replaced,
+            );
             return sized_text(Fragment::atom(text), SqlType::Float, to);
         }
         Layout::Hexadecimal { prefix } if from.is_text() => {
@@ -50,5 +53,5 @@ fn moment_text(value: Fragment, from: SqlType, layout: &DateStyle, number: u8) -
         ),
         None => format!("strftime({instant}, '{date}{between}{time}{half}')"),
     };
-    finished(text, from, number, !time.is_empty())
+    finished(text, (from, number), !time.is_empty(), replaced)
 }

@@ -7,8 +7,7 @@ use crate::model::SqlType;
 /// DuckDB's own `LIKE` knows no `[a-c]`, and counts trailing spaces where T-SQL's may not.
 pub fn like(like: &Like) -> String {
     let (Like { value, pattern, .. }, not) = (like, if like.negated { "NOT " } else { "" });
-    let is_plain = |text: &str| !text.contains('[') && (like.is_unicode || text.ends_with('%'));
-    if like.escape.is_none() && like.pattern_text.is_some_and(is_plain) {
+    if like.is_standard() {
         return format!("{} {not}LIKE {}", value.operand(), pattern.operand());
     }
     let escape = SQL.text(&like.escape.map(String::from).unwrap_or_default(), SqlType::LONG_TEXT);

@@ -1,6 +1,7 @@
 //! Macros for dates and times.
 
 use crate::dialect::common::date_text::{fields, hour_of_day};
+use crate::dialect::common::replaced;
 use crate::functions::date_text::{FIELDS, MONTHS, Reading};
 use crate::model::SqlType;
 
@@ -82,7 +83,7 @@ pub fn readers() -> Vec<(String, String)> {
         let body = format!(
             r"CASE {}WHEN regexp_full_match(x, '[1-9]\d{{7}}') THEN strptime(x, '%Y%m%d') WHEN x IS NOT NULL THEN list_transform([{}], lambda found: crono_assembled(found, x, in_utc))[1] END",
             plain.unwrap_or_default(),
-            fields(reading, "upper(x)"),
+            fields(reading, "upper(x)", replaced),
         );
         (format!("{}(x, in_utc)", reading.helper()), body)
     };

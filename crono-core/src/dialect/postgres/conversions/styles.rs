@@ -1,7 +1,8 @@
 //! `convert` with a style, and dates as text.
 
 use super::{Conversion, convert, padded};
-use crate::dialect::common::styles::{finished, with_long_exponent};
+use crate::dialect::common::replaced;
+use crate::dialect::common::styles::{finished, plain_style, with_long_exponent};
 use crate::dialect::writer::Fragment;
 use crate::functions::{DateStyle, Layout, Style};
 use crate::model::{Length, SqlType};
@@ -27,7 +28,10 @@ impl Conversion {
             Layout::Date(_) if from.is_text() => self.rounded(self.read_timestamp(&value, style.number)),
             Layout::Scientific { digits } => {
                 let pattern = format!("9.{}EEEE", "9".repeat(usize::from(digits - 1)));
-                self.sized_text(with_long_exponent(&format!("ltrim(to_char(CAST({value} AS float8), '{pattern}'))")))
+                self.sized_text(with_long_exponent(
+                    &format!("ltrim(to_char(CAST({value} AS float8), '{pattern}'))"),
+                    replaced,
+                ))
             }
             Layout::Date(layout) => self.sized_text(self.moment_text(&value, layout, style.number)),
             Layout::Money { has_commas, decimals } => {
@@ -50,13 +54,9 @@ impl Conversion {
         })
     }
 
-    /// A cast writes the older types in style 0, and the others in style 121.
     pub(super) fn plain_moment_text(self, value: &Fragment) -> String {
-        let number = if matches!(self.from, SqlType::DateTime | SqlType::SmallDateTime) { 0 } else { 121 };
-        match Style::DATES.iter().find(|style| style.number == number).map(|style| &style.layout) {
-            Some(Layout::Date(layout)) => self.moment_text(value, layout, number),
-            _ => value.operand(),
-        }
+        plain_style(self.from)
+            .map_or_else(|| value.operand(), |(layout, number)| self.moment_text(value, layout, number))
     }
 
     fn moment_text(self, value: &Fragment, layout: &DateStyle, number: u8) -> String {
@@ -70,6 +70,6 @@ impl Conversion {
             format += &format!("{mark}FF{}{seventh}", digits.min(6));
         }
         format += &half.replace("%p", "AM");
-        finished(format!("to_char({instant}, '{format}')"), from, number, !time.is_empty())
+        finished(format!("to_char({instant}, '{format}')"), (from, number), !time.is_empty(), replaced)
     }
 }

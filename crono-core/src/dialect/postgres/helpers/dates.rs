@@ -2,6 +2,7 @@
 
 use super::{DEFERRED, EXPRESSION, Helper, deferred, expression, procedure};
 use crate::dialect::common::date_text::{fields, hour_of_day};
+use crate::dialect::common::replaced;
 use crate::functions::date_text::{FIELDS, MONTHS, Reading};
 use crate::model::SqlType;
 
@@ -108,7 +109,7 @@ pub fn readers() -> Vec<Helper> {
             RETURN crono_assembled({}, x, in_utc, tries);
         END"#,
             day(""),
-            fields(reading, r#"upper(x COLLATE "C")"#),
+            fields(reading, r#"upper(x COLLATE "C")"#, replaced),
         );
         Helper::generated(
             DEFERRED,

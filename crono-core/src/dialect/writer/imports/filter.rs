@@ -129,11 +129,13 @@ impl Translation<'_> {
         match (self.warehouse, self.source) {
             _ if constant.collation().is_some() || self.folds_text => None,
             (Engine::SqlServer, Engine::SqlServer) => Some(Some(reference.name.clone())),
-            (Engine::SqlServer, Engine::DuckDb | Engine::Postgres) => None,
+            (Engine::SqlServer, Engine::DuckDb | Engine::Postgres | Engine::Trino) => None,
             // These warehouses take only identical texts for equal, as every collation does too.
             _ if reference.collation.as_ref().is_some_and(Name::keeps_case) => None,
-            (Engine::DuckDb | Engine::Postgres, Engine::SqlServer) => Some(None),
-            (Engine::DuckDb | Engine::Postgres, Engine::DuckDb | Engine::Postgres) => (!is_padded).then_some(None),
+            (Engine::DuckDb | Engine::Postgres | Engine::Trino, Engine::SqlServer) => Some(None),
+            (Engine::DuckDb | Engine::Postgres | Engine::Trino, Engine::DuckDb | Engine::Postgres | Engine::Trino) => {
+                (!is_padded).then_some(None)
+            }
         }
     }
 

@@ -16,6 +16,14 @@ pub struct Like<'a> {
     pub is_unicode: bool,
 }
 
+impl Like<'_> {
+    /// Whether the standard `LIKE`, which knows no `[a-c]` and counts trailing spaces, gives the same result.
+    pub fn is_standard(&self) -> bool {
+        let is_plain = |text: &str| !text.contains('[') && (self.is_unicode || text.ends_with('%'));
+        self.escape.is_none() && self.pattern_text.is_some_and(is_plain)
+    }
+}
+
 pub trait ValueSyntax {
     fn engine(&self) -> Engine;
 

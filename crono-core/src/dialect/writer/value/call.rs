@@ -1,8 +1,8 @@
 //! Calls, written from their functions' forms.
 
 use crate::dialect::writer::{Fragment, Writer};
-use crate::functions::{Function, Takes};
-use crate::model::{InputValue, Length, SqlType, listed};
+use crate::functions::{Function, Takes, internal};
+use crate::model::{Construct, InputValue, Length, SqlType, listed};
 use crate::typed::{Literal, SetCall, Value, ValueKind, Window};
 
 impl Writer {
@@ -24,7 +24,10 @@ impl Writer {
         clauses: Option<&SetCall>,
         ty: SqlType,
     ) -> Fragment {
-        // The checker has refused every call for which a configured engine has no form.
+        if *function == internal::JSON_FRAGMENT {
+            self.require(Construct::JsonQuery);
+        }
+        // The checker has refused every other call for which a configured engine has no form.
         let Some(form) = function.form(self.syntax.engine(), arguments, ty) else {
             return Fragment::atom(format!("{}()", function.name));
         };
@@ -73,7 +76,8 @@ impl Writer {
                 let all = arguments.iter().enumerate().map(|(at, argument)| {
                     match (self.folding(&[argument]), function.takes(at)) {
                         (Some(folding), Takes::Sortable) => {
-                            self.dialect.in_order(&self.value(argument).operand(), folding)
+                            let text = self.value(argument).operand();
+                            self.in_order(&text, folding)
                         }
                         (Some(_), _) if !distinct.is_empty() || function.name == "grouping" => {
                             self.own_identity(argument)

@@ -1,0 +1,51 @@
+//! Changing a table on Trino.
+
+use super::{TRINO as SQL, Trino};
+use crate::dialect::common::changes::{self, Pointer};
+use crate::dialect::writer::{ActionReport, Affected, ChangeSyntax, SelfMatch};
+use crate::model::{Effect, Name};
+
+impl ChangeSyntax for Trino {
+    fn update(&self, rows: &Affected, settings: &[(&Name, Option<String>)]) -> String {
+        changes::update(SQL, rows, settings, pointer(rows))
+    }
+
+    fn delete(&self, rows: &Affected) -> String {
+        changes::delete(rows, pointer(rows))
+    }
+
+    fn truncate(&self, table: &str) -> String {
+        format!("DELETE FROM {table};")
+    }
+
+    fn row_count(&self) -> &'static str {
+        ""
+    }
+
+    /// The driver counts the actions of a `MERGE` as it stages them.
+    fn action_report(&self) -> ActionReport {
+        ActionReport { before: None, clause: "", after: "" }
+    }
+
+    fn branch_conditions(&self, conditions: Vec<String>, _: Effect) -> Vec<String> {
+        conditions
+    }
+
+    fn self_match(&self, _: &str, _: bool) -> Option<SelfMatch> {
+        None
+    }
+
+    fn hold_rows(&self, _: &str) -> Option<String> {
+        None
+    }
+}
+
+/// A row has no number here. Rows that are alike in every column fare alike.
+fn pointer(rows: &Affected) -> Pointer {
+    let (mut items, mut same_row) = (Vec::new(), Vec::new());
+    for (column, at) in rows.columns.iter().map(|column| SQL.quote(column)).zip(1..) {
+        items.push(format!("{}.{column} AS row_{at}", rows.alias));
+        same_row.push(SQL.null_safe_equal(&format!("t.{column}"), &format!("s.row_{at}")));
+    }
+    Pointer { select: "SELECT DISTINCT", items, same_row }
+}

@@ -1,0 +1,123 @@
+//! Reading a table from Trino's catalog, and pinning its rows.
+
+use crono_core::dialect::trino::{TEMPORARY, column_type, stored_name};
+use crono_core::model::{Column, Name, OpaqueType, SqlType, Table, TableName};
+
+use super::constraints::Comment;
+use super::staged::{Base, Edit, Staged, Stored};
+use super::{Connection, SQL, text};
+use crate::Error;
+use crate::driver::unexpected_answer;
+use crate::value::Value;
+
+/// Returns the name of one of the tables that Iceberg keeps about another, such as its `snapshots`.
+pub fn about(table: &TableName, subject: &str) -> String {
+    SQL.table(&TableName { table: Name::new(format!("{}${subject}", table.table)), ..table.clone() })
+}
+
+fn is_named(table: &TableName) -> String {
+    format!("table_schema = {} AND table_name = {}", stored_name(&table.schema), stored_name(&table.table))
+}
+
+impl Connection {
+    pub async fn stored_table(&mut self, name: &TableName) -> Result<Option<Staged>, Error> {
+        let (is_named, catalog) = (is_named(name), text(&self.client.settings.catalog));
+        let sql = format!(
+            "SELECT column_name, data_type, is_nullable = 'YES', comment,
+                (SELECT table_type = 'VIEW' FROM information_schema.tables WHERE {is_named}),
+                (SELECT comment FROM system.metadata.table_comments WHERE catalog_name = {catalog} AND {})
+            FROM information_schema.columns WHERE {is_named} ORDER BY ordinal_position",
+            is_named.replacen("table_schema", "schema_name", 1)
+        );
+        let rows = self.rows(&sql).await?;
+        let Some([.., is_view, comment]) = rows.first().map(Vec::as_slice) else { return Ok(None) };
+        let (mut table, mut column_comments) = (Table::new(name.clone(), Vec::new()), Vec::new());
+        for row in &rows {
+            let [Value::Text(name), Value::Text(ty), nullable, comment, ..] = &row[..] else {
+                return Err(unexpected_answer());
+            };
+            let ty = column_type(ty).unwrap_or(SqlType::Opaque(OpaqueType::Unknown));
+            table.columns.push(Column::new(Name::new(name), ty, nullable.is_true()));
+            column_comments.extend(comment.text().map(|comment| (Name::new(name), comment.to_owned())));
+        }
+        Ok(Some(Staged {
+            comment: Comment::read(comment.text().unwrap_or_default(), &mut table),
+            column_comments,
+            stored: Some(Stored { name: name.clone(), snapshot: None }),
+            base: if is_view.is_true() { Base::View } else { Base::Unread },
+            edit: Edit::Nothing,
+            last_identity: None,
+            ..Staged::new(table)
+        }))
+    }
+
+    /// Returns the table's position among those of the transaction, or None if it has no such table.
+    pub async fn find(&mut self, name: &TableName) -> Result<Option<usize>, Error> {
+        let transaction = self.open_transaction()?;
+        if let Some(at) = transaction.tables.iter().position(|staged| staged.table.name == *name) {
+            return Ok(Some(at).filter(|_| transaction.tables[at].edit != Edit::Dropped));
+        }
+        if transaction.missing.contains(name) || name.schema.is(TEMPORARY) {
+            return Ok(None);
+        }
+        let stored = self.stored_table(name).await?;
+        let transaction = self.open_transaction()?;
+        transaction.missing.extend(stored.is_none().then(|| name.clone()));
+        Ok(stored.map(|stored| {
+            transaction.tables.push(stored);
+            transaction.tables.len() - 1
+        }))
+    }
+
+    pub fn staged(&mut self, at: usize) -> Result<&mut Staged, Error> {
+        self.open_transaction()?.tables.get_mut(at).ok_or_else(unexpected_answer)
+    }
+
+    pub async fn snapshot(&mut self, table: &TableName) -> Result<Option<i64>, Error> {
+        let rows = self.rows(&format!("SELECT snapshot_id FROM {} WHERE name = 'main'", about(table, "refs"))).await?;
+        Ok(rows.concat().first().and_then(Value::integer))
+    }
+
+    /// Returns the table, whose rows stay from now on as they are at present.
+    pub async fn pinned(&mut self, at: usize) -> Result<&mut Staged, Error> {
+        let staged = self.staged(at)?;
+        if staged.base == Base::Unread {
+            let (name, columns) = (staged.stored_name().clone(), staged.table.columns.clone());
+            let snapshot = self.snapshot(&name).await?;
+            let mut base = Base::Empty;
+            if let Some(id) = snapshot {
+                let (present, pinned) =
+                    (format!("SELECT * FROM {}", SQL.table(&name)), format!(" FOR VERSION AS OF {id}"));
+                let then = self.client.run(&format!("{present}{pinned} LIMIT 0")).await?.columns;
+                let is_same = |(then, now): (&super::client::Described, &Column)| {
+                    now.name.is(&then.name) && column_type(&then.ty).is_none_or(|ty| ty == now.ty)
+                };
+                // `ALTER TABLE` makes no snapshot, and a pinned read shows the columns from before it.
+                let can_pin = then.len() == columns.len() && then.iter().zip(&columns).all(is_same);
+                self.open_transaction()?.unpinned.extend((!can_pin).then(|| (name.clone(), id)));
+                base = Base::Query(if can_pin { present + &pinned } else { present });
+            }
+            let staged = self.staged(at)?;
+            (staged.base, staged.stored) = (base, Some(Stored { name, snapshot }));
+        }
+        self.staged(at)
+    }
+
+    pub async fn view_definition(&mut self, view: &TableName) -> Result<Vec<Vec<Value>>, Error> {
+        let trial = self.transaction.iter().flat_map(|it| &it.views).rfind(|(name, _)| name == view);
+        let is_named = is_named(trial.map_or(view, |(_, trial)| trial));
+        self.rows(&format!("SELECT view_definition FROM information_schema.views WHERE {is_named}")).await
+    }
+
+    /// Returns the names of the tables whose constraints may have a foreign key to this one.
+    pub async fn children(&mut self, parent: &TableName) -> Result<Vec<TableName>, Error> {
+        let mention = serde_json::Value::from(parent.table.as_str().to_lowercase());
+        let sql = format!(
+            "SELECT schema_name, table_name FROM system.metadata.table_comments WHERE catalog_name = {} AND strpos(comment, {}) > 0",
+            text(&self.client.settings.catalog),
+            text(&format!("\"table\":{mention}"))
+        );
+        let name = |row: &Vec<Value>| Some(TableName::new(row.first()?.text()?, row.get(1)?.text()?));
+        Ok(self.rows(&sql).await?.iter().filter_map(name).collect())
+    }
+}

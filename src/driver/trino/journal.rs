@@ -1,0 +1,176 @@
+//! The journal, which has a row for each commit before it starts, and another once it is settled.
+//!
+//! Only a snapshot with the identifier of the commit's statement proves that the statement took effect. Whoever finds one
+//! sends the commit's other steps, each of which does nothing the second time.
+
+use std::time::Duration;
+
+use crono_core::model::TableName;
+use uuid::Uuid;
+
+use super::catalog::about;
+use super::errors::Failure;
+use super::work::in_work_schema;
+use super::{Connection, SQL, text};
+use crate::Error;
+use crate::driver::{Rows, unexpected_answer};
+use crate::interrupt::sleep;
+use crate::value::Value;
+
+/// A step meets those of other loads in the tables that all share, and is then sent again up to this many times.
+const ATTEMPTS: u32 = 30;
+const SETTLED: &str = "Crono has settled this commit";
+
+pub fn journal() -> TableName {
+    in_work_schema("commits")
+}
+
+pub struct Entry {
+    pub attempt: String,
+    pub target: TableName,
+    /// The statement commits only if the target is still at this snapshot.
+    pub base: Option<i64>,
+    pub query_id: String,
+    pub steps: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Committed,
+    /// Another commit has taken its place, so it can never take effect.
+    Overtaken,
+    Undecided,
+}
+
+fn key_of(target: &TableName) -> String {
+    text(&SQL.table(target).to_lowercase())
+}
+
+/// Returns what follows `FROM` in a query that has no rows, and that fails once the commit is settled.
+pub fn while_open(attempt: &str) -> String {
+    let (journal, attempt) = (SQL.table(&journal()), text(attempt));
+    format!(
+        "{journal} WHERE attempt = {attempt} AND if(attempt = {attempt} AND query_id IS NULL, fail('{SETTLED}'), false)"
+    )
+}
+
+impl Connection {
+    async fn read_journal(&mut self, sql: &str) -> Result<Rows, Error> {
+        match self.client.run(sql).await {
+            Err(failure) if failure.is_about_missing_table() => Ok(Rows::new()),
+            answer => Ok(answer?.rows),
+        }
+    }
+
+    /// A commit that is lost leaves a gap, so that an identity never comes to mean another row.
+    pub async fn last_reserved(&mut self, table_id: &str) -> Result<i64, Error> {
+        let sql =
+            format!("SELECT max(last_identity) FROM {} WHERE table_id = {}", SQL.table(&journal()), text(table_id));
+        Ok(self.read_journal(&sql).await?.concat().first().and_then(Value::integer).unwrap_or(0))
+    }
+
+    pub async fn open_entry(&mut self, entry: &Entry, table_id: &str, last_identity: Option<i64>) -> Result<(), Error> {
+        let number = |number: Option<i64>| number.map_or("NULL".to_owned(), |number| number.to_string());
+        let (journal, steps) = (SQL.table(&journal()), serde_json::Value::from(entry.steps.clone()).to_string());
+        let [attempt, table_id, query_id, steps] = [&entry.attempt, table_id, &entry.query_id, &steps].map(text);
+        let (target, base, last) = (key_of(&entry.target), number(entry.base), number(last_identity));
+        let insertion = format!(
+            "INSERT INTO {journal} VALUES ({attempt}, {target}, {table_id}, {last}, {base}, {query_id}, {steps})"
+        );
+        match self.client.run(&insertion).await {
+            Err(failure) if failure.is_about_missing_table() => {
+                let columns = "attempt varchar, target varchar, table_id varchar, last_identity bigint, base bigint, query_id varchar, steps varchar";
+                self.create_schema(&self::journal().schema).await?;
+                self.create_if_missing(&format!("CREATE TABLE IF NOT EXISTS {journal} ({columns})")).await?;
+                self.rows(&insertion).await.map(drop)
+            }
+            answer => answer.map(drop).map_err(Error::from),
+        }
+    }
+
+    pub async fn close_entry(&mut self, entry: &Entry) -> Result<(), Error> {
+        let (journal, attempt, target) = (SQL.table(&journal()), text(&entry.attempt), key_of(&entry.target));
+        self.rows(&format!("INSERT INTO {journal} (attempt, target) VALUES ({attempt}, {target})")).await.map(drop)
+    }
+
+    /// The present snapshot is read first, so that a commit between the two queries is not taken for a rival's.
+    pub async fn outcome(&mut self, Entry { target, base, query_id, .. }: &Entry) -> Result<Outcome, Error> {
+        let present = self
+            .read_journal(&format!("SELECT snapshot_id FROM {} WHERE name = 'main'", about(target, "refs")))
+            .await?;
+        let proof = format!(
+            "SELECT 1 FROM {} WHERE element_at(summary, 'trino_query_id') = {}",
+            about(target, "snapshots"),
+            text(query_id)
+        );
+        Ok(
+            match (
+                self.read_journal(&proof).await?.is_empty(),
+                present.concat().first().and_then(Value::integer) == *base,
+            ) {
+                (false, _) => Outcome::Committed,
+                (true, false) => Outcome::Overtaken,
+                (true, true) => Outcome::Undecided,
+            },
+        )
+    }
+
+    /// Settles the target's open commits as far as they are decided. Returns whether any had taken effect.
+    pub async fn settle(&mut self, target: &TableName) -> Result<bool, Error> {
+        let sql = format!(
+            "SELECT attempt, max(base), max(query_id), max(steps) FROM {} WHERE target = {}
+            GROUP BY attempt HAVING count(*) = count(query_id) ORDER BY attempt",
+            SQL.table(&journal()),
+            key_of(target)
+        );
+        let mut has_committed = false;
+        for row in self.read_journal(&sql).await? {
+            let [Value::Text(attempt), base, Value::Text(query_id), Value::Text(steps)] = &row[..] else {
+                return Err(unexpected_answer());
+            };
+            let steps = serde_json::from_str(steps).map_err(|_| unexpected_answer())?;
+            let entry = Entry {
+                attempt: attempt.clone(),
+                target: target.clone(),
+                base: base.integer(),
+                query_id: query_id.clone(),
+                steps,
+            };
+            match self.outcome(&entry).await? {
+                Outcome::Committed => self.follow_up(&entry).await.map(|()| has_committed = true)?,
+                Outcome::Overtaken => self.close_entry(&entry).await?,
+                Outcome::Undecided => {}
+            }
+        }
+        Ok(has_committed)
+    }
+
+    pub async fn follow_up(&mut self, entry: &Entry) -> Result<(), Error> {
+        for step in &entry.steps {
+            match self.insist(step).await {
+                Err(Failure::Refused(error)) if error.message == SETTLED => return Ok(()),
+                // A later step has dropped or renamed the table, or the run that settled the commit has swept it.
+                Err(failure) if failure.is_about_missing_table() => {}
+                outcome => outcome?,
+            }
+        }
+        self.close_entry(entry).await
+    }
+
+    /// Sends a statement that can be repeated, until it meets no rival.
+    pub async fn insist(&mut self, sql: &str) -> Result<(), Failure> {
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            match self.client.run(sql).await {
+                Err(failure) if attempt < ATTEMPTS && failure.is(&["ICEBERG_COMMIT_ERROR", "TRANSACTION_CONFLICT"]) => {
+                }
+                Err(failure)
+                    if attempt < 3
+                        && failure.is(&["GENERIC_INTERNAL_ERROR", "ALREADY_EXISTS", "TABLE_ALREADY_EXISTS"]) => {}
+                answer => return answer.map(drop),
+            }
+            sleep(Duration::from_millis(u64::from(Uuid::new_v4().as_bytes()[0]) * u64::from(attempt))).await;
+        }
+    }
+}

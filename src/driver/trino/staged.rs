@@ -1,0 +1,187 @@
+//! A table as a transaction sees it: its pinned rows, and the changes that are staged for it.
+//!
+//! A row has no number here, so a change names the rows that it removes by their values. That is exact, because a
+//! statement treats rows with equal values alike.
+
+use crono_core::dialect::trino::TEMPORARY;
+use crono_core::model::{Column, Family, Name, SqlType, Table, TableName, listed};
+use uuid::Uuid;
+
+use super::SQL;
+use super::constraints::Comment;
+
+#[derive(Clone)]
+pub struct Staged {
+    pub table: Table,
+    pub comment: Comment,
+    pub column_comments: Vec<(Name, String)>,
+    /// This is None if the catalog has no table that this one continues.
+    pub stored: Option<Stored>,
+    pub base: Base,
+    pub changes: Vec<Change>,
+    pub edit: Edit,
+    /// No row of the table has had a greater identity. It is None until a write asks.
+    pub last_identity: Option<i64>,
+}
+
+#[derive(Clone)]
+pub struct Stored {
+    pub name: TableName,
+    /// This is None until the table is pinned, and for one that was never written.
+    pub snapshot: Option<i64>,
+}
+
+/// The rows that the changes apply to.
+#[derive(Clone, PartialEq)]
+pub enum Base {
+    /// No statement has read them yet.
+    Unread,
+    Empty,
+    Query(String),
+    View,
+}
+
+/// How far the transaction has changed a table's definition.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Edit {
+    Nothing,
+    Constraints,
+    Columns,
+    Dropped,
+}
+
+/// What one statement has done. Each part is a query that has the table's columns, and always gives the same rows.
+#[derive(Clone, Default)]
+pub struct Change {
+    pub removed: Option<String>,
+    pub added: Option<String>,
+    pub kind: ChangeKind,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ChangeKind {
+    /// It adds constants to one of Crono's own tables, which needs no work table.
+    Note,
+    #[default]
+    KeepsKeys,
+    /// Rows of other tables may reference a key that it takes away.
+    RemovesKeys,
+}
+
+pub fn cast(value: &str, ty: SqlType) -> String {
+    // Only Trino knows the name of a type that Crono lacks.
+    if ty.family() == Family::Opaque { value.to_owned() } else { format!("CAST({value} AS {})", SQL.type_name(ty)) }
+}
+
+pub fn union(queries: impl IntoIterator<Item = String>) -> Option<String> {
+    queries.into_iter().reduce(|all, next| format!("{all}\nUNION ALL\n{next}"))
+}
+
+impl Staged {
+    pub fn new(table: Table) -> Self {
+        Self {
+            table,
+            comment: Comment { own: String::new(), id: Uuid::new_v4().simple().to_string() },
+            column_comments: Vec::new(),
+            stored: None,
+            base: Base::Empty,
+            changes: Vec::new(),
+            edit: Edit::Columns,
+            last_identity: Some(0),
+        }
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.table.name.schema.is(TEMPORARY)
+    }
+
+    pub fn is_renamed(&self) -> bool {
+        self.stored.as_ref().is_some_and(|stored| stored.name != self.table.name)
+    }
+
+    /// Returns the name that the table has until the commit's last step.
+    pub fn stored_name(&self) -> &TableName {
+        self.stored.as_ref().map_or(&self.table.name, |stored| &stored.name)
+    }
+
+    pub fn has_other_rows(&self) -> bool {
+        !self.changes.is_empty() || self.edit == Edit::Columns
+    }
+
+    pub fn note_edit(&mut self, edit: Edit) {
+        if self.edit < edit {
+            self.edit = edit;
+        }
+        if self.comment.id.is_empty() {
+            self.comment.id = Uuid::new_v4().simple().to_string();
+        }
+    }
+
+    /// Returns a select list with this value for each column.
+    pub fn items(&self, value: impl Fn(usize, &Column) -> String) -> String {
+        listed(
+            self.table
+                .columns
+                .iter()
+                .enumerate()
+                .map(|(at, it)| format!("{} AS {}", value(at, it), SQL.quote(&it.name))),
+        )
+    }
+
+    pub fn nulls(&self) -> String {
+        self.items(|_, column| cast("NULL", column.ty))
+    }
+
+    /// Returns the query of the rows that the table now has.
+    pub fn rows(&self) -> String {
+        let kept = match (&self.base, self.removed()) {
+            (Base::Query(base), Some(removed)) => Some(self.without(base, &removed)),
+            (Base::Query(base), None) => Some(base.clone()),
+            _ => None,
+        };
+        union(kept.into_iter().chain(self.added())).unwrap_or_else(|| format!("SELECT {} WHERE false", self.nulls()))
+    }
+
+    pub fn removed(&self) -> Option<String> {
+        union(self.changes.iter().filter_map(|change| change.removed.clone()))
+    }
+
+    /// Returns the rows that have been added, and not removed since.
+    pub fn added(&self) -> Option<String> {
+        self.changes.iter().fold(None, |earlier: Option<String>, Change { removed, added, .. }| {
+            let kept =
+                earlier.map(|rows| removed.as_ref().map_or(rows.clone(), |removed| self.without(&rows, removed)));
+            union(kept.into_iter().chain(added.clone()))
+        })
+    }
+
+    fn without(&self, rows: &str, removed: &str) -> String {
+        format!(
+            "SELECT k.* FROM ({rows}) AS k\nLEFT JOIN (SELECT *, true AS crono_removed FROM ({removed})) AS r ON {}\nWHERE r.crono_removed IS NULL",
+            self.same_row()
+        )
+    }
+
+    /// Returns the condition under which `k` and `r` have the same values. Trino joins by the hashes of its first part.
+    pub fn same_row(&self) -> String {
+        let key = self.table.indexes.first().map(|index| &index.columns);
+        let has_hash = |column: &&Column| {
+            !matches!(column.ty.family(), Family::Float | Family::Opaque)
+                && key.is_none_or(|key| key.contains(&column.name))
+        };
+        let sides = |column: &Column| ["k", "r"].map(|alias| format!("{alias}.{}", SQL.quote(&column.name)));
+        let hashed = self.table.columns.iter().filter(has_hash).map(sides).map(|[k, r]| SQL.null_safe_equal(&k, &r));
+        let others =
+            self.table.columns.iter().filter(|it| !has_hash(it)).map(|it| sides(it).join(" IS NOT DISTINCT FROM "));
+        hashed.chain(others).collect::<Vec<_>>().join(" AND ")
+    }
+
+    /// Gives the table other columns. `value` computes each from a row of the old ones.
+    pub fn reshape(&mut self, table: Table, value: impl Fn(&Column) -> String) {
+        let rows = self.rows();
+        self.table = table;
+        self.base = Base::Query(format!("SELECT {} FROM ({rows})", self.items(|_, it| cast(&value(it), it.ty))));
+        self.changes.clear();
+        self.note_edit(Edit::Columns);
+    }
+}

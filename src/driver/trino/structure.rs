@@ -1,0 +1,123 @@
+//! Reading and changing the structure of a catalog of Trino.
+
+use async_trait::async_trait;
+use crono_core::dialect::trino::stored_name;
+use crono_core::dialect::views::ViewSql;
+use crono_core::model::{
+    Alteration, Column, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity, listed,
+};
+
+use super::staged::{ChangeKind, Staged};
+use super::{Connection, SQL};
+use crate::driver::catalog::broken_reference;
+use crate::driver::{Catalog, Ddl, Queries};
+use crate::error::Error;
+use crate::run::keys::samples;
+
+#[async_trait]
+impl Catalog for Connection {
+    fn stored_type(&self, ty: SqlType) -> SqlType {
+        SQL.stored_type(ty)
+    }
+
+    async fn has_schema(&mut self, schema: &Name) -> Result<bool, Error> {
+        let sql = format!("SELECT 1 FROM information_schema.schemata WHERE schema_name = {}", stored_name(schema));
+        Ok(self.transaction.as_ref().is_some_and(|it| it.schemas.contains(schema))
+            || !self.rows(&sql).await?.is_empty())
+    }
+
+    async fn describe(&mut self, like: &Table) -> Result<Option<Table>, Error> {
+        let mut table = match self.transaction {
+            None => self.stored_table(&like.name).await?.map(|staged| staged.table),
+            Some(_) => match self.find(&like.name).await? {
+                Some(at) => Some(self.staged(at)?.table.clone()),
+                None => None,
+            },
+        };
+        // Trino keeps a name in small letters, and a message should show it as its author spelled it.
+        for column in table.iter_mut().flat_map(|table| &mut table.columns) {
+            column.name = like.column(&column.name).unwrap_or(column).name.clone();
+        }
+        Ok(table)
+    }
+
+    async fn columns(&mut self, like: &[Table]) -> Result<Vec<Vec<Column>>, Error> {
+        let mut tables = Vec::new();
+        for table in like {
+            tables.push(self.describe(table).await?.map(|live| live.columns).unwrap_or_default());
+        }
+        Ok(tables)
+    }
+
+    async fn schema_change(
+        &mut self,
+        table: &Table,
+        validity: Option<&Validity>,
+        change: &SchemaChange,
+    ) -> Result<Vec<String>, Error> {
+        Ok(SQL.schema_change(table, validity, change))
+    }
+
+    async fn alter(
+        &mut self,
+        live: &Table,
+        _: Option<&Validity>,
+        alterations: &[Alteration],
+        ddl: &mut Ddl,
+    ) -> Result<Vec<String>, Error> {
+        ddl.0.push(format!("-- In {}: {}", SQL.table(&live.name), listed(alterations.iter().map(Alteration::task))));
+        self.alter_table(&live.name, alterations).await.map(|()| Vec::new())
+    }
+
+    async fn rename(&mut self, table: &TableName, renaming: &Renaming, ddl: &mut Ddl) -> Result<(), Error> {
+        ddl.0.push(SQL.rename(table, renaming));
+        self.rename_in_table(table, renaming).await
+    }
+
+    async fn replace_view(&mut self, view: &ViewSql, _: &[TableName], ddl: &mut Ddl) -> Result<(), Error> {
+        ddl.run(self, vec![view.statement("CREATE OR REPLACE")]).await
+    }
+
+    async fn copy_table(
+        &mut self,
+        original: &Table,
+        copy: &TableName,
+        _: Option<&Validity>,
+        ddl: &mut Ddl,
+    ) -> Result<(), Error> {
+        ddl.0.push(format!("CREATE TABLE {} AS SELECT * FROM {};", SQL.table(copy), SQL.table(&original.name)));
+        self.copy(&original.name, copy).await
+    }
+
+    fn alters_nullability(&self) -> bool {
+        true
+    }
+
+    /// A table's constraints go with it, and a new one has another identifier in the journal.
+    async fn forget(&mut self, _: &TableName) -> Result<(), Error> {
+        Ok(())
+    }
+
+    async fn check_foreign_keys(&mut self, name: &TableName) -> Result<(), Error> {
+        let at = self.table_to_change(name).await?;
+        let Staged { table, changes, .. } = self.staged(at)?.clone();
+        let mut keys = Vec::from_iter(table.foreign_keys.iter().map(|key| (table.clone(), key.clone())));
+        if changes.iter().any(|change| change.kind == ChangeKind::RemovesKeys) && !table.indexes.is_empty() {
+            let stored = self.staged(at)?.stored_name().clone();
+            for child in self.children(&stored).await?.into_iter().filter(|child| child != name) {
+                let Some(child) = self.describe(&Table::new(child, Vec::new())).await? else { continue };
+                keys.extend(
+                    child.foreign_keys.iter().filter(|key| key.parent == *name).map(|key| (child.clone(), key.clone())),
+                );
+            }
+        }
+        for (child, key) in keys {
+            let orphans = samples(&key.columns, &self.batch(&SQL.orphans(&child, &key)).await?)?;
+            if !orphans.is_empty() {
+                let sides = [(&child.name, listed(&key.columns)), (&key.parent, listed(&key.parent_columns))];
+                return Err(broken_reference(name, sides, orphans));
+            }
+        }
+        Ok(())
+    }
+}

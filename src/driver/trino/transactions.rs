@@ -1,0 +1,119 @@
+//! Transactions on Trino, which take no locks. Of two rivals, the second to commit fails, and is tried again.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use crono_core::model::{Name, TableName};
+use uuid::Uuid;
+
+use super::staged::Staged;
+use super::work::{in_work_schema, prefix, prefix_at};
+use super::{Connection, SQL};
+use crate::driver::transactions::{Closing, in_background};
+use crate::driver::{Lock, Transactions, unexpected_answer};
+use crate::error::Error;
+
+#[derive(Default)]
+pub struct Transaction {
+    /// This starts with the time in seconds, by which upkeep tells an old work table.
+    pub attempt: String,
+    pub locked: Vec<TableName>,
+    pub tables: Vec<Staged>,
+    /// The transaction has found that these do not exist.
+    pub missing: Vec<TableName>,
+    /// These tables are read as they are, so the commit must find them still at these snapshots.
+    pub unpinned: Vec<(TableName, i64)>,
+    pub schemas: Vec<Name>,
+    /// Each view that the commit is to define has its trial in the work schema.
+    pub views: Vec<(TableName, TableName)>,
+    /// The commit sends these statements as they are.
+    pub definitions: Vec<String>,
+    /// The names of the work tables start with this.
+    pub prefix: String,
+    pub numbered: usize,
+    /// These statements drop the work tables.
+    pub removals: Vec<String>,
+}
+
+impl Transaction {
+    pub fn new() -> Self {
+        let attempt = format!("{}_{:.12}", chrono::Utc::now().timestamp(), Uuid::new_v4().simple().to_string());
+        Self { attempt, prefix: "w_none_0_".to_owned(), ..Self::default() }
+    }
+}
+
+impl Connection {
+    pub fn open_transaction(&mut self) -> Result<&mut Transaction, Error> {
+        self.transaction.as_mut().ok_or_else(unexpected_answer)
+    }
+
+    /// Pins a target, and finishes each commit that its snapshot includes, so that Crono's own tables agree with it.
+    /// The work tables are listed first, so that none of them belongs to a run that has pinned a later snapshot.
+    async fn take_over(&mut self, name: &TableName) -> Result<(), Error> {
+        let work_tables = self.work_tables().await?;
+        let snapshot = loop {
+            let snapshot = match self.find(name).await? {
+                Some(at) => self.pinned(at).await?.stored.as_ref().and_then(|stored| stored.snapshot),
+                None => None,
+            };
+            if !self.settle(name).await? {
+                break snapshot;
+            }
+            let transaction = self.open_transaction()?;
+            (transaction.tables, transaction.missing, transaction.unpinned) = Default::default();
+        };
+        let (of_target, current) = (prefix(name), prefix_at(name, snapshot));
+        let stale = work_tables.iter().filter(|table| table.starts_with(&of_target) && !table.starts_with(&current));
+        self.tidy(Vec::from_iter(
+            stale.map(|table| format!("DROP TABLE IF EXISTS {}", SQL.table(&in_work_schema(table)))),
+        ))
+        .await;
+        let transaction = self.open_transaction()?;
+        // Of a table's old name and its new one, the one that exists is where the commit goes.
+        if transaction.locked.is_empty() || snapshot.is_some() {
+            transaction.prefix = current;
+        }
+        transaction.locked.push(name.clone());
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Transactions for Connection {
+    async fn begin(&mut self, _: Duration) -> Result<(), Error> {
+        self.transaction = Some(Transaction::new());
+        Ok(())
+    }
+
+    /// Each table stays as it is when it is first read. Iceberg has no instant across tables.
+    async fn begin_reading(&mut self, _: &[TableName], lock_timeout: Duration) -> Result<(), Error> {
+        self.begin(lock_timeout).await
+    }
+
+    /// A rival's commit is noticed at this one's, and each shared object is created only if it is missing.
+    async fn lock(&mut self, lock: Lock<'_>) -> Result<(), Error> {
+        match lock {
+            Lock::Table(name) => self.take_over(name).await,
+            Lock::SharedObjects => Ok(()),
+        }
+    }
+
+    async fn commit(&mut self) -> Result<(), Error> {
+        let outcome = self.publish().await;
+        self.roll_back().await;
+        outcome
+    }
+
+    /// A commit that is in doubt keeps its work tables, since the run that settles it may need them.
+    async fn roll_back(&mut self) {
+        self.client.cancel().await;
+        self.variables.clear();
+        if let Some(transaction) = self.transaction.take().filter(|_| self.is_usable) {
+            self.tidy(transaction.removals).await;
+        }
+    }
+
+    fn abandon(mut self: Box<Self>) -> Closing {
+        in_background(async move { self.roll_back().await })
+    }
+}
