@@ -69,7 +69,7 @@ impl ByHand<'_> {
         let each = self.workload.columns.iter().map(|name| format!("s.{name} IS DISTINCT FROM t.{name}"));
         match self.engine {
             Engine::SqlServer => format!("EXISTS (SELECT {source} EXCEPT SELECT {target})"),
-            Engine::DuckDb | Engine::Postgres => format!("({})", each.collect::<Vec<_>>().join(" OR ")),
+            Engine::DuckDb | Engine::Postgres | Engine::Trino => format!("({})", each.collect::<Vec<_>>().join(" OR ")),
         }
     }
 

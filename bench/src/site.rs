@@ -93,7 +93,7 @@ impl Site {
             Engine::Postgres => {
                 self.execute(&format!("VACUUM (ANALYZE, INDEX_CLEANUP OFF) {}", tables.join(", "))).await
             }
-            Engine::DuckDb | Engine::SqlServer => self.checkpoint().await,
+            Engine::DuckDb | Engine::SqlServer | Engine::Trino => self.checkpoint().await,
         }
     }
 
@@ -134,6 +134,7 @@ impl Site {
         let sum = match self.engine {
             Engine::DuckDb => format!("sum(hash({values}))"),
             Engine::Postgres => format!("sum(hash_record_extended(ROW({values}), 0))"),
+            Engine::Trino => format!("checksum(ROW({values}))"),
             Engine::SqlServer => {
                 format!("sum(CAST(CAST(CAST(HASHBYTES('MD5', CONCAT({values})) AS binary(4)) AS int) AS bigint))")
             }

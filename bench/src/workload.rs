@@ -80,6 +80,12 @@ pub fn numbers(engine: Engine, count: u64) -> String {
             let tables = listed((0..=count.ilog10()).map(|place| format!("{digits} AS d{place} (d)")));
             format!("SELECT TOP ({count}) ROW_NUMBER() OVER (ORDER BY (SELECT 1)) - 1 AS n FROM {tables}")
         }
+        // A sequence has at most 10,000 elements.
+        Engine::Trino => format!(
+            "SELECT high * 10000 + low AS n FROM UNNEST(sequence(0, {})) AS h (high), UNNEST(sequence(0, 9999)) AS l (low)
+             WHERE high * 10000 + low < {count}",
+            count / 10_000
+        ),
         Engine::DuckDb | Engine::Postgres => {
             format!("SELECT CAST(n AS bigint) AS n FROM generate_series(0, {}) AS g (n)", count - 1)
         }
@@ -93,6 +99,7 @@ pub fn scrambled(number: &str) -> String {
 pub fn later(engine: Engine, seconds: &str) -> String {
     match engine {
         Engine::SqlServer => format!("DATEADD(second, {seconds}, CAST('1980-01-01' AS datetime2))"),
+        Engine::Trino => format!("date_add('second', {seconds}, TIMESTAMP '1980-01-01 00:00:00')"),
         Engine::DuckDb | Engine::Postgres => format!("TIMESTAMP '1980-01-01' + ({seconds}) * INTERVAL '1 second'"),
     }
 }

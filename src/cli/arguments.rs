@@ -28,7 +28,7 @@ pub(super) struct Arguments {
 #[derive(Args)]
 #[command(next_help_heading = "Connection")]
 pub(super) struct Connection {
-    /// sqlserver://user:password@host/database, an ADO.NET string, postgres://... or duckdb:PATH
+    /// sqlserver://user:password@host/database, an ADO.NET string, postgres://..., trino://... or duckdb:PATH
     #[arg(long, global = true, env = "CRONO_URL", hide_env_values = true)]
     pub url: Option<String>,
     /// Where a source of crono.toml is: a connection string, or a folder of CSV files [env: CRONO_SOURCE_<NAME>]
@@ -64,7 +64,7 @@ pub(super) enum Command {
     Sql {
         #[command(flatten)]
         loads: PlacedLoads,
-        /// sqlserver, postgres or duckdb [default: the first of `engines` in crono.toml]
+        /// sqlserver, postgres, duckdb or trino [default: the first of `engines` in crono.toml]
         #[arg(long)]
         engine: Option<String>,
     },
@@ -107,6 +107,14 @@ pub(super) enum Command {
         /// The environment
         #[arg(long, value_name = "NAME")]
         env: String,
+    },
+    /// On Trino, compact the tables and expire their old snapshots
+    Upkeep {
+        #[command(flatten)]
+        loads: PlacedLoads,
+        /// Keep the snapshots of this many days
+        #[arg(long, value_name = "N", default_value = "7", value_parser = clap::value_parser!(u16).range(1..))]
+        keep_days: u16,
     },
     /// Write an HTML page of the pipeline, its tables and where each column comes from
     Docs {
@@ -203,7 +211,9 @@ impl Command {
         match self {
             Self::Run { run, jobs: Some(jobs) } => run.options().jobs(*jobs),
             Self::Run { run, jobs: None } | Self::Plan { run } => run.options(),
-            Self::Sql { loads, .. } | Self::Verify { loads } | Self::Diff { loads } => loads.options(),
+            Self::Sql { loads, .. } | Self::Verify { loads } | Self::Upkeep { loads, .. } | Self::Diff { loads } => {
+                loads.options()
+            }
             Self::List { loads } | Self::Graph { loads, .. } => loads.options(),
             Self::History { loads, env, .. } => env.iter().fold(loads.options(), Options::env),
             Self::Drop { env } => Options::new().env(env),

@@ -28,7 +28,7 @@ use progress::Display;
 
 impl Pipeline {
     /// Reads the program's arguments and does what they say: `run`, `plan`, `sql`, `list`, `graph`,
-    /// `history`, `verify`, `diff`, `drop` or `docs`. It runs its own Tokio runtime, so `main` need not be `async`.
+    /// `history`, `verify`, `diff`, `drop`, `upkeep` or `docs`. It runs its own Tokio runtime, so `main` need not be `async`.
     pub fn cli(self) -> ExitCode {
         let command = Arguments::command().name(self.name).version(self.version);
         let arguments = match arguments::parse(command, Arguments::from_arg_matches) {
@@ -112,6 +112,12 @@ impl Program<'_> {
                 pipeline.check(&options)?;
                 let removal = pipeline.drop_env(&mut self.connect(Missing::Refuse).await?, &options).await?;
                 output.result(|| json!(removal), || environments::removal(&removal));
+            }
+            Command::Upkeep { keep_days, .. } => {
+                pipeline.check(&options)?;
+                let keep = Duration::from_secs(u64::from(*keep_days) * 86_400);
+                let tables = pipeline.upkeep(&mut self.connect(Missing::Refuse).await?, &options, keep).await?;
+                output.result(|| json!({ "tables": tables }), || reports::upkeep(&tables));
             }
             Command::Docs { output: Some(path) } => return Ok(output.save(path, &pipeline.docs()?)),
             Command::Docs { output: None } => {

@@ -156,6 +156,13 @@ pub fn history(entries: &[HistoryEntry], output: &Output) -> String {
     text
 }
 
+pub fn upkeep(tables: &[String]) -> String {
+    if tables.is_empty() {
+        return "No table needs upkeep.\n".to_owned();
+    }
+    tables.iter().map(|table| format!("Compacted {table}\n")).collect()
+}
+
 pub fn verification(Verification { problems, pending }: &Verification) -> String {
     let text: String = pending.iter().map(|change| format!("The next run will {change}.\n")).collect();
     let verdict = match problems.len() {

@@ -1,5 +1,7 @@
 //! Reading and changing the structure of a database.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use crono_core::dialect::views::ViewSql;
 use crono_core::model::{Alteration, Column, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity};
@@ -59,6 +61,12 @@ pub trait Catalog: Send {
 
     /// Clears whatever a dropped table of this name left behind.
     async fn forget(&mut self, table: &TableName) -> Result<(), Error>;
+
+    /// Compacts those of these tables that exist, and forgets their states from before `keep`. Returns their names.
+    /// Only Iceberg leaves that to its users.
+    async fn upkeep(&mut self, _tables: &[TableName], _keep: Duration) -> Result<Vec<TableName>, Error> {
+        Ok(Vec::new())
+    }
 
     /// Checks the foreign keys from and to a table, where the engine does not do so itself.
     async fn check_foreign_keys(&mut self, table: &TableName) -> Result<(), Error>;

@@ -31,6 +31,7 @@ mod resume;
 mod runs;
 mod schedule;
 mod selection;
+mod upkeep;
 mod verify;
 
 use std::fmt;

@@ -202,6 +202,7 @@ async fn declared_tables(db: &mut Database) {
     db.declare(&format!("GO\n{definition};\nGO"));
     db.execute(match db.engine {
         Engine::SqlServer => definition,
+        Engine::Trino => return db.skipped = Some("Trino has no table-valued functions"),
         Engine::DuckDb => "CREATE MACRO src.Above(low) AS TABLE SELECT Id, N - low AS Excess FROM src.T WHERE N > low",
         Engine::Postgres => {
             "CREATE FUNCTION src.Above(low int) RETURNS TABLE (Id int, Excess int) LANGUAGE sql \

@@ -130,14 +130,21 @@ async fn check(db: &mut Database, topic: Topic) {
     let is_babelfish = db.is_babelfish().await;
     let listed = |heading| if is_babelfish { listed_for_babelfish(heading) } else { Vec::new() };
     let (other_results, other_types) = (listed("Results"), listed("Types"));
-    let entries = topic.entries();
+    let (mut entries, mut faults) = (topic.entries(), Vec::new());
+    if db.engine == Engine::Trino {
+        entries.retain(|Entry { expression, .. }| {
+            let is_refused = try_compile(db, &format!("SELECT {expression} AS V\n{}", topic.source)).query.is_none();
+            let is_listed = include_str!("corpus/refused_on_trino.txt").lines().any(|line| line == *expression);
+            faults.extend((is_refused != is_listed).then(|| format!("{expression} is listed wrongly for Trino")));
+            !is_refused
+        });
+    }
     let (alone, together): (Vec<&Entry>, Vec<&Entry>) =
         entries.iter().partition(|entry| entry.rows.is_none() || other_results.contains(&entry.expression));
     // The aggregates of one query must share their order.
     let (ordered, together): (Vec<&Entry>, Vec<&Entry>) =
         together.iter().partition(|entry| entry.expression.contains("WITHIN GROUP"));
     let mut batches: Vec<&[&Entry]> = together.chunks(BATCH).chain(ordered.chunks(1)).chain(alone.chunks(1)).collect();
-    let mut faults = Vec::new();
     while let Some(batch) = batches.pop() {
         let query = compile(db, batch, topic.source);
         let rows = db.fetch(&query).await;

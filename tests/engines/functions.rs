@@ -41,6 +41,7 @@ async fn declared_functions_can_be_called(db: &mut Database) {
     db.execute(match db.engine {
         Engine::SqlServer => definition,
         Engine::Postgres => "CREATE FUNCTION src.Twice(n integer) RETURNS integer RETURN n * 2",
+        Engine::Trino => return db.skipped = Some("an Iceberg catalog keeps no functions"),
         Engine::DuckDb => "CREATE MACRO src.Twice(n) AS n * 2",
     })
     .await;

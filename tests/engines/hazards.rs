@@ -269,6 +269,7 @@ async fn every_type_is_loaded_and_compared(db: &mut Database) {
                 .map(|(at, (_, before, after))| if is_changed && at == row { after } else { before });
             let values = values.map(|value| match (value.strip_prefix("0x"), engine) {
                 (Some(hex), Engine::DuckDb) => format!("unhex('{hex}')"),
+                (Some(hex), Engine::Trino) => format!("from_hex('{hex}')"),
                 (Some(hex), Engine::Postgres) => format!("decode('{hex}', 'hex')"),
                 (None, _) | (_, Engine::SqlServer) => value.to_string(),
             });

@@ -18,7 +18,7 @@ fn archiving(db: &Database, [queue, archive]: [&Table; 2]) -> CompiledLoad {
     let [from, to] = [queue, archive].map(|table| dialect.table(&table.name));
     let row_count = match db.engine {
         Engine::SqlServer => "\nSELECT ROWCOUNT_BIG();",
-        Engine::DuckDb | Engine::Postgres => "",
+        Engine::DuckDb | Engine::Postgres | Engine::Trino => "",
     };
     let statements = [
         ("Archive", format!("INSERT INTO {to} SELECT K FROM {from};{row_count}")),

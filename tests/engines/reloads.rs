@@ -106,6 +106,7 @@ async fn one_database_loads_from_another(db: &mut Database) {
             (format!("ATTACH ':memory:' AS {other}; CREATE SCHEMA {other}.dbo"), format!("DETACH {other}"))
         }
         Engine::SqlServer => (format!("CREATE DATABASE {other}"), format!("DROP DATABASE {other}")),
+        Engine::Trino => return db.skipped = Some("a load on Trino stays in one catalog"),
         Engine::Postgres => return db.skipped = Some("PostgreSQL cannot reach another database"),
     };
     db.engines.retain(|engine| engine.capabilities().reads_across_databases());

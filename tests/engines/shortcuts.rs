@@ -127,6 +127,7 @@ async fn a_key_that_covers_some_rows_proves_nothing(db: &mut Database) {
     db.run(&load).await;
     db.execute(match db.engine {
         Engine::SqlServer => "CREATE UNIQUE INDEX part ON src.Sale (Id) WHERE Shop = 1",
+        Engine::Trino => return db.skipped = Some("Iceberg has no indexes"),
         Engine::DuckDb => "CREATE UNIQUE INDEX part ON src.Sale (Id, Shop)",
         Engine::Postgres => "ALTER TABLE src.Sale ADD PRIMARY KEY (Id); CREATE TABLE src.More () INHERITS (src.Sale)",
     })

@@ -13,6 +13,7 @@ async fn a_load_reads_a_view_and_a_computed_column(db: &mut Database) {
         "CREATE VIEW src.Sold AS SELECT t.K, t.Name, l.Twice + 1 AS Odd FROM src.T t LEFT JOIN src.Line l ON l.K = t.K";
     db.declare(&format!("{table}\nGO\n{view}\nGO"));
     db.execute(&match db.engine {
+        Engine::Trino => return db.skipped = Some("Iceberg has no computed columns"),
         Engine::SqlServer | Engine::DuckDb => table.to_owned(),
         Engine::Postgres => table.replace("AS (Units * 2)", "int GENERATED ALWAYS AS (Units * 2) STORED"),
     })

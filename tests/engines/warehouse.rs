@@ -46,6 +46,7 @@ async fn an_error_late_in_a_batch_is_not_lost(db: &mut Database) {
 async fn a_batch_may_be_empty_or_give_any_rows(db: &mut Database) {
     let odd_rows = match db.engine {
         Engine::DuckDb => "SELECT {'a': [1]}, 'infinity'::TIMESTAMP, '10:00:00+02'::TIMETZ, '101'::BIT",
+        Engine::Trino => "SELECT ARRAY[1], ROW(1, 'a'), TIME '10:00:00+02:00', nan(), INTERVAL '1' DAY",
         Engine::Postgres => "SELECT ARRAY[1], 'infinity'::timestamp, '10:00:00+02'::timetz, 'NaN'::numeric",
         Engine::SqlServer => "SELECT CAST(1 AS sql_variant), CAST('<a/>' AS xml)",
     };

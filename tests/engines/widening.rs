@@ -135,6 +135,7 @@ async fn a_collation_survives_widening(db: &mut Database) {
     // Each compares unlike its engine's default, or at least has another name.
     let (collation, matches) = match db.engine {
         Engine::SqlServer => ("Latin1_General_BIN2", "0"),
+        Engine::Trino => return db.skipped = Some("Trino has no collations"),
         Engine::DuckDb => ("NOCASE", "1"),
         Engine::Postgres => ("\"POSIX\"", "0"),
     };
@@ -158,6 +159,7 @@ async fn what_cannot_make_way_is_named(db: &mut Database) {
     db.execute("CREATE TABLE src.Mine (K int NOT NULL PRIMARY KEY)").await;
     db.execute(match db.engine {
         Engine::SqlServer => "CREATE VIEW src.Obstacle WITH SCHEMABINDING AS SELECT K FROM src.Mine",
+        Engine::Trino => return db.skipped = Some("nothing holds a table in place on Trino"),
         Engine::DuckDb => "CREATE TABLE src.Obstacle (K int REFERENCES src.Mine (K))",
         Engine::Postgres => "CREATE MATERIALIZED VIEW src.Obstacle AS SELECT K FROM src.Mine",
     })

@@ -3,6 +3,7 @@
 mod duckdb;
 mod postgres;
 mod programs;
+mod trino;
 mod tsql;
 mod workspace;
 
@@ -33,7 +34,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
-    /// Run every test with DuckDB and PostgreSQL, then check the T-SQL that the tests generated
+    /// Run every test with DuckDB and PostgreSQL and a few with Trino, then check the T-SQL that the tests generated
     Test {
         /// Passed to each test program, such as part of a test's name
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -85,8 +86,12 @@ fn run(task: Task) -> Result<ExitCode> {
 fn demo(workspace: &Workspace, arguments: &[OsString]) -> Result<ExitCode> {
     let mut cargo = Library::get(workspace)?.cargo(workspace, "run")?;
     cargo.args(["--package", "example-pipeline"]);
+    cargo.args(["--quiet", "--bin", "demo", "--"]).args(arguments.iter().filter(|argument| *argument != "--trino"));
+    let wants_trino = arguments.iter().any(|argument| argument == "--trino");
+    let cluster = wants_trino.then(|| trino::Cluster::start(workspace, 2)).transpose()?;
+    cargo.args(cluster.iter().flat_map(|cluster| ["--url", &cluster.url]));
     eprintln!("Building the demo. The first build takes a few minutes.");
-    programs::status(cargo.args(["--quiet", "--bin", "demo", "--"]).args(arguments)).map(exit_code)
+    programs::status(&mut cargo).map(exit_code)
 }
 
 fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result<ExitCode> {
@@ -107,10 +112,11 @@ fn test(workspace: &Workspace, filter: &[OsString]) -> Result<ExitCode> {
     let mut cargo = Library::get(workspace)?.cargo(workspace, "test")?;
     let scripts = tsql::start_recording(workspace)?;
     let cluster = Cluster::start_for(&mut cargo, "")?;
+    let trino = trino::Cluster::start_for(workspace, &mut cargo)?;
     let status = programs::status(
         cargo.env("CRONO_TSQL_DIR", &scripts).args(["--workspace", "--no-fail-fast", "--"]).args(filter),
     )?;
-    drop(cluster);
+    drop((cluster, trino));
     if !status.success() {
         return Ok(exit_code(status));
     }

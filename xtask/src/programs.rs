@@ -1,5 +1,6 @@
 //! Running other programs.
 
+use std::env;
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result, ensure};
@@ -20,6 +21,13 @@ pub fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().display();
     ensure!(output.status.success(), "`{program}` failed ({})\n{}", output.status, (printed + complaints).trim_end());
     Ok(printed.into_owned())
+}
+
+/// Says that some tests lack their program, which in CI is a failure.
+pub fn skip(what: &str, help: &str) -> Result<()> {
+    ensure!(!env::var("CI").is_ok_and(|value| value == "true"), "{what} cannot run, and CI needs them\nhelp: {help}");
+    eprintln!("{what} are skipped. To run them, {help}.");
+    Ok(())
 }
 
 fn cannot_start(command: &Command) -> String {

@@ -30,6 +30,9 @@ fn write(folder: &Path, name: &str, text: &str) {
     fs::write(folder.join(name), text).unwrap();
 }
 
+/// Trino has no procedures, defaults or computed columns.
+const TRANSACTIONAL: [Engine; 3] = [Engine::SqlServer, Engine::DuckDb, Engine::Postgres];
+
 fn main() -> ExitCode {
     let trials = [
         without_engine("init_makes_a_crate_that_checks", offline::init_makes_a_crate_that_checks),
@@ -38,7 +41,7 @@ fn main() -> ExitCode {
         on_engines("a_snapshot_compiles_the_example", &Engine::ALL, snapshots::compiles_the_example),
         on_engines("a_snapshot_leaves_out_environments", &Engine::ALL, snapshots::leaves_out_environments),
         on_engines("the_tutorial_works", &Engine::ALL, snapshots::the_tutorial_works),
-        on_engines("a_snapshot_has_every_kind_of_object", &Engine::ALL, snapshots::has_every_kind_of_object),
+        on_engines("a_snapshot_has_every_kind_of_object", &TRANSACTIONAL, snapshots::has_every_kind_of_object),
         on_engines("a_snapshot_finds_the_tables_of_views", &Engine::ALL, snapshots::finds_the_tables_of_views),
         on_engines("a_snapshot_keeps_a_users_types", &[Engine::Postgres], snapshots::keeps_the_types_that_a_user_gives),
         on_engines(
@@ -51,9 +54,9 @@ fn main() -> ExitCode {
             &[Engine::Postgres],
             snapshots::leaves_out_keys_that_may_have_orphans,
         ),
-        on_engines("procedures_are_verified_planned_and_resumed", &Engine::ALL, procedures::are_planned_and_resumed),
-        on_engines("procedures_take_turns_at_their_log", &Engine::ALL, procedures::take_turns_at_their_log),
-        on_engines("procedures_move_whole_or_not_at_all", &Engine::ALL, procedures::move_whole_or_not_at_all),
+        on_engines("procedures_are_verified_planned_and_resumed", &TRANSACTIONAL, procedures::are_planned_and_resumed),
+        on_engines("procedures_take_turns_at_their_log", &TRANSACTIONAL, procedures::take_turns_at_their_log),
+        on_engines("procedures_move_whole_or_not_at_all", &TRANSACTIONAL, procedures::move_whole_or_not_at_all),
         on_engines("procedures_keep_their_declarations", &[Engine::SqlServer], procedures::keep_their_declarations),
         without_engine("a_folder_of_files_is_read_back", sources::a_folder_is_read_back),
         without_engine("a_pattern_gives_one_table", sources::a_pattern_gives_one_table),

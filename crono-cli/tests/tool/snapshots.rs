@@ -115,6 +115,7 @@ fn objects(engine: Engine) -> Vec<&'static str> {
             "CREATE FUNCTION s.plus(a integer, integer) RETURNS bigint RETURN a + $2",
             "CREATE TABLE s.\"ITEM\" (other int PRIMARY KEY); CREATE TABLE s.\"line\nbreak\" (a int)",
         ],
+        Engine::Trino => unreachable!("Iceberg has none of these"),
         Engine::DuckDb => &["CREATE SEQUENCE s.ids; CREATE TABLE s.Item (Id int PRIMARY KEY DEFAULT nextval('s.ids'),
             Code varchar NOT NULL UNIQUE, Price decimal(19,4) NOT NULL DEFAULT 0, Twice decimal(19,4) AS (Price * 2), Odd int[])"],
     };
@@ -155,7 +156,7 @@ pub fn has_every_kind_of_object(site: &Site) {
     let (code, money) = match site.engine {
         Engine::SqlServer => ("varchar(8)", "money"),
         Engine::Postgres => ("nvarchar(8)", "decimal(19,4)"),
-        Engine::DuckDb => ("nvarchar(max)", "decimal(19,4)"),
+        Engine::DuckDb | Engine::Trino => ("nvarchar(max)", "decimal(19,4)"),
     };
     let columns = format!(
         "id int false identity\ncode {code} false nothing\nprice {money} false default\ntwice {money} true computed\n"

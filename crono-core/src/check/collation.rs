@@ -7,14 +7,15 @@ use crate::typed::{Collation, Conflict, Value};
 impl Checker<'_> {
     /// Reports it if the values have no collation in common.
     pub(super) fn agree_on_collation<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) {
-        if !self.engines().iter().any(|engine| engine.capabilities().tracks_collations) {
-            return;
-        }
         let values: Vec<&Value> = values.into_iter().collect();
         let Collation::Conflict(Conflict { first, second, is_written, span }) = Collation::shared_by(values.clone())
         else {
             return;
         };
+        // The other engines ignore the collations of columns, but they follow a `COLLATE` that is written.
+        if !is_written && !self.engines().iter().any(|engine| engine.capabilities().tracks_collations) {
+            return;
+        }
         let other = second.as_ref().map_or_else(|| "the database's default".to_owned(), |name| format!("`{name}`"));
         // `COLLATE` moves text that is not Unicode to another code page, which may lack its characters.
         let is_narrow = |part: &Value| part.ty.is_text() && !part.ty.is_unicode() && !part.is_constant();

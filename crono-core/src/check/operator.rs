@@ -37,8 +37,13 @@ impl Checker<'_> {
 
     pub(super) fn arithmetic(&mut self, left: Value, operator: Arithmetic, right: Value, span: Span) -> Option<Value> {
         let nullable = left.nullable || right.nullable;
-        let left_type = if left.is_untyped_null() { right.ty } else { left.ty };
-        let right_type = if right.is_untyped_null() { left.ty } else { right.ty };
+        // SQL Server takes a NULL for one character beside text, and otherwise for the other side's type.
+        let type_of = |side: &Value, other: &Value| match (side.is_untyped_null(), other.ty.is_text()) {
+            (false, _) => side.ty,
+            (true, true) => SqlType::VarChar(Length::Of(1)),
+            (true, false) => other.ty,
+        };
+        let (left_type, right_type) = (type_of(&left, &right), type_of(&right, &left));
         let Some(ty) = common_type(left_type, right_type).filter(|&ty| applies_to(operator, ty)) else {
             return self.fail(misuse(left_type, operator, right_type, span));
         };

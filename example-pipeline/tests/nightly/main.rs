@@ -44,7 +44,7 @@ fn main() -> ExitCode {
             commands::a_missing_file_is_made_only_by_run,
         ),
         #[cfg(unix)]
-        on_engines("signals_roll_back", &Engine::ALL, signals::roll_back),
+        on_engines("signals_roll_back", &[Engine::SqlServer, Engine::DuckDb, Engine::Postgres], signals::roll_back),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

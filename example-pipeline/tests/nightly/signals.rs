@@ -18,6 +18,7 @@ fn block(site: &Site) -> Option<Warehouse> {
                 SELECT * FROM staging.Stored WHERE (SELECT bit_xor(hash(range)) FROM range(1000000000000)) <> 1"]);
             return None;
         }
+        Engine::Trino => unreachable!("nothing blocks a reader on Trino"),
         Engine::Postgres => "BEGIN; LOCK TABLE staging.Customer",
         Engine::SqlServer => "BEGIN TRANSACTION; ALTER TABLE staging.Customer ADD Pending int",
     };

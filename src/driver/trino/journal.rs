@@ -55,7 +55,8 @@ pub fn while_open(attempt: &str) -> String {
 }
 
 impl Connection {
-    async fn read_journal(&mut self, sql: &str) -> Result<Rows, Error> {
+    /// A journal that does not exist yet has no rows.
+    pub async fn read_journal(&mut self, sql: &str) -> Result<Rows, Error> {
         match self.client.run(sql).await {
             Err(failure) if failure.is_about_missing_table() => Ok(Rows::new()),
             answer => Ok(answer?.rows),

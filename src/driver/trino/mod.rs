@@ -18,6 +18,7 @@ mod staged;
 mod statement;
 mod structure;
 mod transactions;
+mod upkeep;
 mod values;
 mod work;
 mod writing;

@@ -1,5 +1,7 @@
 //! Reading and changing the structure of a catalog of Trino.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use crono_core::dialect::trino::stored_name;
 use crono_core::dialect::views::ViewSql;
@@ -96,6 +98,10 @@ impl Catalog for Connection {
     /// A table's constraints go with it, and a new one has another identifier in the journal.
     async fn forget(&mut self, _: &TableName) -> Result<(), Error> {
         Ok(())
+    }
+
+    async fn upkeep(&mut self, tables: &[TableName], keep: Duration) -> Result<Vec<TableName>, Error> {
+        self.keep_up(tables, keep).await
     }
 
     async fn check_foreign_keys(&mut self, name: &TableName) -> Result<(), Error> {

@@ -26,6 +26,12 @@ pub fn prefix_at(target: &TableName, snapshot: Option<i64>) -> String {
     format!("{}{:x}_", prefix(target), snapshot.unwrap_or(0))
 }
 
+/// Returns the second at which a work table's attempt started, and the attempt.
+pub fn attempt_of(work_table: &str) -> Option<(i64, &str)> {
+    let (attempt, _) = work_table.strip_prefix("w_")?.splitn(3, '_').nth(2)?.rsplit_once('_')?;
+    Some((attempt.split_once('_')?.0.parse().ok()?, attempt))
+}
+
 impl Connection {
     pub fn new_work_name(&mut self) -> Result<TableName, Error> {
         let transaction = self.open_transaction()?;
@@ -43,7 +49,7 @@ impl Connection {
 
     pub async fn create_in_work_schema(&mut self, sql: &str) -> Result<Answer, Failure> {
         match self.client.run(sql).await {
-            Err(failure) if failure.is(&["SCHEMA_NOT_FOUND"]) => {
+            Err(failure) if failure.is(&["SCHEMA_NOT_FOUND", "NOT_FOUND"]) => {
                 self.create_schema(&Name::new(WORK_SCHEMA)).await?;
                 self.client.run(sql).await
             }

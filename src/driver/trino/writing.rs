@@ -301,7 +301,7 @@ fn merge(write: &Write, source: Words, on: Words, branches: &[Branch]) -> Plan {
     };
     let steps = Vec::from_iter(branches.iter().map(step));
     let rows = format!(
-        "(SELECT *, true AS crono_found FROM {}) AS {alias}\n{join} JOIN ({} CROSS JOIN (SELECT true AS found) AS crono_source) ON {}\nWHERE {}",
+        "(SELECT *, true AS crono_found FROM {}) AS {alias}\n{join} JOIN ((SELECT true AS found) AS crono_source CROSS JOIN {}) ON {}\nWHERE {}",
         SQL.table(&write.table),
         source.text(),
         on.text(),

@@ -15,11 +15,11 @@ cases![a_cut_anywhere_in_a_load_leaves_all_or_nothing, a_cut_in_the_commit_is_an
 /// whether the load took effect.
 async fn cut_from(db: &mut Database, start: &str) -> Option<Vec<(bool, bool)>> {
     let proxy = match db.engine {
-        Engine::DuckDb => None,
+        Engine::DuckDb | Engine::Trino => None,
         Engine::Postgres => Proxy::before(&db.url, 5432).await,
         Engine::SqlServer => Proxy::before(&db.url, 1433).await,
     };
-    db.skipped = proxy.is_none().then_some("the proxy needs a server's URL");
+    db.skipped = proxy.is_none().then_some("the proxy needs a server that keeps one connection open");
     let (proxy, mut history) = (proxy?, History::start(db).await);
     let mut watched = Watched::new(Warehouse::connect(&proxy.url).await.unwrap());
     let mut run = async |cut: Option<usize>| {

@@ -94,6 +94,11 @@ pub async fn sleeping_statement(db: &mut Database, seconds: u64) -> String {
     let is_babelfish = db.is_babelfish().await;
     match db.engine {
         Engine::DuckDb => format!("SELECT sleep_ms({seconds}000)"),
+        // Trino cannot sleep, so it gets work that outlasts the test.
+        Engine::Trino => {
+            let numbers = "UNNEST(sequence(1, 10000))";
+            format!("SELECT max(a * b % c) FROM {numbers} AS x (a), {numbers} AS y (b), {numbers} AS z (c)")
+        }
         Engine::SqlServer if !is_babelfish => {
             format!("WAITFOR DELAY '{:02}:{:02}:{:02}'", seconds / 3600, seconds / 60 % 60, seconds % 60)
         }
@@ -106,6 +111,10 @@ pub async fn assert_no_work_table(warehouse: &mut Warehouse) {
     let sql = match internals::engine(warehouse) {
         Engine::DuckDb => {
             "SELECT CASE WHEN count(*) > 0 THEN error('a work table is left') END FROM duckdb_tables() WHERE temporary"
+        }
+        Engine::Trino => {
+            "SELECT fail('a work table is left: ' || table_name) FROM information_schema.tables
+            WHERE table_schema = 'crono_work' AND table_name <> 'commits'"
         }
         Engine::Postgres => "DO $$ BEGIN ASSERT NOT EXISTS (SELECT FROM pg_class WHERE relpersistence = 't'); END $$",
         Engine::SqlServer => "IF OBJECT_ID('tempdb..#crono_source') IS NOT NULL THROW 50000, 'a work table is left', 1",

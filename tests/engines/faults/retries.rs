@@ -22,6 +22,7 @@ async fn a_real_deadlock_is_retried(db: &mut Database) {
     let is_babelfish = db.is_babelfish().await;
     let (priority, pause) = match db.engine {
         Engine::DuckDb => return db.skipped = Some("DuckDB does not wait for rows"),
+        Engine::Trino => return db.skipped = Some("Trino has no locks"),
         Engine::Postgres => ("SET deadlock_timeout = '60s'", 200),
         Engine::SqlServer if is_babelfish => ("", 3000),
         Engine::SqlServer => ("SET DEADLOCK_PRIORITY HIGH", 200),

@@ -134,7 +134,7 @@ async fn a_change_between_a_check_and_the_copy_is_not_loaded(db: &mut Database) 
         assert_eq!(db.rows("SELECT P FROM src.Parent").await, ["1"]);
         assert_eq!(db.rows("SELECT K FROM dwh.T ORDER BY K").await, ["1", "2"], "{text}");
         match db.engine {
-            Engine::DuckDb => assert_eq!(outcome.unwrap().unchanged, Some(2)),
+            Engine::DuckDb | Engine::Trino => assert_eq!(outcome.unwrap().unchanged, Some(2)),
             Engine::SqlServer | Engine::Postgres => {
                 assert!(matches!(outcome, Err(Error::Snowflake { .. } | Error::Assertion { .. })), "{outcome:?}");
             }

@@ -281,6 +281,10 @@ impl Catalog for Asking<Box<dyn Session>> {
         step!(self.forget(table))
     }
 
+    async fn upkeep(&mut self, tables: &[TableName], keep: Duration) -> Result<Vec<TableName>, Error> {
+        step!(self.upkeep(tables, keep))
+    }
+
     async fn check_foreign_keys(&mut self, table: &TableName) -> Result<(), Error> {
         step!(self.check_foreign_keys(table))
     }

@@ -43,6 +43,12 @@ fn as_text(rows: &[Vec<Value>]) -> Vec<String> {
     rows.iter().map(|row| row.iter().map(text).collect::<Vec<_>>().join("|")).collect()
 }
 
+/// Trino reads no `T` between a date and a time.
+fn without_t_in_times(sql: &str) -> String {
+    let is_in_time = |at: usize| sql[..at].ends_with(char::is_numeric) && sql.as_bytes().get(at + 3) == Some(&b':');
+    sql.char_indices().map(|(at, letter)| if letter == 'T' && is_in_time(at) { ' ' } else { letter }).collect()
+}
+
 impl Database {
     pub async fn create(engine: Engine, url: &str) -> Self {
         let server = if engine == Engine::DuckDb { None } else { Some(ServerDatabase::create(engine, url).await) };
@@ -118,9 +124,10 @@ impl Database {
 
     /// Runs SQL that every engine reads alike.
     pub async fn execute(&mut self, sql: &str) {
-        // Trino converts no text in an `INSERT`, and the driver casts each value to its column's type.
-        if self.engine == Engine::Trino && sql.contains("INSERT INTO") {
-            return drop(self.rows(sql).await);
+        // Trino converts no text and has no keys. The driver casts each value to its column's type, and keeps the keys.
+        let needs_driver = ["INSERT INTO", "UPDATE ", "CREATE TABLE"].iter().any(|words| sql.contains(words));
+        if self.engine == Engine::Trino && needs_driver {
+            return drop(self.rows(&without_t_in_times(sql)).await);
         }
         self.warehouse.execute(sql).await.unwrap_or_else(|error| panic!("{error}\n{sql}"));
     }

@@ -57,7 +57,7 @@ async fn an_alias_can_lead_to_another_database(db: &mut Database) {
     db.declare("CREATE TABLE src.Item (Id int NOT NULL)");
     let pipeline = db.pipeline(&[("dim", "MERGE dwh.Dim SELECT #Id FROM @@erp.Item")]);
     let (other, place) = match db.engine {
-        Engine::Postgres => {
+        Engine::Postgres | Engine::Trino => {
             let error = pipeline.run(&mut db.warehouse, &Options::new().alias("erp", "a.b")).await.unwrap_err();
             return assert!(error.to_string().contains("cannot name another database"), "{error}");
         }

@@ -37,7 +37,10 @@ async fn tables(db: &mut Database) {
 
 async fn an_edit_upstream_doubles_no_row(db: &mut Database) {
     tables(db).await;
-    for (stage, verb) in STAGES.into_iter().flat_map(|stage| VERBS.map(|verb| (stage, verb))) {
+    // Babelfish has no standard `MERGE`.
+    let is_babelfish = db.is_babelfish().await;
+    let stages = STAGES.into_iter().filter(|stage| !(is_babelfish && stage.contains(" USING ")));
+    for (stage, verb) in stages.flat_map(|stage| VERBS.map(|verb| (stage, verb))) {
         let load = appending(verb, "stg.T", "Seq");
         let [before, after] = ["Seq", "Seq + 100"].map(|cursor| stage.replace("{}", cursor));
         db.execute("DELETE FROM dwh.T").await;

@@ -102,6 +102,7 @@ async fn every_statement_of_a_procedure_writes_to_the_environment(db: &mut Datab
     db.execute(match db.engine {
         Engine::SqlServer => "ALTER TABLE dwh.Log ADD Kind int NOT NULL DEFAULT 7",
         Engine::Postgres => "ALTER TABLE dwh.Log ADD Kind int NOT NULL DEFAULT 7, ADD Turn serial",
+        Engine::Trino => return db.skipped = Some("Iceberg has no defaults"),
         Engine::DuckDb => "ALTER TABLE dwh.Log ADD Kind int DEFAULT 7",
     })
     .await;

@@ -42,6 +42,7 @@ fn usual_seeds(engine: Engine) -> Range<u64> {
         Engine::DuckDb => 0..FULL_RUN,
         Engine::Postgres => 0..15,
         Engine::SqlServer => 0..10,
+        Engine::Trino => 0..1,
     }
 }
 

@@ -175,7 +175,7 @@ async fn cells_are_read_as_their_file_shows(db: &mut Database) {
     let cut = if keeps_seven_digits { "23:59:59.999999900" } else { "23:59:59.999999" };
     let offset = match db.engine {
         Engine::SqlServer => "2026-01-31 01:00:00-05:30",
-        Engine::Postgres => "2026-01-31 06:30:00+00:00",
+        Engine::Postgres | Engine::Trino => "2026-01-31 06:30:00+00:00",
         Engine::DuckDb => "2026-01-31 06:30:00",
     };
     for (setting, ty, file, expected) in [

@@ -49,7 +49,7 @@ impl Cluster {
             return Ok(None);
         }
         let Some(installation) = Installation::find() else {
-            skip("PostgreSQL's tests", &format!("install PostgreSQL 15 or later, or set {URL_VARIABLE}"))?;
+            programs::skip("PostgreSQL's tests", &format!("install PostgreSQL 15 or later, or set {URL_VARIABLE}"))?;
             return Ok(None);
         };
         // Not under the target folder, which the server's account may be unable to reach.
@@ -72,12 +72,6 @@ impl Drop for Cluster {
     }
 }
 
-fn skip(what: &str, help: &str) -> Result<()> {
-    ensure!(!env::var("CI").is_ok_and(|value| value == "true"), "{what} cannot run, and CI needs them\nhelp: {help}");
-    eprintln!("{what} are skipped. To run them, {help}.");
-    Ok(())
-}
-
 fn start(installation: &Installation, folder: &Path, cargo: &mut Command, more_settings: &str) -> Result<()> {
     let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
     // The machine's other users can reach the port too.
@@ -88,7 +82,7 @@ fn start(installation: &Installation, folder: &Path, cargo: &mut Command, more_s
         settings += certificates::SETTINGS;
         cargo.env("CRONO_TEST_POSTGRES_ISSUER", issuer);
     } else {
-        skip("The tests of TLS", "install openssl")?;
+        programs::skip("The tests of TLS", "install openssl")?;
     }
     installation.hand_over(folder)?;
 

@@ -15,12 +15,15 @@ use crono::{Warehouse, pipeline};
 
 /// Fills staging tables, loads a star schema, changes the tables as a second day would, and loads again.
 #[derive(Parser)]
-#[command(bin_name = "cargo xtask demo")]
+#[command(
+    bin_name = "cargo xtask demo",
+    after_help = "With --trino in place of --url, it starts a cluster of Trino and runs there."
+)]
 struct Options {
     /// Read the staging tables from this folder (Product.csv, ...) instead of the sample
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// An empty database: sqlserver://user:password@host/database, postgres://... or duckdb:PATH
+    /// An empty database: sqlserver://user:password@host/database, postgres://..., trino://... or duckdb:PATH
     #[arg(long, default_value = "duckdb::memory:")]
     url: String,
 }

@@ -25,13 +25,13 @@ pub const CHANGES: &[Change] = &[
     Change {
         story: "a price from before all the others turns up",
         sql: "INSERT INTO staging.ProductListPriceHistory (ProductID, StartDate, ListPrice)
-              SELECT ProductID, '2001-01-01T00:00:00', min(ListPrice) - 1 FROM staging.ProductListPriceHistory
+              SELECT ProductID, CAST('2001-01-01' AS date), min(ListPrice) - 1 FROM staging.ProductListPriceHistory
               WHERE ProductID = (SELECT min(ProductID) FROM staging.ProductListPriceHistory) GROUP BY ProductID",
     },
     // This and the next spare the last row, since a load refuses to empty its table.
     Change {
         story: "another product is taken off sale",
-        sql: "UPDATE staging.Product SET SellEndDate = '2025-01-06T12:00:00'
+        sql: "UPDATE staging.Product SET SellEndDate = CAST('2025-01-06' AS date)
               WHERE ProductID = (SELECT min(ProductID) FROM staging.Product WHERE SellEndDate IS NULL)
                 AND ProductID < (SELECT max(ProductID) FROM staging.Product WHERE SellEndDate IS NULL)",
     },
@@ -43,24 +43,24 @@ pub const CHANGES: &[Change] = &[
     },
     Change {
         story: "the latest order ships",
-        sql: "UPDATE staging.SalesOrderHeader SET ShipDate = '2025-01-06T12:00:00'
+        sql: "UPDATE staging.SalesOrderHeader SET ShipDate = CAST('2025-01-06' AS date)
               WHERE SalesOrderID = (SELECT max(SalesOrderID) FROM staging.SalesOrderHeader)",
     },
     Change {
         story: "the new customer orders the repriced product",
         sql: "INSERT INTO staging.SalesOrderHeader (SalesOrderID, OrderDate, OnlineOrderFlag, CustomerID, SubTotal)
-              SELECT (SELECT coalesce(max(SalesOrderID), 0) + 1 FROM staging.SalesOrderHeader),
-                     (SELECT coalesce(max(OrderDate), '2025-01-06T12:00:00') FROM staging.SalesOrderHeader),
-                     '1', (SELECT max(CustomerID) FROM staging.Customer), ListPrice
-              FROM staging.Product WHERE ProductID = (SELECT max(ProductID) FROM staging.Product);
+              SELECT SalesOrderID + 1, OrderDate, OnlineOrderFlag, (SELECT max(CustomerID) FROM staging.Customer), ListPrice
+              FROM staging.Product CROSS JOIN staging.SalesOrderHeader
+              WHERE ProductID = (SELECT max(ProductID) FROM staging.Product)
+                AND SalesOrderID = (SELECT max(SalesOrderID) FROM staging.SalesOrderHeader);
 
               INSERT INTO staging.SalesOrderDetail
                   (SalesOrderID, SalesOrderDetailID, ProductID, SpecialOfferID, OrderQty, LineTotal)
-              SELECT (SELECT max(SalesOrderID) FROM staging.SalesOrderHeader),
-                     (SELECT coalesce(max(SalesOrderDetailID), 0) + 1 FROM staging.SalesOrderDetail),
+              SELECT SalesOrderID, (SELECT coalesce(max(SalesOrderDetailID), 0) + 1 FROM staging.SalesOrderDetail),
                      ProductID, SpecialOfferID, 1, ListPrice
-              FROM staging.Product CROSS JOIN staging.SpecialOffer
+              FROM staging.Product CROSS JOIN staging.SpecialOffer CROSS JOIN staging.SalesOrderHeader
               WHERE ProductID = (SELECT max(ProductID) FROM staging.Product)
+                AND SalesOrderID = (SELECT max(SalesOrderID) FROM staging.SalesOrderHeader)
                 AND SpecialOfferID = (SELECT min(SpecialOfferID) FROM staging.SpecialOffer)",
     },
 ];
