@@ -61,8 +61,8 @@ async fn windows(db: &mut Database) {
 
 async fn not_duckdb(db: &mut Database) {
     match db.engine {
-        Engine::SqlServer | Engine::Postgres => check(db, entries::NOT_DUCKDB).await,
-        Engine::DuckDb | Engine::Trino => check_refused(db, entries::NOT_DUCKDB).await,
+        Engine::SqlServer | Engine::Postgres | Engine::Trino => check(db, entries::NOT_DUCKDB).await,
+        Engine::DuckDb => check_refused(db, entries::NOT_DUCKDB).await,
     }
 }
 
@@ -144,7 +144,9 @@ async fn check(db: &mut Database, topic: Topic) {
     // The aggregates of one query must share their order.
     let (ordered, together): (Vec<&Entry>, Vec<&Entry>) =
         together.iter().partition(|entry| entry.expression.contains("WITHIN GROUP"));
-    let mut batches: Vec<&[&Entry]> = together.chunks(BATCH).chain(ordered.chunks(1)).chain(alone.chunks(1)).collect();
+    // Trino's time to plan a query grows much faster than the number of its lambdas.
+    let size = if db.engine == Engine::Trino { BATCH / 8 } else { BATCH };
+    let mut batches: Vec<&[&Entry]> = together.chunks(size).chain(ordered.chunks(1)).chain(alone.chunks(1)).collect();
     while let Some(batch) = batches.pop() {
         let query = compile(db, batch, topic.source);
         let rows = db.fetch(&query).await;

@@ -1,8 +1,8 @@
 //! The engine suite: every case runs on every engine, in a database of its own.
 //!
 //! DuckDB needs the `duckdb` feature, PostgreSQL the `postgres` feature and `CRONO_TEST_POSTGRES_URL`,
-//! and SQL Server `CRONO_TEST_SQLSERVER_URL`. The logins must be able to create databases. An
-//! engine that is absent shows as ignored.
+//! and SQL Server `CRONO_TEST_SQLSERVER_URL`. The logins must be able to create databases. Trino needs the
+//! `trino` feature and `CRONO_TEST_TRINO_URL`. An engine that is absent shows as ignored.
 
 #[macro_use]
 mod harness;
@@ -50,6 +50,7 @@ mod soundness;
 mod standard;
 mod strategies;
 mod surroundings;
+mod trino_only;
 mod typed_rows;
 mod untrusted_keys;
 mod upkeep;
@@ -142,6 +143,7 @@ fn main() -> std::process::ExitCode {
         sources::values::CASES,
         standard::CASES,
         surroundings::CASES,
+        trino_only::CASES,
         typed_rows::CASES,
         strategies::CASES,
         untrusted_keys::CASES,

@@ -69,10 +69,12 @@ impl Site {
 /// A trial on each of these engines, which is ignored where that is absent.
 pub fn on_engines(name: &str, wanted: &[Engine], case: fn(&Site)) -> Vec<Trial> {
     let trial = |(engine, url): (Engine, Option<String>)| {
+        let name = format!("{}::{name}", engine.key());
+        let url = url.filter(|_| servers::is_chosen(&name));
         let is_absent = url.is_none();
         let run =
             move || Ok(url.map_or(Completion::ignored_with("the engine is absent"), |url| run(engine, &url, case)));
-        Trial::ignorable_test(format!("{}::{name}", engine.key()), run).with_ignored_flag(is_absent)
+        Trial::ignorable_test(name, run).with_ignored_flag(is_absent)
     };
     servers::engines().into_iter().filter(|(engine, _)| wanted.contains(engine)).map(trial).collect()
 }

@@ -17,6 +17,14 @@ pub fn engines() -> [(Engine, Option<String>); 4] {
     ]
 }
 
+/// A load takes seconds on Trino, so `cargo xtask test` runs only the tests whose names start with one of these.
+const SHORT_SELECTION: [&str; 3] = ["trino_only::", "strategies::history_close_absent_by_merge", "corpus::operators"];
+
+pub fn is_chosen(test: &str) -> bool {
+    let limited = test.strip_prefix("trino::").filter(|_| std::env::var_os("CRONO_TEST_TRINO_SHORT").is_some());
+    limited.is_none_or(|case| SHORT_SELECTION.iter().any(|start| case.starts_with(start)))
+}
+
 /// Babelfish fails when two sessions create or drop a database at once.
 static SERVER_CATALOG: Mutex<()> = Mutex::const_new(());
 

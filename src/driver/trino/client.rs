@@ -1,5 +1,8 @@
 //! Trino's protocol: a statement is posted, and its answer is then fetched page by page.
 
+#[cfg(test)]
+mod tests;
+
 use std::error::Error as _;
 use std::time::Duration;
 

@@ -44,8 +44,8 @@ impl Database {
         } else if self.engine == Engine::Trino {
             let names = Vec::from_iter((0..query.columns.len()).map(|at| format!("column_{at}")));
             let types = listed(names.iter().map(|name| format!("typeof(arbitrary({name}))")));
-            sql.insert_str(last_statement, &format!("SELECT * FROM UNNEST((SELECT ARRAY[{types}] FROM ("));
-            sql.insert_str(sql.len() - 1, &format!(") AS q ({})))", listed(names)));
+            sql.insert_str(last_statement, &format!("SELECT ty FROM (SELECT ARRAY[{types}] AS types FROM ("));
+            sql.insert_str(sql.len() - 1, &format!(") AS q ({})), UNNEST(types) AS u (ty)", listed(names)));
         } else if self.engine == Engine::Postgres {
             // The columns get names of their own, since the query's may repeat.
             let names = listed((0..query.columns.len()).map(|at| format!("column_{at}")));

@@ -37,10 +37,14 @@ macro_rules! cases {
 pub fn main(modules: &[&'static [Case]]) -> ExitCode {
     let mut trials = Vec::new();
     for (engine, url) in crate::servers::engines() {
-        let applies = |case: &&Case| engine == Engine::Postgres || !case.name.contains("::postgres_only::");
+        let applies = |case: &&Case| {
+            let is_only_for = |other: Engine| case.name.contains(&format!("::{}_only::", other.key()));
+            Engine::ALL.into_iter().all(|other| other == engine || !is_only_for(other))
+        };
         for case in modules.iter().copied().flatten().filter(applies) {
             let name = case.name.replacen("engines", engine.key(), 1);
-            let (url, is_absent) = (url.clone(), url.is_none());
+            let url = url.clone().filter(|_| crate::servers::is_chosen(&name));
+            let is_absent = url.is_none();
             let trial = move || {
                 Ok(url.map_or_else(|| Completion::ignored_with("the engine is absent"), |url| run(case, engine, &url)))
             };

@@ -42,6 +42,7 @@ pub fn convert(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
         (_, Family::Date | Family::Time) => return moments::convert(value, from, to),
         (_, Family::Binary) => as_binary(&value, from, to),
         (Family::Text, Family::Bit) => format!("crono_read_bit({value})"),
+        (Family::Decimal | Family::Money, Family::Bit) => format!("({} <> 0)", value.operand()),
         (_, Family::Bit) => format!("({} <> 0)", as_number(value, from, SqlType::Float).operand()),
         (Family::Binary, Family::Guid) => {
             cast(format!("from_hex(crono_reordered(rpad(to_hex({value}), 32, '0')))"), to)

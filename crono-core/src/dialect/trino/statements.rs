@@ -51,9 +51,12 @@ impl StatementSyntax for Trino {
         None
     }
 
-    /// Every statement passes through here once it is complete.
     fn with_variables(&self, sql: &str, _: &[&Variable]) -> String {
-        macros::expanded(sql)
+        sql.to_owned()
+    }
+
+    fn write_out_helpers(&self, sql: &mut String) {
+        *sql = macros::expanded(sql);
     }
 
     fn assign_with(&self, variable: &Name, with: &str, value: &str, _: &str) -> String {

@@ -44,7 +44,7 @@ pub fn write_program(engine: Engine, body: &Body, plan: Plan, parameters: &[Para
         .join("\n");
     let statements =
         plan.statements.into_iter().zip(written).map(|(Statement { heading, sql, arguments }, written)| {
-            let sql = match sql {
+            let mut sql = match sql {
                 Operation::Frame(Frame::Prepare) => Sql::Batches(writer.syntax.prepare(&writer.variables, &all_sql)),
                 Operation::Frame(Frame::BindInputs) => Sql::Inputs(writer.inputs(parameters)),
                 Operation::Frame(Frame::ReadClock) => Sql::Inputs(writer.clock_readings()),
@@ -55,6 +55,7 @@ pub fn write_program(engine: Engine, body: &Body, plan: Plan, parameters: &[Para
                 }
                 _ => written,
             };
+            sql.texts_mut().into_iter().for_each(|text| writer.syntax.write_out_helpers(text));
             Statement { heading, sql, arguments }
         });
     writer.within_limits(Program { engine, statements: statements.collect(), steps: plan.steps })

@@ -17,8 +17,8 @@ pub const MACROS: &[(&str, &str)] = &[
         "CAST(CAST(day AS varchar) || ' ' || CAST(CAST(clock AS time(6)) AS varchar) AS timestamp(6))",
     ),
     (
-        "crono_wall_time(x, zone)",
-        "CAST(substr(CAST(at_timezone(CAST(x AS timestamp(6) with time zone), zone) AS varchar), 1, 26) AS timestamp(6))",
+        "crono_wall_time(x, region)",
+        "CAST(substr(CAST(at_timezone(CAST(x AS timestamp(6) with time zone), region) AS varchar), 1, 26) AS timestamp(6))",
     ),
     ("crono_in_utc(x)", "CAST(crono_text(x) || ' UTC' AS timestamp(6) with time zone)"),
     // Microseconds are counted from the year 1, so that rounding is the same before 1970.
@@ -86,21 +86,21 @@ pub const MACROS: &[(&str, &str)] = &[
     ),
     // Windows' rules for earlier years differ from the engine's in most zones.
     (
-        "crono_local_time(x, zone)",
-        r"CASE WHEN year(crono_wall_time(x, 'UTC')) < 1996 AND NOT starts_with(zone, 'Etc/')
-        THEN fail('A time before 1996 cannot be moved to the time zone ' || zone) ELSE crono_wall_time(x, zone) END",
+        "crono_local_time(x, region)",
+        r"CASE WHEN year(crono_wall_time(x, 'UTC')) < 1996 AND NOT starts_with(region, 'Etc/')
+        THEN fail('A time before 1996 cannot be moved to the time zone ' || region) ELSE crono_wall_time(x, region) END",
     ),
-    ("crono_zone_shift(x, zone)", "date_diff('second', x, crono_local_time(crono_in_utc(x), zone))"),
+    ("crono_zone_shift(x, region)", "date_diff('second', x, crono_local_time(crono_in_utc(x), region))"),
     // A time that the clocks skip or repeat has the offset from before their change.
     (
-        "crono_shifted_instant(x, zone, earlier, later)",
-        r"crono_in_utc(date_add('second', -CASE WHEN crono_zone_shift(date_add('second', -earlier, x), zone) <> earlier
-        AND crono_zone_shift(date_add('second', -later, x), zone) = later THEN later ELSE earlier END, x))",
+        "crono_shifted_instant(x, region, earlier, later)",
+        r"crono_in_utc(date_add('second', -CASE WHEN crono_zone_shift(date_add('second', -earlier, x), region) <> earlier
+        AND crono_zone_shift(date_add('second', -later, x), region) = later THEN later ELSE earlier END, x))",
     ),
     (
-        "crono_zoned_instant(x, zone)",
-        r"crono_shifted_instant(CAST(x AS timestamp(6)), zone,
-        crono_zone_shift(date_add('day', -1, CAST(x AS timestamp(6))), zone), crono_zone_shift(date_add('day', 1, CAST(x AS timestamp(6))), zone))",
+        "crono_zoned_instant(x, region)",
+        r"crono_shifted_instant(CAST(x AS timestamp(6)), region,
+        crono_zone_shift(date_add('day', -1, CAST(x AS timestamp(6))), region), crono_zone_shift(date_add('day', 1, CAST(x AS timestamp(6))), region))",
     ),
 ];
 

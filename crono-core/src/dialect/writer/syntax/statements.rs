@@ -53,6 +53,9 @@ pub trait StatementSyntax {
     /// A statement, after whatever brings its variables into reach.
     fn with_variables(&self, sql: &str, variables: &[&Variable]) -> String;
 
+    /// An engine that keeps no functions for a session puts each helper's body in the place of its call.
+    fn write_out_helpers(&self, _sql: &mut String) {}
+
     /// Assigns a value that reads the named queries of this `WITH` clause. `options` ends its query.
     fn assign_with(&self, variable: &Name, with: &str, value: &str, options: &str) -> String;
 

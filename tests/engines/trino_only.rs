@@ -1,0 +1,73 @@
+//! What takes the place of transactions and bound values on Trino.
+
+use std::fs;
+use std::time::Duration;
+
+use crono::pipeline::Options;
+
+use crate::faults::fixture::assert_no_work_table;
+use crate::faults::watched::{Verdict, Watched};
+use crate::harness::Database;
+
+cases![text_stays_text, an_overtaken_load_starts_again, upkeep_and_the_next_run_settle_a_commit];
+
+const HISTORY: &str = "MERGE HISTORY dwh.T(Sid) SELECT #K, V FROM src.T";
+const RUNS: &str = "SELECT count(*) FROM crono.load_log WHERE status = 'ok'";
+
+async fn text_stays_text(db: &mut Database) {
+    let text = "'); DROP TABLE x; -- \" \\' \\u0041 $1 :\"v\" :(1) /* ? crono_try(1) FROM \"dwh\".\"T\" é😀\n;";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("File.csv"), format!("K,V\n1,\"{}\"\n", text.replace('"', "\"\""))).unwrap();
+    db.config = "[sources.files]\nkind = 'csv'\nschemas = ['landing']".to_owned();
+    db.declare("CREATE TABLE landing.File (K int NOT NULL, V nvarchar(200))");
+    db.warehouse.set_source("files", folder.path());
+    let constant = text.replace('\'', "''");
+    let load =
+        format!("DECLARE @given nvarchar(200) MERGE dwh.T SELECT #K, V, @given P, N'{constant}' C FROM landing.File");
+    let (pipeline, options) = (db.pipeline(&[("load", &load)]), Options::new().param("given", text));
+    pipeline.run(&mut db.warehouse, &options).await.unwrap().into_result().unwrap();
+    assert_eq!(db.rows("SELECT V, P, C FROM dwh.T").await, [[text; 3].join("|")]);
+}
+
+/// The rival comes first to create the table, and then to change it.
+async fn an_overtaken_load_starts_again(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.T (K int NOT NULL, V int)").await;
+    let (load, mut watched) = (db.compile(HISTORY), Watched::beside(&db.warehouse).await);
+    for rows in ["(1, 1)", "(1, 2), (2, 2)"] {
+        db.fill("src.T", rows).await;
+        let mut commits = 0;
+        let overtake = async |step: &str| {
+            commits += u32::from(step == "commit");
+            if step == "commit" && commits == 1 {
+                db.run(&load).await;
+            }
+            Verdict::Proceed
+        };
+        let report = watched.run(&load, overtake).await.unwrap().unwrap();
+        assert_eq!((commits, report.inserted, report.updated), (2, 0, 0));
+    }
+    let versions = "SELECT K, V, year(FechaFinVigencia) = 9999 FROM dwh.T ORDER BY K, V";
+    assert_eq!(db.rows(versions).await, ["1|1|0", "1|2|1", "2|2|1"]);
+    assert_eq!(db.rows(RUNS).await, ["4"]);
+    assert_no_work_table(&mut db.warehouse).await;
+}
+
+async fn upkeep_and_the_next_run_settle_a_commit(db: &mut Database) {
+    /// Takes back all that follows the publishing, as if the client had been killed there.
+    async fn unsettle(db: &mut Database) {
+        db.execute("DELETE FROM crono.load_log; DELETE FROM crono_work.commits WHERE query_id IS NULL").await;
+    }
+    db.replace_source("K int NOT NULL, V int", "(1, 1)").await;
+    let (load, pipeline) = (db.compile(HISTORY), db.pipeline(&[("load", HISTORY)]));
+    db.run(&load).await;
+
+    unsettle(db).await;
+    let week = Duration::from_secs(7 * 86_400);
+    let tables = pipeline.upkeep(&mut db.warehouse, &Options::new(), week).await.unwrap();
+    assert_eq!(tables[..2], ["dwh.T", "crono.load_log"]);
+    assert_eq!(db.rows(RUNS).await, ["1"]);
+
+    unsettle(db).await;
+    assert_eq!(db.run(&load).await.unchanged, Some(1));
+    assert_eq!(db.rows(RUNS).await, ["2"]);
+}
