@@ -60,9 +60,8 @@ async fn run(options: Options, out: &mut impl Write) -> Result<()> {
     load(warehouse, "2025-01-06T02:00:00Z", out).await?;
 
     writeln!(out, "\nDay 2: the source changes, and the same loads run again.")?;
-    for change in second_day::CHANGES {
-        warehouse.execute(change.sql).await?;
-        writeln!(out, "  - {}", change.story)?;
+    for story in second_day::pass(warehouse).await? {
+        writeln!(out, "  - {story}")?;
     }
     load(warehouse, "2025-01-07T02:00:00Z", out).await?;
 
