@@ -65,6 +65,8 @@ impl Client {
             ("time-zone", "UTC"),
             ("language", "en-US"),
             ("source", "crono"),
+            // Trino 434 cannot schedule some broadcast joins with a union, and a staged table is a union.
+            ("session", "join_distribution_type=PARTITIONED"),
             ("client-capabilities", "PARAMETRIC_DATETIME"),
         ];
         for (name, value) in fixed.into_iter().chain([("user", &*settings.user), ("catalog", &*settings.catalog)]) {

@@ -124,8 +124,8 @@ impl Database {
 
     /// Runs SQL that every engine reads alike.
     pub async fn execute(&mut self, sql: &str) {
-        // Trino converts no text and has no keys. The driver casts each value to its column's type, and keeps the keys.
-        let needs_driver = ["INSERT INTO", "UPDATE ", "CREATE TABLE"].iter().any(|words| sql.contains(words));
+        // Trino converts no text to a date or a number, and the driver casts each value to its column's type.
+        let needs_driver = ["INSERT INTO", "UPDATE "].iter().any(|words| sql.contains(words));
         if self.engine == Engine::Trino && needs_driver {
             return drop(self.rows(&without_t_in_times(sql)).await);
         }

@@ -34,7 +34,8 @@ async fn contents(db: &mut Database) -> (Vec<String>, Vec<Vec<String>>) {
     let (mut names, mut rows) =
         (Vec::from_iter(db.rows(sql).await.iter().map(|row| row.replace('|', "."))), Vec::new());
     names.sort();
-    for name in names.iter().filter(|name| !name.contains("_ann.")) {
+    // On Trino, production and its environments share the journal.
+    for name in names.iter().filter(|name| !name.contains("_ann.") && !name.starts_with("crono_work.")) {
         rows.push(db.rows(&format!("SELECT * FROM {name}")).await);
         rows.last_mut().unwrap().sort();
     }

@@ -86,8 +86,9 @@ impl Dialect for Trino {
         "count"
     }
 
+    /// Trino refuses a limit that an `int` cannot hold.
     fn select_first(&self, rows: usize, rest: &str) -> String {
-        format!("SELECT {rest}\nLIMIT {rows}")
+        format!("SELECT {rest}\nLIMIT {}", i32::try_from(rows).unwrap_or(i32::MAX))
     }
 
     fn builds(&self, index: &Index) -> bool {
