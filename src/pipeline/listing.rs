@@ -81,7 +81,7 @@ impl Pipeline {
         };
         let engine = known.ok_or_else(|| {
             let cause = format!("no engine is called {}", shown(engine.unwrap_or_default()));
-            misconfigured(cause, "write `sqlserver`, `postgres` or `duckdb`")
+            misconfigured(cause, "write `sqlserver`, `postgres`, `duckdb` or `trino`")
         })?;
         self.require(engine)?;
         let pipeline = relocated(pipeline, &options.aliases, Some(engine))?;

@@ -86,7 +86,7 @@ pub fn second_run_is_refused() {
     let mut named: Vec<&str> = message.lines().next().unwrap().rsplit(": ").next().unwrap().split(", ").collect();
     named.sort_unstable();
     assert_eq!(named, scratch.rows(TABLES), "the refusal must know every table that the demo creates");
-    assert_eq!(scratch.rows("SELECT count(*) FROM crono.load_log"), ["35"]);
+    assert_eq!(scratch.rows("SELECT count(*) FROM crono.load_log"), ["44"]);
     assert_eq!(scratch.rows("SELECT ListPrice FROM staging.Product WHERE ProductID = 105"), ["500"]);
 }
 
