@@ -43,7 +43,7 @@ To run the program without Cargo, build it as one file with `cargo build --relea
 ";
 
 fn engine(key: &str) -> Result<Engine, &'static str> {
-    Engine::from_key(key).ok_or("write `sqlserver`, `postgres` or `duckdb`")
+    Engine::from_key(key).ok_or("write `sqlserver`, `postgres`, `duckdb` or `trino`")
 }
 
 pub fn run(arguments: &Arguments, output: &Output) -> Result<(), Failure> {

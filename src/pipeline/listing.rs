@@ -71,7 +71,7 @@ impl Pipeline {
         Ok(selected(&pipeline.loads, &selection).into_iter().map(|(_, load)| summary(load, &pipeline.loads)).collect())
     }
 
-    /// The SQL of the selected loads for `sqlserver`, `postgres` or `duckdb`. The default is the first of
+    /// The SQL of the selected loads for `sqlserver`, `postgres`, `duckdb` or `trino`. The default is the first of
     /// `engines` in `crono.toml`.
     pub fn sql(&self, engine: Option<&str>, options: &Options) -> Result<Vec<LoadSql>, Error> {
         let (selection, pipeline) = (self.check(options)?, self.compiled()?);

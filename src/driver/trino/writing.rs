@@ -94,14 +94,17 @@ impl Connection {
                 plan
             }
             Action::Delete { source: None, condition: None } => return self.empty(at).await.map(|rows| [0, 0, rows]),
-            Action::Delete { source, condition } => {
-                let matched = source
-                    .map(|source| format!("EXISTS (SELECT 1 FROM {} WHERE {})", source.text(), filter(condition)));
-                single(
-                    format!("{target}\nWHERE {}", matched.unwrap_or_else(|| filter(condition))),
-                    Effect::Delete,
-                    &Vec::new(),
-                )
+            Action::Delete { source: None, condition } => {
+                single(format!("{target}\nWHERE {}", filter(condition)), Effect::Delete, &Vec::new())
+            }
+            // `EXISTS` would put the condition's own subqueries two levels from the target, which Trino refuses.
+            Action::Delete { source: Some(source), condition } => {
+                let (table, alias, source) = (SQL.table(&write.table), write.alias.text(), source.text());
+                let matched =
+                    format!("SELECT DISTINCT {alias}.* FROM {target} CROSS JOIN {source} WHERE {}", filter(condition));
+                let rows =
+                    format!("SELECT k.* FROM {table} AS k JOIN ({matched}) AS r ON {}", self.staged(at)?.same_row());
+                single(format!("({rows}) AS {alias}"), Effect::Delete, &Vec::new())
             }
             Action::Update { settings, source, condition } => {
                 let joined = source.map(|source| format!(" CROSS JOIN {}", source.text())).unwrap_or_default();
