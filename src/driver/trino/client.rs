@@ -65,8 +65,9 @@ impl Client {
             ("time-zone", "UTC"),
             ("language", "en-US"),
             ("source", "crono"),
-            // Trino 434 cannot schedule some broadcast joins with a union, and a staged table is a union.
-            ("session", "join_distribution_type=PARTITIONED"),
+            // Trino 434 cannot schedule some broadcast joins with a union, which a staged table is. Its dynamic filter for
+            // `IS NOT DISTINCT FROM` drops every row if one side has only NULLs, so a `MERGE` would keep the old rows.
+            ("session", "join_distribution_type=PARTITIONED,enable_dynamic_filtering=false"),
             ("client-capabilities", "PARAMETRIC_DATETIME"),
         ];
         for (name, value) in fixed.into_iter().chain([("user", &*settings.user), ("catalog", &*settings.catalog)]) {
