@@ -60,6 +60,9 @@ async fn nanoseconds_are_loaded_or_refused_with_a_way_out(db: &mut Database) {
 
     db.execute("CREATE VIEW src.Cut AS SELECT Id, CAST(Seen AS TIMESTAMP) AS Seen FROM src.Fine").await;
     db.declare("CREATE TABLE src.Cut (Id int NOT NULL, Seen datetime2(6) NOT NULL)");
-    let load = db.compile(&text.replace("src.Fine", "src.Cut"));
-    assert_eq!([db.run(&load).await.inserted, db.run(&load).await.inserted], [1, 0]);
+    // The watermark's column now comes from another table, which a load with no key must be told to accept once.
+    let text = text.replace("src.Fine", "src.Cut");
+    let (accepting, load) = (db.compile(&text.replace("NO_AUDIT", "NO_AUDIT ALLOW REPEATS")), db.compile(&text));
+    assert_says(&db.refusal(&load).await, &["`ALLOW REPEATS`"]);
+    assert_eq!([db.run(&accepting).await.inserted, db.run(&load).await.inserted], [1, 0]);
 }

@@ -18,7 +18,7 @@ pub fn engines() -> [(Engine, Option<String>); 4] {
 }
 
 /// A load takes seconds on Trino, so `cargo xtask test` runs only the tests whose names start with one of these.
-const SHORT_SELECTION: [&str; 3] = ["trino_only::", "dimensions::timelines::a_late_event", "corpus::operators"];
+const SHORT_SELECTION: [&str; 2] = ["trino_only::", "dimensions::timelines::a_late_event"];
 
 pub fn is_chosen(test: &str) -> bool {
     let limited = test.strip_prefix("trino::").filter(|_| std::env::var_os("CRONO_TEST_TRINO_SHORT").is_some());
