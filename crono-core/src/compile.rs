@@ -272,6 +272,13 @@ fn lacking(construct: Construct) -> (&'static str, &'static str) {
         Construct::JsonQuery => {
             ("compute `json_query`, since it rewrites a fragment", "read each value with `json_value`")
         }
+        Construct::Correlation => (
+            "turn one of this function's subqueries into a join",
+            "use the outer row only in the subquery's own `WHERE`, and with `TOP` only in tests for equality; or write a join",
+        ),
+        Construct::ColumnDefault => {
+            ("give a column its default, since Iceberg has none", "give each such column a value")
+        }
         Construct::CollatedOrder => {
             ("sort text under a collation", "write `COLLATE Latin1_General_BIN2` after the text")
         }

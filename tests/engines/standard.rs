@@ -26,21 +26,13 @@ cases![
 async fn tables(db: &mut Database, source: &str) {
     db.create_tables(SOURCE).await;
     let table = "CREATE TABLE dwh.T (K int NOT NULL PRIMARY KEY, N int DEFAULT 7, V varchar(10))";
-    if db.engine == Engine::Trino {
-        db.create_tables(&table.replace(" DEFAULT 7", "")).await;
-    } else {
-        db.declare(table);
-        db.execute("CREATE SCHEMA dwh").await;
-        db.execute(table).await;
-    }
+    db.declare(table);
+    db.execute("CREATE SCHEMA dwh").await;
+    // A statement that needs the default does not compile for Trino.
+    let in_iceberg = "CREATE TABLE dwh.T (K int NOT NULL, N int, V varchar) COMMENT 'crono: {\"keys\":[{\"kind\":\"primary\",\"columns\":[\"k\"]}]}'";
+    db.execute(if db.engine == Engine::Trino { in_iceberg } else { table }).await;
     db.fill("dwh.T", "(1, 10, 'a'), (2, 20, 'b'), (3, 30, 'c'), (4, 40, 'd')").await;
     db.fill("src.T", source).await;
-}
-
-/// Marks the case as skipped on an engine whose columns have no defaults.
-fn lacks_defaults(db: &mut Database) -> bool {
-    db.skipped = (db.engine == Engine::Trino).then_some("Iceberg has no defaults");
-    db.skipped.is_some()
 }
 
 /// Inserted, updated and deleted, after checking the rest of the report and the control row.
@@ -56,9 +48,6 @@ async fn run(db: &mut Database, text: &str) -> [u64; 3] {
 }
 
 async fn merge_with_every_clause(db: &mut Database) {
-    if lacks_defaults(db) {
-        return;
-    }
     let text = "
         WITH fresh AS (SELECT K, P, V FROM src.T WITH (NOLOCK))
         MERGE INTO dwh.T WITH (HOLDLOCK) AS t USING fresh AS s ON t.K = s.K
@@ -77,9 +66,6 @@ async fn merge_with_every_clause(db: &mut Database) {
 }
 
 async fn merge_from_values_and_joins(db: &mut Database) {
-    if lacks_defaults(db) {
-        return;
-    }
     let text = "
         MERGE dwh.T USING (VALUES (1, 'one'), (9, 'nine')) v (Id, Word) LEFT JOIN src.T s ON s.K = v.Id ON T.K = Id
         WHEN MATCHED AND EXISTS (SELECT Word EXCEPT SELECT T.V) THEN UPDATE SET V = Word, N = N / P
@@ -114,9 +100,6 @@ async fn merge_by_source_beside_subqueries(db: &mut Database) {
 }
 
 async fn insert_values_and_queries(db: &mut Database) {
-    if lacks_defaults(db) {
-        return;
-    }
     tables(db, "(8, 1, 'h'), (8, 1, 'h')").await;
     assert_eq!(run(db, "DELETE dwh.T").await, [0, 0, 4]);
     assert_eq!(run(db, "INSERT dwh.T VALUES (5, DEFAULT, 'e'), (6, '60', NULL)").await, [2, 0, 0]);

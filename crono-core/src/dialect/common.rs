@@ -1,6 +1,8 @@
 //! The forms in which the engines other than SQL Server agree.
 
 #[cfg(feature = "compiler")]
+pub mod arithmetic;
+#[cfg(feature = "compiler")]
 pub mod changes;
 #[cfg(feature = "compiler")]
 mod conversions;

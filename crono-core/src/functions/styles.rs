@@ -56,6 +56,10 @@ const fn date(number: u8, date: &'static str) -> Style {
     moment(number, date, "", None)
 }
 
+const fn scientific(number: u8, digits: u8) -> Style {
+    Style { number, layout: Layout::Scientific { digits } }
+}
+
 const ISO: &str = "%Y-%m-%d";
 const CLOCK: &str = "%H:%M:%S";
 
@@ -120,11 +124,8 @@ impl Style {
         Self { number: 126, layout: Layout::Money { has_commas: false, decimals: 4 } },
     ];
 
-    const FLOATS: &[Self] = &[
-        Self { number: 1, layout: Layout::Scientific { digits: 8 } },
-        Self { number: 2, layout: Layout::Scientific { digits: 16 } },
-        Self { number: 3, layout: Layout::Scientific { digits: 17 } },
-    ];
+    const FLOATS: &[Self] = &[scientific(1, 8), scientific(2, 16), scientific(3, 17), scientific(126, 16)];
+    const REALS: &[Self] = &[scientific(1, 8), scientific(2, 16), scientific(3, 17), scientific(126, 8)];
 
     const BINARY: &[Self] = &[
         Self { number: 1, layout: Layout::Hexadecimal { prefix: "0x" } },
@@ -138,7 +139,7 @@ impl Style {
             (Date | Time, Text) | (Text, Date | Time) => Some(Self::DATES),
             (Money, Text) => Some(Self::MONEY),
             (Binary, Text) | (Text, Binary) => Some(Self::BINARY),
-            (Float, Text) => Some(Self::FLOATS),
+            (Float, Text) => Some(if from == SqlType::Real { Self::REALS } else { Self::FLOATS }),
             (Xml, Text) | (_, Xml) => Some(&[]),
             _ => None,
         }

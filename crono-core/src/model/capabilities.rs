@@ -45,6 +45,10 @@ pub enum Construct {
     JsonQuery,
     /// Text is sorted, or compared for which is greater, as in a dictionary.
     CollatedOrder,
+    /// A subquery reads its outer row in a way that no join can stand in for.
+    Correlation,
+    /// A column gets the default that the snapshot declares.
+    ColumnDefault,
 }
 
 /// How a body's writes come to take effect together.
@@ -159,7 +163,16 @@ impl Engine {
                 other_databases: Reach::Nothing,
                 rewrites_faster: false,
                 indexes_new_rows: true,
-                lacks: &[Procedure, Recursion, TableFunction, OpenJson, JsonQuery, CollatedOrder],
+                lacks: &[
+                    Procedure,
+                    Recursion,
+                    TableFunction,
+                    OpenJson,
+                    JsonQuery,
+                    CollatedOrder,
+                    Correlation,
+                    ColumnDefault,
+                ],
                 ..Self::DuckDb.capabilities()
             },
         }

@@ -55,6 +55,11 @@ pub struct ForeignKey {
 }
 
 impl Table {
+    /// Whether a row that is inserted with only these columns gets a default in another.
+    pub fn leaves_default(&self, given: &[Name]) -> bool {
+        self.columns.iter().any(|column| column.fill == Fill::Default && !given.contains(&column.name))
+    }
+
     pub fn new(name: TableName, columns: Vec<Column>) -> Self {
         Self { name, columns, indexes: Vec::new(), foreign_keys: Vec::new() }
     }

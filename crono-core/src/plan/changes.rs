@@ -3,7 +3,8 @@
 use chrono::NaiveDateTime;
 
 use crate::model::{
-    Capabilities, Change, Column, Effect, KeyColumn, MaintainedTable, Name, OutputId, SqlType, TableName, Validity,
+    Capabilities, Change, Column, Effect, Fill, KeyColumn, MaintainedTable, Name, OutputId, SqlType, TableName,
+    Validity,
 };
 use crate::strategy::Strategy;
 use crate::typed::{Load, Reread};
@@ -149,6 +150,12 @@ pub enum NewValue {
 }
 
 impl LoadPlan<'_> {
+    /// Whether a row that it inserts gets the default that the snapshot declares for a column.
+    pub fn uses_default(&self) -> bool {
+        let is_left = |column: &Column| column.fill == Fill::Default && !self.table.fills(&column.name);
+        self.strategy.inserts() && self.table.target.table.columns.iter().any(is_left)
+    }
+
     pub fn target(&self) -> &TableName {
         &self.table.target.table.name
     }

@@ -8,6 +8,7 @@ mod literal;
 mod load;
 mod procedure;
 mod query;
+mod references;
 mod rules;
 mod standard;
 mod table_call;

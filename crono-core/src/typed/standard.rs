@@ -3,7 +3,7 @@
 use super::{
     Condition, From, Hint, Item, Join, JoinKind, Query, Reloading, Select, Source, SourceKind, Value, Witness,
 };
-use crate::model::{CursorFormula, Effect, Name, Table, TableName};
+use crate::model::{CursorFormula, Effect, Fill, Name, Table, TableName};
 
 #[derive(Clone, Debug)]
 pub struct Standard {
@@ -130,6 +130,27 @@ impl Standard {
     pub fn given_identity(&self) -> Option<&Name> {
         let identity = &self.target.identity()?.name;
         self.action.stored_values().iter().any(|(name, _)| *name == identity).then_some(identity)
+    }
+
+    /// Whether some row gets the default that the snapshot declares for a column.
+    pub fn uses_default(&self) -> bool {
+        let has_default = |name: &Name| self.target.column(name).is_some_and(|column| column.fill == Fill::Default);
+        let inserts = |Insertion { columns, rows }: &Insertion| {
+            let mut values = rows.iter().flat_map(|row| columns.iter().zip(row));
+            self.target.leaves_default(columns) || values.any(|(name, value)| value.is_none() && has_default(name))
+        };
+        let sets = |settings: &[Setting]| settings.iter().any(|(name, value)| value.is_none() && has_default(name));
+        match &self.action {
+            Action::InsertQuery(columns, _) => self.target.leaves_default(columns),
+            Action::InsertRows(insertion) => inserts(insertion),
+            Action::Update(_, settings) => sets(settings),
+            Action::Merge { branches, .. } => branches.iter().any(|branch| match &branch.action {
+                BranchAction::Insert(insertion) => inserts(insertion),
+                BranchAction::Update(settings) => sets(settings),
+                BranchAction::Delete => false,
+            }),
+            Action::Delete(_) | Action::Truncate => false,
+        }
     }
 
     /// Whether it removes every row of its target, whatever they hold.

@@ -22,29 +22,39 @@ fn is_named(table: &TableName) -> String {
 impl Connection {
     pub async fn stored_table(&mut self, name: &TableName) -> Result<Option<Staged>, Error> {
         let (is_named, catalog) = (is_named(name), text(&self.client.settings.catalog));
+        // Trino answers a union of its catalog's tables several times as fast as a join of them.
         let sql = format!(
-            "SELECT column_name, data_type, is_nullable = 'YES', comment,
-                (SELECT table_type = 'VIEW' FROM information_schema.tables WHERE {is_named}),
-                (SELECT comment FROM system.metadata.table_comments WHERE catalog_name = {catalog} AND {})
-            FROM information_schema.columns WHERE {is_named} ORDER BY ordinal_position",
+            "SELECT ordinal_position, column_name, data_type, is_nullable = 'YES', comment FROM information_schema.columns WHERE {is_named}
+            UNION ALL SELECT -1, NULL, NULL, table_type = 'VIEW', NULL FROM information_schema.tables WHERE {is_named}
+            UNION ALL SELECT 0, NULL, NULL, NULL, comment FROM system.metadata.table_comments WHERE catalog_name = {catalog} AND {}",
             is_named.replacen("table_schema", "schema_name", 1)
         );
-        let rows = self.rows(&sql).await?;
-        let Some([.., is_view, comment]) = rows.first().map(Vec::as_slice) else { return Ok(None) };
+        let mut rows = self.rows(&sql).await?;
+        rows.sort_by_key(|row| row.first().and_then(Value::integer));
         let (mut table, mut column_comments) = (Table::new(name.clone(), Vec::new()), Vec::new());
+        let (mut base, mut table_comment) = (Base::Unread, "");
         for row in &rows {
-            let [Value::Text(name), Value::Text(ty), nullable, comment, ..] = &row[..] else {
-                return Err(unexpected_answer());
-            };
-            let ty = column_type(ty).unwrap_or(SqlType::Opaque(OpaqueType::Unknown));
-            table.columns.push(Column::new(Name::new(name), ty, nullable.is_true()));
-            column_comments.extend(comment.text().map(|comment| (Name::new(name), comment.to_owned())));
+            match &row[..] {
+                [Value::Integer(-1), _, _, is_view, _] => {
+                    base = if is_view.is_true() { Base::View } else { Base::Unread }
+                }
+                [Value::Integer(0), .., comment] => table_comment = comment.text().unwrap_or_default(),
+                [_, Value::Text(name), Value::Text(ty), nullable, comment] => {
+                    let ty = column_type(ty).unwrap_or(SqlType::Opaque(OpaqueType::Unknown));
+                    table.columns.push(Column::new(Name::new(name), ty, nullable.is_true()));
+                    column_comments.extend(comment.text().map(|comment| (Name::new(name), comment.to_owned())));
+                }
+                _ => return Err(unexpected_answer()),
+            }
+        }
+        if table.columns.is_empty() {
+            return Ok(None);
         }
         Ok(Some(Staged {
-            comment: Comment::read(comment.text().unwrap_or_default(), &mut table),
+            comment: Comment::read(table_comment, &mut table),
             column_comments,
             stored: Some(Stored { name: name.clone(), snapshot: None }),
-            base: if is_view.is_true() { Base::View } else { Base::Unread },
+            base,
             edit: Edit::Nothing,
             last_identity: None,
             ..Staged::new(table)

@@ -61,13 +61,18 @@ pub struct Answer {
 impl Client {
     pub fn new(settings: Settings) -> Result<Self, Error> {
         let mut headers = HeaderMap::new();
+        // Trino 434 cannot schedule some broadcast joins with a union, which a staged table is. Its dynamic filter for
+        // `IS NOT DISTINCT FROM` drops every row if one side has only NULLs, so a `MERGE` would keep the old rows.
+        // Extended statistics would cost each work table a second commit.
+        let session = format!(
+            "join_distribution_type=PARTITIONED,enable_dynamic_filtering=false,{}.collect_extended_statistics_on_write=false",
+            settings.catalog
+        );
         let fixed = [
             ("time-zone", "UTC"),
             ("language", "en-US"),
             ("source", "crono"),
-            // Trino 434 cannot schedule some broadcast joins with a union, which a staged table is. Its dynamic filter for
-            // `IS NOT DISTINCT FROM` drops every row if one side has only NULLs, so a `MERGE` would keep the old rows.
-            ("session", "join_distribution_type=PARTITIONED,enable_dynamic_filtering=false"),
+            ("session", &session),
             ("client-capabilities", "PARAMETRIC_DATETIME"),
         ];
         for (name, value) in fixed.into_iter().chain([("user", &*settings.user), ("catalog", &*settings.catalog)]) {

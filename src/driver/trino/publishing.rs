@@ -13,6 +13,8 @@ use crate::driver::unexpected_answer;
 use crate::error::Cause;
 use crate::value::Value;
 
+const LOST_ROW: &str = "A row that the load changes was not found in its table";
+
 /// How a `MERGE` treats a row that it is to add.
 #[derive(Clone, Copy, PartialEq)]
 enum Adding {
@@ -33,20 +35,26 @@ fn fence(Stored { name, snapshot }: &Stored) -> String {
 
 /// A guard is a branch of the union, so that Trino evaluates it even if the others have no rows.
 fn merge(staged: &Staged, adding: Adding, guard: Option<&str>) -> String {
-    let (mut removed, mut added) = (staged.removed(), staged.added());
-    if let (Adding::IfMissing, Some(new)) = (adding, &added) {
-        removed = removed.map(|old| format!("SELECT * FROM ({old}) EXCEPT SELECT * FROM ({new})"));
-        added = Some(format!("SELECT DISTINCT * FROM ({new})"));
-    }
+    let (removed, added) = match (adding, staged.added()) {
+        (Adding::Always, added) => (staged.distinct_removed(), added),
+        (Adding::IfMissing, added) => {
+            let kept = added.as_ref().map(|new| format!(" EXCEPT SELECT * FROM ({new})")).unwrap_or_default();
+            let gone = |old| format!("SELECT DISTINCT *, false AS crono_is_stored FROM (SELECT * FROM ({old}){kept})");
+            (staged.removed().map(gone), added.map(|new| format!("SELECT DISTINCT * FROM ({new})")))
+        }
+    };
     let parts = [
-        removed.map(|rows| format!("SELECT DISTINCT *, false AS crono_adds FROM ({rows})")),
-        added.map(|rows| format!("SELECT *, true AS crono_adds FROM ({rows})")),
-        guard.map(|guard| format!("SELECT {}, false AS crono_adds FROM {guard}", staged.nulls())),
+        removed.map(|rows| format!("SELECT *, false AS crono_adds FROM ({rows})")),
+        added.map(|rows| format!("SELECT *, false AS crono_is_stored, true AS crono_adds FROM ({rows})")),
+        guard.map(|guard| {
+            format!("SELECT {}, false AS crono_is_stored, false AS crono_adds FROM {guard}", staged.nulls())
+        }),
     ];
     let names = || staged.table.columns.iter().map(|column| SQL.quote(&column.name));
+    // If Trino's join lost a row that is to go, the table would keep it beside its new version.
     format!(
         "MERGE INTO {} AS k\nUSING ({}) AS r\nON {}{}\nWHEN MATCHED AND NOT r.crono_adds THEN DELETE\n\
-         WHEN NOT MATCHED AND r.crono_adds THEN INSERT ({}) VALUES ({})",
+         WHEN NOT MATCHED AND if(r.crono_is_stored, fail('{LOST_ROW}'), r.crono_adds) THEN INSERT ({}) VALUES ({})",
         SQL.table(staged.stored_name()),
         union(parts.into_iter().flatten()).unwrap_or_default(),
         staged.same_row(),
@@ -144,7 +152,10 @@ impl Connection {
         let rows = Some(format!("SELECT * FROM {work}"));
         match count {
             0 => target.note_edit(Edit::Columns),
-            _ => target.changes.push(Change { removed: rows.clone(), added: rows, ..Change::default() }),
+            _ => {
+                let safe_keys = target.table.indexes.clone();
+                target.changes.push(Change { removed: rows.clone(), added: rows, safe_keys, ..Change::default() });
+            }
         }
         Ok(target)
     }
@@ -158,7 +169,7 @@ impl Connection {
                 "SELECT {name} FROM ({rows}) JOIN (SELECT DISTINCT {key} FROM ({added})) USING ({key}) GROUP BY {key} HAVING count(*) > 1"
             )
         };
-        let Some(sql) = union(staged.table.indexes.iter().map(repeats)) else { return Ok(()) };
+        let Some(sql) = union(staged.unchecked_keys().map(repeats)) else { return Ok(()) };
         match self.rows(&format!("{sql}\nLIMIT 1")).await?.concat().first() {
             Some(key) => Err(refusal(
                 &format!("{} would repeat a value of its key ({key})", staged.table.name),

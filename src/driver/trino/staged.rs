@@ -4,7 +4,7 @@
 //! statement treats rows with equal values alike.
 
 use crono_core::dialect::trino::TEMPORARY;
-use crono_core::model::{Column, Family, Name, SqlType, Table, TableName, listed};
+use crono_core::model::{Column, Family, Index, Name, SqlType, Table, TableName, listed};
 use uuid::Uuid;
 
 use super::SQL;
@@ -56,6 +56,8 @@ pub struct Change {
     pub removed: Option<String>,
     pub added: Option<String>,
     pub kind: ChangeKind,
+    /// The rows that it adds cannot repeat a value of these keys.
+    pub safe_keys: Vec<Index>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -144,6 +146,25 @@ impl Staged {
 
     pub fn removed(&self) -> Option<String> {
         union(self.changes.iter().filter_map(|change| change.removed.clone()))
+    }
+
+    /// Returns each removed row once. `crono_is_stored` is true for those that no earlier change can have added.
+    pub fn distinct_removed(&self) -> Option<String> {
+        let first_adding = self.changes.iter().position(|change| change.added.is_some()).unwrap_or(usize::MAX);
+        let marked = |(at, change): (usize, &Change)| {
+            Some(format!("SELECT *, {} AS crono_is_stored FROM ({})", at <= first_adding, change.removed.as_ref()?))
+        };
+        let (rows, names) = (
+            union(self.changes.iter().enumerate().filter_map(marked))?,
+            SQL.names(self.table.columns.iter().map(|it| &it.name)),
+        );
+        Some(format!("SELECT {names}, bool_or(crono_is_stored) AS crono_is_stored FROM ({rows}) GROUP BY {names}"))
+    }
+
+    /// Returns the keys of which the table may now have a value twice.
+    pub fn unchecked_keys(&self) -> impl Iterator<Item = &Index> {
+        let may_repeat = |key: &&Index| self.changes.iter().any(|it| it.added.is_some() && !it.safe_keys.contains(key));
+        self.table.indexes.iter().filter(may_repeat)
     }
 
     /// Returns the rows that have been added, and not removed since.

@@ -1,7 +1,7 @@
 //! Staging a write: the rows that it would remove and add go to a work table, and the table itself stays as it is.
 
 use crono_core::dialect::trino::words::Words;
-use crono_core::model::{Column, Effect, Family, Fill, Name, SqlType, TableName, listed};
+use crono_core::model::{Column, Effect, Family, Fill, Index, Name, SqlType, TableName, listed};
 use uuid::Uuid;
 
 use super::errors::refusal;
@@ -36,7 +36,7 @@ struct Plan {
 
 impl Step {
     fn always(effect: Effect, settings: &Settings) -> Self {
-        // No column has a default here.
+        // The compiler allows `DEFAULT` only for a column that declares none.
         let value = |value: &Words| if value.is("DEFAULT") { "NULL".to_owned() } else { value.text().to_owned() };
         Self {
             condition: "true".to_owned(),
@@ -132,9 +132,9 @@ impl Connection {
             (value, _) => stored(value.map_or("NULL", |value| value), column, &staged.table.name),
         });
         staged.changes.push(Change {
-            removed: None,
             added: Some(format!("SELECT {items} FROM {rows}")),
             kind: ChangeKind::Note,
+            ..Change::default()
         });
         Ok(())
     }
@@ -156,8 +156,8 @@ impl Connection {
         if count > 0 {
             staged.changes = Vec::from_iter(removed.map(|base| Change {
                 removed: Some(base),
-                added: None,
                 kind: ChangeKind::RemovesKeys,
+                ..Change::default()
             }));
         }
         Ok(count)
@@ -201,11 +201,14 @@ impl Connection {
             let sets = |name: &Name| {
                 plan.steps.iter().any(|it| it.effect == Effect::Update && it.values.iter().any(|(set, _)| set == name))
             };
-            let removes_keys = deleted > 0 || staged.table.indexes.iter().flat_map(|index| &index.columns).any(sets);
+            let safe_keys =
+                Vec::from_iter(staged.table.indexes.iter().filter(|key| !key.columns.iter().any(sets)).cloned());
+            let removes_keys = deleted > 0 || safe_keys.len() < staged.table.indexes.len();
             self.staged(at)?.changes.push(Change {
                 removed: Some(select(staged.items(|at, _| format!("old_{at}")), "> 0")),
                 added: (updated > 0).then(|| select(staged.items(|at, _| new(at, format!("old_{at}"))), "= 1")),
                 kind: if removes_keys { ChangeKind::RemovesKeys } else { ChangeKind::KeepsKeys },
+                safe_keys,
             });
         }
         if inserted > 0 {
@@ -236,7 +239,10 @@ impl Connection {
             };
             let staged = self.staged(at)?;
             staged.last_identity = identity.map(|_| last.max(greatest));
-            staged.changes.push(Change { added: Some(added), ..Change::default() });
+            let numbered = identity.filter(|&at| !is_given[at]).map(|at| &staged.table.columns[at].name);
+            let is_numbered = |key: &&Index| numbered.is_some_and(|name| key.columns.contains(name));
+            let safe_keys = staged.table.indexes.iter().filter(is_numbered).cloned().collect();
+            staged.changes.push(Change { added: Some(added), safe_keys, ..Change::default() });
         }
         Ok(counts)
     }

@@ -117,7 +117,9 @@ impl Checker<'_> {
 /// SQL Server converts nothing to the types of these arguments.
 fn refuse_untyped(function: &Function, position: usize, value: &Value) -> Result<(), Diagnostic> {
     let written = match (function.name, position) {
-        ("substring", 0) | ("dateadd" | "json_value", 1) | ("format", 0 | 1) if value.is_untyped_null() => {
+        ("substring", 0) | ("dateadd" | "json_value" | "round", 1) | ("format", 0 | 1) | ("stuff", 1 | 2)
+            if value.is_untyped_null() =>
+        {
             "a bare `NULL`"
         }
         ("round", 1) | ("stuff" | "substring", 1 | 2) if value.ty.is_text() => "text",

@@ -156,9 +156,8 @@ fn style_between(from: SqlType, to: SqlType, written: &Expression) -> Result<Opt
             _ => format!("write one of {}, or use `native(...)`", listed(styles.iter().map(|style| style.number))),
         };
         let error = error(format!("style {digits} is not supported from `{from}` to `{to}`"));
-        let is_legacy = |number| from.family() == Family::Float && matches!(number, 126 | 128 | 129);
         // SQL Server writes a number in style 0 under any style that it lacks.
-        let is_plain = number == Some(0) || from.is_number() && number.is_some_and(|number| !is_legacy(number));
+        let is_plain = number == Some(0) || from.is_number() && number.is_some();
         return if is_plain { Ok(None) } else { Err(error.help(help)) };
     };
     match &style.layout {

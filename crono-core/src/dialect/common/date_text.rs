@@ -19,7 +19,7 @@ pub fn hour_of_day(hour: &str, half: &str) -> String {
 
 /// Returns the last instant of a day that has this many digits of a second. Text that rounds to more stops there.
 pub fn last_instant(day: &str, digits: u8) -> String {
-    format!("TIMESTAMP '{day} 23:59:59.{}0'", "9".repeat(digits.into())).replace("9999990'", "999999'")
+    format!("TIMESTAMP '{day} 23:59:59.{:0<6}'", "9".repeat(digits.min(6).into()))
 }
 
 /// Returns a pattern for the texts whose digits beyond the sixth round up to another microsecond, where that matters.

@@ -3,7 +3,7 @@
 use super::{DUCKDB, DuckDb};
 use crate::dialect::common::queries;
 use crate::dialect::indented;
-use crate::dialect::writer::{QuerySyntax, Recursion};
+use crate::dialect::writer::{QuerySyntax, Recursion, listed_rows};
 use crate::model::listed;
 use crate::typed::{Hint, TableCall, TableFunction};
 
@@ -44,6 +44,10 @@ impl QuerySyntax for DuckDb {
             arguments,
             &queries::Tables { dialect: DUCKDB, schema: "", members: &members, pieces: &pieces },
         )
+    }
+
+    fn correlated_rows(&self, rows: Vec<String>) -> String {
+        listed_rows(rows)
     }
 
     fn has_for_xml(&self) -> bool {

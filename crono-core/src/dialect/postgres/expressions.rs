@@ -6,6 +6,7 @@ use chrono::Timelike;
 
 use super::conversions::{Conversion, cast, convert, held_to, padded};
 use super::{POSTGRES as SQL, Postgres};
+use crate::dialect::common::arithmetic::remainder_may_overflow;
 use crate::dialect::writer::{Fragment, Like, ValueSyntax};
 use crate::functions::Style;
 use crate::model::{Engine, Family, Name, SqlType};
@@ -109,6 +110,9 @@ impl ValueSyntax for Postgres {
             }
             (Family::Money | Family::Decimal, _) => held_to(&plain, ty),
             (Family::Integer, _) if ty == SqlType::TinyInt => held_to(&plain, ty),
+            (Family::Integer, _) if remainder_may_overflow(operator, &right, ty) => {
+                format!("pg_temp.crono_remainder({left}, {right})")
+            }
             (Family::Bit, _) => {
                 cast(format!("{} {symbol} {}", cast(left, SqlType::Int), cast(right, SqlType::Int)), ty)
             }

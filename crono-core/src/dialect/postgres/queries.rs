@@ -2,7 +2,7 @@
 
 use super::{POSTGRES as SQL, Postgres};
 use crate::dialect::common::queries;
-use crate::dialect::writer::{QuerySyntax, Recursion};
+use crate::dialect::writer::{QuerySyntax, Recursion, listed_rows};
 use crate::dialect::{indented, wrapped};
 use crate::model::{Name, SqlType};
 use crate::typed::{Hint, TableCall};
@@ -38,6 +38,10 @@ impl QuerySyntax for Postgres {
             arguments,
             &queries::Tables { dialect: SQL, schema: "pg_temp.", members: &members, pieces: &pieces },
         )
+    }
+
+    fn correlated_rows(&self, rows: Vec<String>) -> String {
+        listed_rows(rows)
     }
 
     fn has_for_xml(&self) -> bool {

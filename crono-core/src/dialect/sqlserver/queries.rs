@@ -1,7 +1,7 @@
 //! Queries in T-SQL.
 
 use super::{SQL_SERVER as SQL, SqlServer};
-use crate::dialect::writer::{QuerySyntax, Recursion};
+use crate::dialect::writer::{QuerySyntax, Recursion, listed_rows};
 use crate::model::listed;
 use crate::typed::{Hint, TableCall};
 
@@ -40,6 +40,10 @@ impl QuerySyntax for SqlServer {
 
     fn table_call(&self, call: &TableCall, arguments: &[String]) -> String {
         super::table_calls::table_call(call, arguments)
+    }
+
+    fn correlated_rows(&self, rows: Vec<String>) -> String {
+        listed_rows(rows)
     }
 
     fn has_for_xml(&self) -> bool {

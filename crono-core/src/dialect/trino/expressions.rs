@@ -2,6 +2,7 @@
 
 use super::conversions::{cast, convert, in_range, styled};
 use super::{TRINO as SQL, Trino};
+use crate::dialect::common::arithmetic::remainder_may_overflow;
 use crate::dialect::writer::{Fragment, Like, ValueSyntax};
 use crate::functions::Style;
 use crate::model::{Engine, Family, Name, SqlType};
@@ -112,6 +113,9 @@ impl ValueSyntax for Trino {
                 return Fragment::infix(&left.0, "/", &Fragment::atom(format!("crono_nonzero({})", right.0)));
             }
             (Family::Integer, _) if SQL.stored_type(ty) != ty => in_range(infix(operator.symbol()).to_string(), ty),
+            (Family::Integer, _) if remainder_may_overflow(operator, &right.0, ty) => {
+                format!("crono_remainder({}, {})", left.0, right.0)
+            }
             _ => return infix(operator.symbol()),
         })
     }

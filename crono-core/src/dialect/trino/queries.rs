@@ -2,8 +2,8 @@
 
 use super::{TRINO, Trino};
 use crate::dialect::common::queries;
-use crate::dialect::indented;
 use crate::dialect::writer::{QuerySyntax, Recursion};
+use crate::dialect::{indented, lines};
 use crate::typed::{Hint, TableCall, TableFunction};
 
 impl QuerySyntax for Trino {
@@ -43,6 +43,10 @@ impl QuerySyntax for Trino {
         // The writer refuses `OPENJSON`, which alone has members.
         let tables = queries::Tables { dialect: TRINO, schema: "", members: &str::to_owned, pieces: &pieces };
         queries::table_call(call, arguments, &tables)
+    }
+
+    fn correlated_rows(&self, rows: Vec<String>) -> String {
+        format!("UNNEST(ARRAY[\n{}\n])", lines(rows.iter().map(|row| format!("ROW{row}"))))
     }
 
     fn has_for_xml(&self) -> bool {

@@ -40,9 +40,13 @@ impl Writer {
 
     /// Notes that the program has this construct, so that it is refused if the engine lacks that.
     pub(super) fn require(&mut self, construct: Construct) {
-        if self.syntax.engine().capabilities().lacks.contains(&construct) {
+        if self.lacks(construct) {
             self.budget.excess.get_or_insert(Excess::Lacking(construct));
         }
+    }
+
+    pub(super) fn lacks(&self, construct: Construct) -> bool {
+        self.syntax.engine().capabilities().lacks.contains(&construct)
     }
 
     /// Past a limit the writer leaves things out, so its program must not be used.

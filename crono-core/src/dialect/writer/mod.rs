@@ -4,6 +4,7 @@ mod backfills;
 mod budget;
 mod capture;
 mod collation;
+mod correlation;
 mod diff;
 mod events;
 mod fragment;

@@ -6,14 +6,17 @@ use crate::dialect::{SAMPLES, wrapped};
 use crate::model::{
     Column, Construct, Copying, Engine, LiveSql, Name, OutputId, Parameter, Program, Sql, Statement, Target,
 };
-use crate::plan::{Frame, Operation, Plan, TableOperation};
-use crate::typed::{Body, Condition, Query};
+use crate::plan::{Frame, LoadPlan, Operation, Plan, TableOperation};
+use crate::typed::{Body, Condition, Query, Standard};
 
 pub fn write_program(engine: Engine, body: &Body, plan: Plan, parameters: &[Parameter]) -> Result<Program, Excess> {
     let mut writer = Writer::new(engine, &body.imports);
     writer.collation.clone_from(&plan.collation);
     if body.procedure.is_some() || body.standard_statements().any(|standard| standard.capture.is_some()) {
         writer.require(Construct::Procedure);
+    }
+    if body.standard_statements().any(Standard::uses_default) || plan.loads.iter().any(LoadPlan::uses_default) {
+        writer.require(Construct::ColumnDefault);
     }
     writer.declare(parameters, body, &plan.switches);
     let loads: Vec<Work> = plan.loads.iter().enumerate().map(|(at, load)| writer.work(at, load)).collect();

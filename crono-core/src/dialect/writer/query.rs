@@ -33,6 +33,7 @@ impl Writer {
     }
 
     pub(super) fn subquery(&mut self, query: &Query) -> String {
+        self.check_correlation(query);
         format!("(\n{}\n)", indented(&self.query(query)))
     }
 

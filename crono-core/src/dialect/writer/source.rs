@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Recursion, Writer};
-use crate::dialect::{all_of, indented, lines};
+use super::{Recursion, Writer, listed_rows};
+use crate::dialect::{all_of, indented};
 use crate::model::{Construct, Name, SqlType};
 use crate::typed::{
     CommonTable, Condition, From, Join, JoinKind, Literal, Materialized, Source, SourceKind, TableCall, TableFunction,
@@ -43,6 +43,9 @@ impl Writer {
                 return format!("\n{}", self.syntax.apply(source, kind == JoinKind::OuterApply));
             }
         };
+        if kind != JoinKind::Inner {
+            self.check_outer_join(join);
+        }
         let conditions =
             join.condition.as_ref().map_or_else(|| vec!["1 = 1".to_owned()], |condition| self.conjuncts(condition));
         format!("\n{words} {source} ON {}", all_of(&conditions))
@@ -57,8 +60,12 @@ impl Writer {
             },
             SourceKind::Derived(query) => format!("{} AS {alias}", self.subquery(query)),
             SourceKind::Values { columns, rows } => {
-                let rows = lines(rows.iter().map(|row| format!("({})", self.values(row))));
-                format!("(VALUES\n{rows}\n) AS {alias} ({})", dialect.names(columns))
+                let rows = rows.iter().map(|row| format!("({})", self.values(row))).collect();
+                let table = match source.aliases_read().is_empty() {
+                    true => listed_rows(rows),
+                    false => self.syntax.correlated_rows(rows),
+                };
+                format!("{table} AS {alias} ({})", dialect.names(columns))
             }
             SourceKind::Call(call) => {
                 match call.function {

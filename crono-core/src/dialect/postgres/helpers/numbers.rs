@@ -13,6 +13,7 @@ pub const HELPERS: &[Helper] = &[
         "crono_flush(x anycompatible, smallest anycompatible) RETURNS anycompatible",
         "SELECT CASE WHEN abs(x) < smallest THEN 0 ELSE x END",
     ),
+    expression("crono_remainder(x anycompatible, y anycompatible) RETURNS anycompatible", "SELECT x - x / y * y"),
     expression("crono_exp(x float8) RETURNS float8", "SELECT CASE WHEN x < -745 THEN 0 ELSE exp(x) END"),
     expression(
         "crono_finite(x float8) RETURNS float8",

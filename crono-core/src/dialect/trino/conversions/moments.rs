@@ -47,7 +47,7 @@ pub fn read(text: &Fragment, to: SqlType, style: u8) -> Fragment {
     };
     let instant = match to {
         SqlType::Time(digits) | SqlType::DateTime2(digits) | SqlType::DateTimeOffset(digits) => {
-            let latest = cast(last_instant(last_day, digits.min(6)), SqlType::INSTANT);
+            let latest = cast(last_instant(last_day, digits), SqlType::INSTANT);
             match rounding_up(digits) {
                 Some(pattern) => format!("crono_rounded_up({instant}, {text}, '{pattern}', {latest})"),
                 None => format!("least({instant}, {latest})"),

@@ -2,6 +2,7 @@
 
 pub const MACROS: &[(&str, &str)] = &[
     ("crono_nonzero(x)", "CASE WHEN x = 0 THEN fail('Division by zero') ELSE x END"),
+    ("crono_remainder(x, y)", "x - x / y * y"),
     ("crono_finite(x)", "CASE WHEN NOT is_finite(x) THEN fail('Arithmetic overflow') ELSE x END"),
     (
         "crono_defined(x)",

@@ -27,6 +27,9 @@ pub trait QuerySyntax {
     /// A join to a source that uses the columns of those before it.
     fn apply(&self, source: &str, is_outer: bool) -> String;
 
+    /// Returns a table of these rows, each in parentheses, whose values read an outer table.
+    fn correlated_rows(&self, rows: Vec<String>) -> String;
+
     /// Returns the rows of a call, as they stand in `FROM` before an alias.
     fn table_call(&self, call: &TableCall, arguments: &[String]) -> String;
 
@@ -45,4 +48,8 @@ pub trait QuerySyntax {
 
     /// `depth` plus one, or an error beyond the limit.
     fn next_depth(&self, depth: &str, limit: u16) -> String;
+}
+
+pub fn listed_rows(rows: Vec<String>) -> String {
+    format!("(VALUES\n{}\n)", crate::dialect::lines(rows))
 }
