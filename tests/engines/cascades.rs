@@ -20,8 +20,7 @@ const CLONE: &str = "MERGE CLONE dwh.Shop NO_AUDIT SELECT #K, V FROM src.T";
 
 /// The shops are 1 to 3, and the source has lost the first. Notes reference the first two.
 async fn shops_with_notes(db: &mut Database, action: &str) -> bool {
-    if db.engine == Engine::DuckDb {
-        db.skipped = Some("DuckDB has no cascades");
+    if db.skips_on(&[Engine::DuckDb, Engine::Trino], "it has no cascades") {
         return false;
     }
     db.create_tables("CREATE TABLE src.T (K int NOT NULL, V int)\nCREATE TABLE dwh.Shop (K int PRIMARY KEY, V int)")

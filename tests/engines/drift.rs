@@ -1,7 +1,6 @@
 //! A live source that differs from the snapshot.
 
 use crono::Error;
-use crono_core::model::Engine;
 
 use crate::harness::Database;
 
@@ -23,7 +22,7 @@ async fn harmful_differences_are_named_before_any_write(db: &mut Database) {
 
     let error = db.refusal(&load).await;
     assert!(matches!(error, Error::SchemaDrift { .. }), "{error}");
-    let text = if db.engine == Engine::DuckDb { "" } else { "src.T.Name is nvarchar(200), not nvarchar(50); " };
+    let text = if db.has_lengths_and_indexes() { "src.T.Name is nvarchar(200), not nvarchar(50); " } else { "" };
     let expected = format!(
         "the database has drifted from the snapshot: src.T.K is bigint, not int; src.T.Price is decimal(8,4), not decimal(8,2); \
          src.T.Ratio is int, not decimal(12,2); {text}src.T.Gone no longer exists"

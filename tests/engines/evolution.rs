@@ -159,7 +159,7 @@ async fn rows_become_first_versions(db: &mut Database) {
         let second = format!(
             "INSERT INTO {name} (K, V, FechaInicioVigencia, FechaFinVigencia) VALUES (1, 9, '2026-02-01', '9999-12-31')"
         );
-        assert_eq!(db.warehouse.execute(&second).await.is_err(), db.engine != Engine::DuckDb);
+        assert_eq!(db.warehouse.execute(&second).await.is_err(), db.has_lengths_and_indexes());
         assert!(matches!(db.refusal(&in_place).await, Error::SchemaConflict { .. }));
     }
     assert_eq!(db.rows("SELECT K FROM dwh.S WHERE V <> 9 ORDER BY Sid").await, ["1", "2", "3", "4", "2", "3"]);

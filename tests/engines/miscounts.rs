@@ -77,8 +77,8 @@ async fn a_standard_merge_reports_no_discarded_row(db: &mut Database) {
 }
 
 async fn a_row_that_another_writer_deletes_fails_the_load(db: &mut Database) {
-    if db.engine == Engine::DuckDb {
-        return db.skipped = Some("on DuckDB a load sees no other writer");
+    if db.skips_on(&[Engine::DuckDb, Engine::Trino], "a load there sees no other writer") {
+        return;
     }
     db.replace_source("K int PRIMARY KEY, V int", "(1, 1), (2, 2)").await;
     let load = db.compile("MERGE CLONE dwh.T SELECT #K, V FROM src.T");
@@ -127,8 +127,8 @@ async fn a_trigger_that_replaces_an_update_must_make_it(db: &mut Database) {
 }
 
 async fn an_audit_trigger_changes_no_count(db: &mut Database) {
-    if db.engine == Engine::DuckDb {
-        return db.skipped = Some("its triggers are written for the servers");
+    if db.skips_on(&[Engine::DuckDb, Engine::Trino], "it has no triggers") {
+        return;
     }
     db.replace_source("K int PRIMARY KEY, V int", "").await;
     let load = db.compile("MERGE CLONE dwh.T SELECT #K, V FROM src.T");

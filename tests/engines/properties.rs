@@ -27,7 +27,11 @@ cases![every_strategy_agrees_with_the_model];
 /// A slow engine gets only a part of the `usual` number of sequences.
 fn numbers(engine: Engine, usual: u64) -> Range<u64> {
     let Ok(text) = std::env::var("CRONO_TEST_SEQUENCES") else {
-        return if engine == Engine::SqlServer { 0..usual / 4 } else { 0..usual };
+        return match engine {
+            Engine::DuckDb | Engine::Postgres => 0..usual,
+            Engine::SqlServer => 0..usual / 4,
+            Engine::Trino => 0..usual / 16,
+        };
     };
     let (start, end) = text.split_once("..").unwrap_or(("0", &text));
     start.parse().unwrap()..end.parse().unwrap()

@@ -26,13 +26,20 @@ cases![
 async fn tables(db: &mut Database, source: &str) {
     db.create_tables(SOURCE).await;
     let table = "CREATE TABLE dwh.T (K int NOT NULL PRIMARY KEY, N int DEFAULT 7, V varchar(10))";
-    db.declare(table);
-    db.execute("CREATE SCHEMA dwh").await;
-    // A statement that needs the default does not compile for Trino.
-    let in_iceberg = "CREATE TABLE dwh.T (K int NOT NULL, N int, V varchar) COMMENT 'crono: {\"keys\":[{\"kind\":\"primary\",\"columns\":[\"k\"]}]}'";
-    db.execute(if db.engine == Engine::Trino { in_iceberg } else { table }).await;
+    if db.engine == Engine::Trino {
+        db.create_tables(&table.replace(" DEFAULT 7", "")).await;
+    } else {
+        db.declare(table);
+        db.execute("CREATE SCHEMA dwh").await;
+        db.execute(table).await;
+    }
     db.fill("dwh.T", "(1, 10, 'a'), (2, 20, 'b'), (3, 30, 'c'), (4, 40, 'd')").await;
     db.fill("src.T", source).await;
+}
+
+/// Puts the default of `N` in the place of each `?`. A column has none on Trino.
+fn with_default<const N: usize>(db: &Database, rows: [&str; N]) -> [String; N] {
+    rows.map(|row| row.replace('?', if db.engine == Engine::Trino { "NULL" } else { "7" }))
 }
 
 /// Inserted, updated and deleted, after checking the rest of the report and the control row.
@@ -60,7 +67,7 @@ async fn merge_with_every_clause(db: &mut Database) {
     db.compile(text);
     if has_merge(db).await {
         assert_eq!(run(db, text).await, [1, 2, 2]);
-        assert_eq!(stored(db, "*").await, ["1|15|A", "4|7|d", "5|7|e"]);
+        assert_eq!(stored(db, "*").await, with_default(db, ["1|15|A", "4|?|d", "5|?|e"]));
         assert!(matches!(refused(db, "(1, 1, 'x'), (1, 2, 'y')", text).await, Error::DuplicateKey { .. }));
     }
 }
@@ -74,7 +81,7 @@ async fn merge_from_values_and_joins(db: &mut Database) {
     db.compile(text);
     if has_merge(db).await {
         assert_eq!([run(db, text).await, run(db, text).await], [[1, 1, 0], [0; 3]]);
-        assert_eq!(stored(db, "*").await, ["1|2|one", "2|20|b", "3|30|c", "4|40|d", "9|7|nine"]);
+        assert_eq!(stored(db, "*").await, with_default(db, ["1|2|one", "2|20|b", "3|30|c", "4|40|d", "9|?|nine"]));
     }
 }
 
@@ -90,10 +97,13 @@ async fn merge_by_source_beside_subqueries(db: &mut Database) {
         ON t.K = s.K AND EXISTS (SELECT * FROM src.T x WHERE x.K = t.K AND x.P = s.P)
         WHEN NOT MATCHED BY SOURCE THEN DELETE";
     tables(db, "(1, 10, 'x'), (2, NULL, 'y'), (5, 1, 'z')").await;
-    db.compile_all([in_branches, in_on], &[]);
+    db.compile(in_branches);
     if has_merge(db).await {
         assert_eq!(run(db, in_branches).await, [1, 2, 1]);
-        assert_eq!(stored(db, "*").await, ["1|10|a", "2|NULL|b", "3|7|c", "5|7|y"]);
+        assert_eq!(stored(db, "*").await, with_default(db, ["1|10|a", "2|NULL|b", "3|?|c", "5|?|y"]));
+    }
+    db.compile(in_on);
+    if has_merge(db).await {
         assert_eq!(run(db, in_on).await, [0, 0, 2]);
         assert_eq!(stored(db, "K").await, ["1", "5"]);
     }
@@ -107,7 +117,7 @@ async fn insert_values_and_queries(db: &mut Database) {
     let text = "WITH s AS (SELECT * FROM src.T) INSERT INTO dwh.T (K, V) SELECT K, V FROM s UNION SELECT 9, 'i'";
     assert_eq!(run(db, text).await, [2, 0, 0]);
     assert_eq!(run(db, "INSERT dwh.T (K, N) SELECT min(K) - 1, count(*) FROM dwh.T").await, [1, 0, 0]);
-    assert_eq!(stored(db, "*").await, ["4|5|NULL", "5|7|e", "6|60|NULL", "7|7|70", "8|7|h", "9|7|i"]);
+    assert_eq!(stored(db, "*").await, with_default(db, ["4|5|NULL", "5|?|e", "6|60|NULL", "7|?|70", "8|?|h", "9|?|i"]));
 }
 
 async fn insert_gives_identities_in_its_order(db: &mut Database) {
@@ -129,7 +139,7 @@ async fn update_with_and_without_joins(db: &mut Database) {
         WITH s AS (SELECT K FROM src.T)
         UPDATE dwh.T SET N = DEFAULT FROM dwh.T d LEFT JOIN s ON s.K = d.K WHERE s.K IS NULL AND d.K > 3";
     assert_eq!(run(db, text).await, [0, 1, 0]);
-    assert_eq!(stored(db, "*").await, ["1|20|a", "2|60|y", "3|7|c!", "4|7|d"]);
+    assert_eq!(stored(db, "*").await, with_default(db, ["1|20|a", "2|60|y", "3|7|c!", "4|?|d"]));
     assert_eq!(run(db, "UPDATE t SET N = s.N FROM dwh.T s JOIN dwh.T t ON t.K = s.K + 1").await, [0, 3, 0]);
     assert_eq!(run(db, "DELETE t FROM src.T s JOIN dwh.T t ON t.K = s.K WHERE s.P = 2").await, [0, 0, 1]);
     assert_eq!(stored(db, "K, N").await, ["2|20", "3|60", "4|7"]);

@@ -63,7 +63,7 @@ async fn long_names_give_distinct_constraints(db: &mut Database) {
         db.run(&load).await;
         let report = db.run(&load).await;
         assert_eq!((counts(&report), changes(&report)), ([0, 0, 0, 2, 0], Vec::new()));
-        assert_eq!(db.live_table(&load).await.unwrap().indexes.len(), if db.engine == Engine::DuckDb { 2 } else { 7 });
+        assert_eq!(db.live_table(&load).await.unwrap().indexes.len(), if db.has_lengths_and_indexes() { 7 } else { 2 });
         for (_, sql) in listing(&load.program(Engine::SqlServer).unwrap(), &load.outputs, &[]) {
             assert!(sql.split('[').skip(1).all(|name| name.find(']').is_some_and(|length| length <= 128)), "{sql}");
         }

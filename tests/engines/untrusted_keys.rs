@@ -17,8 +17,7 @@ const CHILD: &str = "MERGE dwh.Sale SELECT #Id, Shop REFERENCES dwh.Shop FROM sr
 
 /// Loads shops 1 and 2 and a sale of the first, under a foreign key called `link`.
 async fn loaded(db: &mut Database) -> Option<[CompiledLoad; 2]> {
-    if db.engine == Engine::DuckDb {
-        db.skipped = Some("DuckDB cannot switch a foreign key off");
+    if db.skips_on(&[Engine::DuckDb, Engine::Trino], "it cannot switch a foreign key off") {
         return None;
     }
     db.create_tables(

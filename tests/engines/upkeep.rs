@@ -61,11 +61,14 @@ async fn the_table_is_created_with_its_types_and_keys(db: &mut Database) {
     }
     assert_eq!((live.columns[0].fill, live.primary_key()), (Fill::Identity, Some(&[Name::new("Sid")][..])));
     assert!(live.has_index(&index(IndexKind::Unique, "K")));
-    assert_eq!(live.has_index(&index(IndexKind::NonUnique, "Scaled")), db.engine != Engine::DuckDb);
+    assert_eq!(live.has_index(&index(IndexKind::NonUnique, "Scaled")), db.has_lengths_and_indexes());
     assert_eq!(changes(&db.run(&load).await), [""; 0]);
 }
 
 async fn the_engine_enforces_the_business_key(db: &mut Database) {
+    if db.skips_on(&[Engine::Trino], "Iceberg enforces no keys") {
+        return;
+    }
     source(db).await;
     db.day(1);
     for (verb, table, columns) in
@@ -86,7 +89,7 @@ async fn columns_and_indexes_are_added_later(db: &mut Database) {
     db.execute("UPDATE src.T SET V = 0").await;
     let report = db.run(&load).await;
     let expected = ["added column Name nvarchar(20)", "added index on (Name)"];
-    assert_eq!(changes(&report), expected[..if db.engine == Engine::DuckDb { 1 } else { 2 }]);
+    assert_eq!(changes(&report), expected[..if db.has_lengths_and_indexes() { 2 } else { 1 }]);
     assert_eq!(db.rows("SELECT Sid, K, V, Name FROM dwh.T ORDER BY K").await, ["1|1|10|a", "2|2|20|b"]);
     assert_eq!(changes(&db.run(&load).await), [""; 0]);
 }

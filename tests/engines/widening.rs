@@ -42,7 +42,7 @@ async fn columns_widen_and_nothing_is_cut_or_rounded(db: &mut Database) {
     let changes = changes(&db.run(&wide).await);
     let expected = ["widened column N from int to bigint", "widened column Price from decimal(8,2) to decimal(10,4)"];
     assert_eq!(changes[..2], expected);
-    assert_eq!(changes.len(), if matches!(db.engine, Engine::DuckDb | Engine::Trino) { 4 } else { 6 }, "{changes:?}");
+    assert_eq!(changes.len(), if db.has_lengths_and_indexes() { 6 } else { 4 }, "{changes:?}");
     assert_eq!(
         db.rows("SELECT Sid, N, Price, A, B, Flag, Day FROM dwh.T ORDER BY K").await,
         [

@@ -22,11 +22,14 @@ async fn together(db: &mut Database, loads: impl IntoIterator<Item = CompiledLoa
     let mut runs = Vec::new();
     for load in loads {
         let mut warehouse = db.warehouse.try_clone().await.unwrap();
+        // On Trino, each commit makes all the rivals that are running start again.
+        warehouse.set_retries(7);
         runs.push(async move { run(&mut warehouse, &load).await.unwrap() });
     }
     let reports = tokio::task::JoinSet::from_iter(runs).join_all().await;
     assert_eq!(reports.len(), 8);
-    assert!(reports.iter().all(|report| !report.to_string().contains("retried")), "{reports:?}");
+    let has_retried = reports.iter().any(|report| report.to_string().contains("retried"));
+    assert!(!has_retried || db.engine == Engine::Trino, "{reports:?}");
     reports
 }
 

@@ -28,6 +28,9 @@ const BRIEF: Duration = Duration::from_millis(200);
 const ENDLESS_SECONDS: u64 = 900;
 
 async fn a_wait_for_the_targets_lock_times_out(db: &mut Database) {
+    if db.skips_on(&[Engine::Trino], "Trino has no locks") {
+        return;
+    }
     let mut history = History::start(db).await;
     let mut holder = Watched::beside(&db.warehouse).await;
     let mut errors = Vec::new();
@@ -48,8 +51,7 @@ async fn a_wait_for_the_targets_lock_times_out(db: &mut Database) {
 }
 
 async fn a_wait_for_another_transactions_rows_times_out(db: &mut Database) {
-    if db.engine == Engine::DuckDb {
-        db.skipped = Some("DuckDB does not wait for rows");
+    if db.skips_on(&[Engine::DuckDb, Engine::Trino], "it does not wait for rows") {
         return;
     }
     let mut history = History::start(db).await;
@@ -188,6 +190,9 @@ async fn a_commit_that_has_started_outlasts_the_time_out(db: &mut Database) {
 }
 
 async fn no_driver_time_out_ends_a_long_load(db: &mut Database) {
+    if db.skips_on(&[Engine::Trino], "Trino has no statement that sleeps for a given time") {
+        return;
+    }
     let mut history = History::start(db).await;
     let sleep = sleeping_statement(db, setting("CRONO_TEST_LONG_LOAD_SECONDS").unwrap_or(1)).await;
     if db.engine == Engine::Postgres {

@@ -10,7 +10,13 @@ impl Database {
     pub async fn check_answers(&mut self, loads: &[&str], cases: &[(&str, &str)]) {
         let mut faults = Vec::new();
         for &(text, expected) in cases {
-            let query = self.compile_query(text, loads);
+            let query = match self.try_compile_query(text, loads) {
+                Err(message) if message.contains("Trino cannot") => {
+                    self.skipped = Some("some of its queries do not compile for Trino, and the others are right");
+                    continue;
+                }
+                query => query.unwrap_or_else(|message| panic!("{message}")),
+            };
             let mut expected: Vec<&str> = expected.split("; ").filter(|row| !row.is_empty()).collect();
             let is_ordered = text.rfind("ORDER BY").is_some_and(|at| {
                 !text[at..].contains("SELECT") && text[at..].matches(')').count() <= text[at..].matches('(').count()

@@ -76,6 +76,17 @@ impl Database {
         }
     }
 
+    /// Marks the case as skipped if it runs on one of these engines, and returns whether it does.
+    pub fn skips_on(&mut self, engines: &[Engine], reason: &'static str) -> bool {
+        self.skipped = engines.contains(&self.engine).then_some(reason);
+        self.skipped.is_some()
+    }
+
+    /// Whether the engine stores a text's length, and builds indexes that are no keys.
+    pub fn has_lengths_and_indexes(&self) -> bool {
+        matches!(self.engine, Engine::SqlServer | Engine::Postgres)
+    }
+
     pub async fn is_babelfish(&mut self) -> bool {
         self.engine == Engine::SqlServer && self.rows("SELECT CAST(SERVERPROPERTY('Babelfish') AS int)").await == ["1"]
     }
@@ -148,6 +159,10 @@ impl Database {
 
     /// Compiles a query that can read the targets of these loads.
     pub fn compile_query(&self, text: &str, loads: &[&str]) -> CompiledQuery {
+        self.try_compile_query(text, loads).unwrap_or_else(|message| panic!("{message}"))
+    }
+
+    pub fn try_compile_query(&self, text: &str, loads: &[&str]) -> Result<CompiledQuery, String> {
         let project = self.project();
         let mut compiler = Compiler::new(&project);
         let loads: Vec<CompiledLoad> = loads
@@ -156,9 +171,9 @@ impl Database {
             .collect();
         let outcome = compiler.compile_query(Definition { name: "test_query", text, parameters: &[] });
         let messages: Vec<String> = outcome.diagnostics.iter().map(|diagnostic| diagnostic.excerpt(text, 1)).collect();
-        let query = outcome.query.unwrap_or_else(|| panic!("{}", messages.join("\n")));
+        let query = outcome.query.ok_or_else(|| messages.join("\n"))?;
         crate::tsql::record_query(&project, &loads, &query);
-        query
+        Ok(query)
     }
 
     /// The rows of a Crono SQL query, in the form of `rows`.

@@ -77,7 +77,7 @@ async fn views_do_not_hold_back_their_tables_or_each_other(db: &mut Database) {
     deploy(db, &[dim, VIEW, ("upper", "CREATE VIEW mart.W AS SELECT Id, Name FROM mart.V")]).await;
     db.execute("CREATE VIEW mart.ByHand AS SELECT Id FROM mart.W").await;
     let grants = "SELECT table_name FROM information_schema.table_privileges WHERE table_schema = 'mart' AND grantee = 'PUBLIC' ORDER BY 1";
-    if db.engine != Engine::DuckDb {
+    if matches!(db.engine, Engine::SqlServer | Engine::Postgres) {
         db.execute("GRANT SELECT ON mart.V TO PUBLIC; GRANT SELECT ON mart.W TO PUBLIC").await;
     }
     if db.engine == Engine::Postgres {

@@ -71,8 +71,7 @@ async fn an_engines_message_about_a_name_is_kept(db: &mut Database) {
 }
 
 async fn a_triggers_message_goes_only_to_the_caller(db: &mut Database) {
-    if db.engine == Engine::DuckDb {
-        db.skipped = Some("DuckDB has no triggers");
+    if db.skips_on(&[Engine::DuckDb, Engine::Trino], "it has no triggers") {
         return;
     }
     people(db).await;

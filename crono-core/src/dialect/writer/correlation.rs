@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::Writer;
 use crate::model::{Construct, Name};
-use crate::typed::{Comparison, Condition, Join, JoinKind, Query, Select, SourceKind, Value, ValueKind};
+use crate::syntax::SetOperator;
+use crate::typed::{Comparison, Condition, JoinKind, Query, Select, SourceKind, Value, ValueKind};
 
 impl Writer {
     pub(super) fn check_correlation(&mut self, query: &Query) {
@@ -17,8 +18,28 @@ impl Writer {
         }
     }
 
-    pub(super) fn check_outer_join(&mut self, join: &Join) {
-        let mut subqueries = join.condition.iter().flat_map(Condition::all_subqueries);
+    /// Returns what `EXISTS (SELECT a EXCEPT SELECT b)` tests, if the engine needs that in its place. T-SQL compares values
+    /// that may be NULL in this way, or with `INTERSECT`.
+    pub(super) fn as_comparison(&self, query: &Query) -> Option<Condition> {
+        let Query::Set(operator, operands) = query else { return None };
+        let [Query::Select(left), Query::Select(right)] = &operands[..] else { return None };
+        let is_one_row = |select: &Select| *select == Select { items: select.items.clone(), ..Select::default() };
+        if !self.lacks(Construct::Correlation) || !is_one_row(left) || !is_one_row(right) {
+            return None;
+        }
+        let pairs = left.items.iter().zip(&right.items);
+        let same =
+            Condition::And(pairs.map(|(a, b)| Condition::NullSafeEqual(a.value.clone(), b.value.clone())).collect());
+        match operator {
+            SetOperator::Intersect => Some(same),
+            SetOperator::Except => Some(Condition::Not(Box::new(same))),
+            SetOperator::Union | SetOperator::UnionAll => None,
+        }
+    }
+
+    pub(super) fn check_outer_join(&mut self, on: Option<&Condition>) {
+        let subqueries = on.into_iter().flat_map(Condition::all_subqueries);
+        let mut subqueries = Vec::from_iter(subqueries.filter(|query| self.as_comparison(query).is_none())).into_iter();
         if self.lacks(Construct::Correlation) && subqueries.any(|query| !query.aliases_read().is_empty()) {
             self.require(Construct::Correlation);
         }

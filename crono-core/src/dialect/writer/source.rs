@@ -44,7 +44,7 @@ impl Writer {
             }
         };
         if kind != JoinKind::Inner {
-            self.check_outer_join(join);
+            self.check_outer_join(join.condition.as_ref());
         }
         let conditions =
             join.condition.as_ref().map_or_else(|| vec!["1 = 1".to_owned()], |condition| self.conjuncts(condition));

@@ -97,6 +97,9 @@ impl Writer {
         branches: &[Branch],
     ) -> String {
         let (alias, source) = (self.dialect.quote(&statement.alias), self.source(source));
+        if branches.iter().any(|branch| branch.matching != Matching::Both) {
+            self.check_outer_join(Some(on));
+        }
         let has_subquery = has_subquery(on) || branches.iter().any(branch_has_subquery);
         let self_match = self.syntax.self_match(&alias, has_subquery).filter(|self_match| {
             branches.iter().any(|branch| branch.matching == Matching::TargetOnly)

@@ -123,7 +123,10 @@ impl Writer {
                 self.compared([left, right], *operator).join(&format!(" {} ", operator.symbol()))
             }
             Condition::Like { value, pattern, escape, negated } => self.like(value, pattern, *escape, *negated),
-            Condition::Exists(query) => format!("EXISTS {}", self.subquery(query)),
+            Condition::Exists(query) => match self.as_comparison(query) {
+                Some(comparison) => format!("({})", self.condition(&comparison)),
+                None => format!("EXISTS {}", self.subquery(query)),
+            },
             Condition::InQuery { value, query, negated } => {
                 let (tested, listed) = self.tested_and_listed(value, query);
                 format!("{tested} {}IN {listed}", not(negated))

@@ -54,7 +54,11 @@ pub const MACROS: &[(&str, &str)] = &[
         "crono_quote_at(x, place)",
         r#"crono_quote(x, substr('[[((<<{{''"`', place, 1), substr(']]))>>}}''"`', place, 1))"#,
     ),
-    ("crono_quote_with(x, mark)", r#"crono_quote_at(x, nullif(strpos('[]()<>{}''"`', substr(mark, 1, 1)), 0))"#),
+    (
+        "crono_quote_with(x, mark)",
+        r#"CASE WHEN substr(mark, 1, 1) = chr(0) THEN nullif(crono_quote(x, '', ''), '')
+        ELSE crono_quote_at(x, nullif(strpos('[]()<>{}''"`', substr(mark, 1, 1)), 0)) END"#,
+    ),
     // `sharp` is the pattern that stands for `ss`.
     (
         "crono_replace_any_case(x, part, other, sharp)",
