@@ -1,12 +1,13 @@
 //! What an expert would write in Crono's place, and the floor. Neither checks anything.
 
 use anyhow::{Context, Result};
+use crono::chrono::NaiveDate;
 use crono_core::compile::{Compiler, Definition};
-use crono_core::model::{CompiledLoad, Engine, Index, IndexKind, Name, SchemaChange, Table, TableName, listed};
+use crono_core::model::{
+    Commits, CompiledLoad, Engine, Index, IndexKind, Name, SchemaChange, Table, TableName, listed,
+};
 
 use crate::workload::{Workload, project};
-
-const OPEN_END: &str = "'9999-12-31T00:00:00'";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Strategy {
@@ -54,7 +55,7 @@ impl ByHand<'_> {
 
     /// The values in which the two tables must agree.
     pub fn compared(&self) -> String {
-        let is_current = format!(", CASE WHEN ValidTo = {OPEN_END} THEN 1 ELSE 0 END");
+        let is_current = format!(", CASE WHEN ValidTo = {} THEN 1 ELSE 0 END", self.open_end());
         let is_updated = ", CASE WHEN UpdatedAt > InsertedAt THEN 1 ELSE 0 END";
         format!("Id, {}{is_updated}{}", listed(self.workload.columns), self.versioned(&is_current))
     }
@@ -75,10 +76,18 @@ impl ByHand<'_> {
 
     /// The columns of a new row, and their values.
     fn new_row(&self, now: &str) -> (String, String) {
-        let columns = format!("Id, {}, InsertedAt, UpdatedAt", listed(self.workload.columns));
-        let values =
-            format!("s.Id, {}, {now}, {now}", listed(self.workload.columns.iter().map(|name| format!("s.{name}"))));
-        (columns + self.versioned(", ValidFrom, ValidTo"), values + self.versioned(&format!(", {now}, {OPEN_END}")))
+        // Iceberg numbers no rows, so the key stands in for the surrogate, which costs nothing.
+        let [surrogate, number] =
+            if self.engine == Engine::Trino { ["Sid, ", "CAST(s.Id AS bigint), "] } else { [""; 2] };
+        let columns = format!("{surrogate}Id, {}, InsertedAt, UpdatedAt", listed(self.workload.columns));
+        let values = format!(
+            "{number}s.Id, {}, {now}, {now}",
+            listed(self.workload.columns.iter().map(|name| format!("s.{name}")))
+        );
+        (
+            columns + self.versioned(", ValidFrom, ValidTo"),
+            values + self.versioned(&format!(", {now}, {}", self.open_end())),
+        )
     }
 
     /// Returns the new, the changed and the absent keys of Crono's table, whose order of rows affects a join's time.
@@ -89,13 +98,17 @@ impl ByHand<'_> {
              FROM ({}) AS s {join} JOIN (SELECT * FROM {table}{}) AS t ON s.Id = t.Id",
             self.differs(),
             self.workload.query(),
-            self.versioned(&format!(" WHERE ValidTo = {OPEN_END}")),
+            self.versioned(&format!(" WHERE ValidTo = {}", self.open_end())),
         )
     }
 
     /// The table has the columns, constraints and indexes of Crono's. Like it, it gets them after its rows.
     pub fn first_load(&self, now: &str) -> Result<String> {
         let (query, dialect) = (self.workload.query(), self.engine.dialect());
+        let (columns, values) = self.new_row(now);
+        if self.engine == Engine::Trino {
+            return Ok(format!("CREATE TABLE {} ({columns}) AS SELECT {values} FROM ({query}) AS s", self.table()));
+        }
         let load = compile("", &format!("MERGE {} dwh.T(Sid) KEY (Id) {query}", self.strategy.name()))?;
         let target = load.outputs[0].target();
         let name = TableName { table: Name::new(&self.table()["dwh.".len()..]), ..target.table.name.clone() };
@@ -104,8 +117,7 @@ impl ByHand<'_> {
             built.partition(|index| index.kind == IndexKind::PrimaryKey && self.engine.capabilities().clusters_rows);
         let table = Table { name, indexes, ..target.table.clone() };
         let sql = |change| dialect.schema_change(&table, target.history(), &change).join("\n");
-        let (columns, values) = self.new_row(now);
-        Ok(transaction(&format!(
+        Ok(self.transaction(&format!(
             "{}\nINSERT INTO {} ({columns}) SELECT {values} FROM ({query}) AS s;\n{}",
             sql(SchemaChange::CreateTable(table.clone())),
             self.table(),
@@ -122,7 +134,7 @@ impl ByHand<'_> {
     }
 
     fn same_row(&self) -> String {
-        format!("t.Id = s.Id{}", self.versioned(&format!(" AND t.ValidTo = {OPEN_END}")))
+        format!("t.Id = s.Id{}", self.versioned(&format!(" AND t.ValidTo = {}", self.open_end())))
     }
 
     fn delete_absent(&self) -> String {
@@ -134,8 +146,8 @@ impl ByHand<'_> {
         let (table, query, (columns, values)) = (self.table(), self.workload.query(), self.new_row(now));
         let rest = match (self.strategy, self.engine) {
             (Strategy::Upsert, _) => String::new(),
-            // PostgreSQL's `MERGE` has no `BY SOURCE` before version 17.
-            (Strategy::Clone, Engine::Postgres) => format!("; {}", self.delete_absent()),
+            // PostgreSQL's `MERGE` has no `BY SOURCE` before version 17, and Trino's has none.
+            (Strategy::Clone, Engine::Postgres | Engine::Trino) => format!("; {}", self.delete_absent()),
             (Strategy::Clone, _) => "WHEN NOT MATCHED BY SOURCE THEN DELETE".to_owned(),
             (Strategy::History, _) => format!(
                 "; {} INSERT INTO {table} ({columns}) SELECT {values} FROM ({query}) AS s
@@ -144,7 +156,7 @@ impl ByHand<'_> {
                 if self.engine == Engine::Postgres { format!("ANALYZE {table} (ValidTo);") } else { String::new() },
             ),
         };
-        transaction(&format!(
+        self.transaction(&format!(
             "MERGE INTO {table} AS t USING ({query}) AS s ON {}
              WHEN MATCHED AND {} THEN UPDATE SET {}
              WHEN NOT MATCHED THEN INSERT ({columns}) VALUES ({values})
@@ -159,7 +171,7 @@ impl ByHand<'_> {
         let (table, (columns, values)) = (self.table(), self.new_row(now));
         let (source, same_row) = (format!("({})", self.workload.query()), self.same_row());
         let is_changed = [same_row.clone(), self.differs()];
-        transaction(&format!(
+        self.transaction(&format!(
             "{}
              INSERT INTO {table} ({columns}) SELECT {values} FROM {source} AS s
              WHERE NOT EXISTS (SELECT 1 FROM {table} AS t WHERE {same_row});
@@ -168,8 +180,15 @@ impl ByHand<'_> {
             if self.strategy == Strategy::Clone { self.delete_absent() + ";" } else { String::new() },
         ))
     }
-}
 
-fn transaction(statements: &str) -> String {
-    format!("BEGIN TRANSACTION;\n{statements}\nCOMMIT;")
+    fn transaction(&self, statements: &str) -> String {
+        match self.engine.capabilities().commits {
+            Commits::Transaction => format!("BEGIN TRANSACTION;\n{statements}\nCOMMIT;"),
+            Commits::Publication => statements.to_owned(),
+        }
+    }
+
+    fn open_end(&self) -> String {
+        self.engine.dialect().instant(NaiveDate::from_ymd_opt(9999, 12, 31).unwrap_or_default().into())
+    }
 }

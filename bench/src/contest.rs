@@ -4,12 +4,13 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use crono::chrono::Utc;
+use crono_core::model::Engine;
 
-use crate::Options;
 use crate::by_hand::{ByHand, Strategy};
 use crate::results::{Results, Round, Work};
 use crate::site::Site;
 use crate::workload::{State, Workload};
+use crate::{Options, programs};
 
 pub async fn run(site: &mut Site, workload: &Workload, options: &Options, results: &mut Results) -> Result<()> {
     workload.fill_lookups(site, !options.no_source_keys).await?;
@@ -37,6 +38,13 @@ pub async fn run(site: &mut Site, workload: &Workload, options: &Options, result
                 }
             }
         }
+        // The rows stay on the cluster, which the memory of a whole program shows.
+        if let Some(&strategy) = strategies.first().filter(|_| site.engine == Engine::Trino) {
+            workload.fill(site, State { small_churns: state.small_churns + 1, ..state }).await?;
+            let load = ByHand { engine: site.engine, workload, strategy }.load();
+            let ended = programs::time(&mut programs::pipeline(&site.url, &load)?)?;
+            results.note(format!("Trino, {}: the program's memory", name(strategy)), ended.memory());
+        }
     }
     Ok(())
 }
@@ -49,7 +57,7 @@ async fn compete(
     crono_starts: bool,
 ) -> Result<Round> {
     let tables = [by_hand.cronos_table(), by_hand.table()];
-    let now = Utc::now().format("'%Y-%m-%dT%H:%M:%S%.6f'").to_string();
+    let now = site.engine.dialect().instant(Utc::now().naive_utc());
     let (mut floor, mut differences) = (None, None);
     let sql = if work == Work::First {
         site.time(&format!("DROP TABLE IF EXISTS {}; DROP TABLE IF EXISTS {}", tables[0], tables[1])).await?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use crono::__private::{Value, engine, query};
 use crono::pipeline::{Options, Progress};
 use crono::uuid::Uuid;
@@ -45,8 +45,21 @@ impl Site {
         }
         let (mut server, name) =
             (Warehouse::connect(url).await?, format!("crono_bench_{}", &Uuid::new_v4().to_string()[..8]));
-        server.execute(&format!("CREATE DATABASE {name}")).await?;
         let engine = engine(&server);
+        if engine == Engine::Trino {
+            // Trino cannot create a catalog, so the benchmark takes one that is empty.
+            let schemas = query(
+                &mut server,
+                "SELECT 1 FROM information_schema.tables WHERE table_schema <> 'information_schema' LIMIT 1",
+            )
+            .await?;
+            ensure!(
+                schemas.is_empty(),
+                "the catalog has tables\nhelp: name an empty one, since the benchmark drops its schemas"
+            );
+            return Ok(Self { engine, url: url.to_owned(), folder, warehouse: Some(server), server: None });
+        }
+        server.execute(&format!("CREATE DATABASE {name}")).await?;
         let separator = if !url.contains("://") {
             ';'
         } else if url.contains('?') {
@@ -59,6 +72,13 @@ impl Site {
     }
 
     pub async fn remove(mut self) -> Result<()> {
+        for schema in ["src", "dwh", "crono", "crono_work"]
+            .into_iter()
+            .filter(|_| self.engine == Engine::Trino)
+            .collect::<Vec<_>>()
+        {
+            self.execute(&format!("DROP SCHEMA IF EXISTS {schema} CASCADE")).await?;
+        }
         self.disconnect();
         let force = if self.engine == Engine::Postgres { " (FORCE)" } else { "" };
         let Some((mut server, name)) = self.server else { return Ok(()) };

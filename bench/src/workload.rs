@@ -26,12 +26,15 @@ pub const DIMENSION: Workload = Workload {
     source: "Customer",
     columns: &["Code", "Name", "Email", "City", "Segment", "Score", "Balance", "Born", "Seen", "Active", "Notes"],
     values: |engine| {
+        let [id, name, house, edits, h, city, order] =
+            ["id", "h % 99991", "h % 613", "edits", "h", "h % 1999", "h % 65537"]
+                .map(|number| format!("CAST({number} AS varchar(20))"));
         format!(
-            "id, concat('C-', id), concat('Customer ', h % 99991, ' of house ', h % 613, ' rev ', edits),
-             CASE WHEN h % 10 > 0 THEN concat('user', h, '@example.com') END, concat('City ', h % 1999), h % 12,
-             CASE WHEN h % 7 > 0 THEN CAST(h % 100003 AS float) * 0.125 END, (h % 10000019 + edits) * 0.0001,
+            "id, concat('C-', {id}), concat('Customer ', {name}, ' of house ', {house}, ' rev ', {edits}),
+             CASE WHEN h % 10 > 0 THEN concat('user', {h}, '@example.com') END, concat('City ', {city}), h % 12,
+             CASE WHEN h % 7 > 0 THEN CAST(h % 100003 AS double precision) * 0.125 END, (h % 10000019 + edits) * 0.0001,
              CASE WHEN h % 5 > 0 THEN CAST({} AS date) END, {}, CAST(CAST(h % 2 AS int) AS {}),
-             CASE WHEN h % 10 > 6 THEN concat('Asked about order ', h % 65537, ', and was called back') END",
+             CASE WHEN h % 10 > 6 THEN concat('Asked about order ', {order}, ', and was called back') END",
             later(engine, "h % 15000 * 86400"),
             later(engine, "h % 1000000007"),
             if engine == Engine::SqlServer { "bit" } else { "boolean" },
@@ -108,6 +111,8 @@ pub fn later(engine: Engine, seconds: &str) -> String {
 pub async fn fill(site: &mut Site, name: &TableName, rows: &str, with_keys: bool) -> Result<()> {
     let table = project("")?.catalog.table(name).cloned().context("the snapshot lacks a table")?;
     site.execute(&format!("DROP TABLE IF EXISTS {name}")).await?;
+    // Iceberg enforces no key.
+    let with_keys = with_keys && site.engine != Engine::Trino;
     let bare = Table { indexes: Vec::new(), ..table.clone() };
     create_table(site.warehouse().await?, if table.indexes.len() > 1 && with_keys { &table } else { &bare }).await?;
     site.execute(&format!("INSERT INTO {name} {rows}")).await?;

@@ -141,7 +141,6 @@ async fn a_join_that_finds_two_spellings_is_refused(db: &mut Database) {
 
 async fn with_no_collation_only_the_test_warehouse_folds(db: &mut Database) {
     db.replace_source("S varchar(9) NOT NULL", "('ab'), ('AB')").await;
-    db.engines = vec![Engine::SqlServer, Engine::DuckDb, Engine::Postgres];
     let load = db.compile("MERGE CLONE dwh.T SELECT #S FROM src.T");
     assert_eq!(db.try_run(&load, &[]).await.is_ok(), db.engine != Engine::SqlServer);
     if db.engine == Engine::DuckDb {

@@ -9,7 +9,12 @@ use crate::faults::fixture::assert_no_work_table;
 use crate::faults::watched::{Verdict, Watched};
 use crate::harness::Database;
 
-cases![text_stays_text, an_overtaken_load_starts_again, upkeep_and_the_next_run_settle_a_commit];
+cases![
+    text_stays_text,
+    an_overtaken_load_starts_again,
+    upkeep_and_the_next_run_settle_a_commit,
+    every_type_of_parameter_arrives,
+];
 
 const HISTORY: &str = "MERGE HISTORY dwh.T(Sid) SELECT #K, V FROM src.T";
 const RUNS: &str = "SELECT count(*) FROM crono.load_log WHERE status = 'ok'";
@@ -70,4 +75,29 @@ async fn upkeep_and_the_next_run_settle_a_commit(db: &mut Database) {
     unsettle(db).await;
     assert_eq!(db.run(&load).await.unchanged, Some(1));
     assert_eq!(db.rows(RUNS).await, ["2"]);
+}
+
+async fn every_type_of_parameter_arrives(db: &mut Database) {
+    let values = [
+        ("bit", "1"),
+        ("bigint", "-9223372036854775808"),
+        ("float", "0.1"),
+        ("real", "0.1"),
+        ("decimal(28,10)", "-123456789012345678.0000000001"),
+        ("varbinary(4)", "0x00FF27"),
+        ("uniqueidentifier", "01234567-89AB-CDEF-0123-456789ABCDEF"),
+        ("date", "0001-01-01"),
+        ("time(6)", "23:59:59.999999"),
+        ("datetime2(6)", "9999-12-31 23:59:59.999999"),
+    ];
+    let (mut declarations, mut items, mut options) = (String::new(), String::new(), Options::new());
+    for (at, (ty, value)) in values.into_iter().enumerate() {
+        declarations += &format!("DECLARE @p{at} {ty}\n");
+        items += &format!(", @p{at} C{at}");
+        options = options.param(format!("p{at}"), value);
+    }
+    let pipeline = db.pipeline(&[("load", &format!("{declarations} MERGE dwh.T NO_AUDIT SELECT 1 #K{items}"))]);
+    pipeline.run(&mut db.warehouse, &options).await.unwrap().into_result().unwrap();
+    let expected = format!("1|{}", values.map(|(_, value)| value).join("|"));
+    assert_eq!(db.rows("SELECT * FROM dwh.T").await.concat().to_uppercase(), expected.to_uppercase());
 }

@@ -57,6 +57,9 @@ async fn a_batch_may_be_empty_or_give_any_rows(db: &mut Database) {
 }
 
 async fn an_open_transaction_is_left_alone(db: &mut Database) {
+    if db.skips_on(&[Engine::Trino], "Trino has no transactions") {
+        return;
+    }
     db.create_tables("CREATE TABLE src.T (K int)").await;
     db.execute("BEGIN TRANSACTION; INSERT INTO src.T VALUES (1)").await;
     assert!(matches!(db.refusal(&db.compile(LOAD)).await, Error::Configuration { .. }));

@@ -4,7 +4,9 @@ use super::{
     Assignment, ChangedWhen, Cleared, Diff, LoadPlan, NewValue, Prune, Reduction, Rows, Timeline, Write, WriteKind,
 };
 use crate::config::{Apply, Audit, Config};
-use crate::model::{Capabilities, Change, Column, IndexKind, KeyColumn, MaintainedTable, Name, OutputId, Target};
+use crate::model::{
+    Capabilities, Change, Column, Commits, IndexKind, KeyColumn, MaintainedTable, Name, OutputId, Target,
+};
 use crate::strategy::{OnAbsent, OnMatch, OnNew, Reads, Strategy};
 use crate::typed::{Load, Marks, Outline, Tracking};
 
@@ -69,7 +71,9 @@ pub fn plan_load<'a>(
         WriteKind::Insert(_) | WriteKind::Rewrite(..) | WriteKind::Delete | WriteKind::Clear => true,
     };
     // A `MERGE` acts once on each key, so it ends a version and leaves the rest to later statements.
-    let merges = config.apply == Apply::Merge && plan.diff.is_some() && strategy.on_deletion != OnAbsent::Mark;
+    // Where writes are staged, each reads the whole target, so one is best.
+    let prefers_merge = config.apply == Apply::Merge || engine.commits == Commits::Publication;
+    let merges = prefers_merge && plan.diff.is_some() && strategy.on_deletion != OnAbsent::Mark;
     let (merged, writes) = (clearing.into_iter().chain(writes.into_iter().flatten()).filter(can_change_rows))
         .partition(|write| merges && (!builder.versioned || matches!(write.kind, WriteKind::Update(..))));
     LoadPlan { merged, writes, ..plan }

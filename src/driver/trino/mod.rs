@@ -14,6 +14,7 @@ mod publishing;
 mod queries;
 mod resolving;
 mod settings;
+mod sorting;
 mod staged;
 mod statement;
 mod structure;

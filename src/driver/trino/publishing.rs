@@ -162,11 +162,12 @@ impl Connection {
 
     /// Refuses new rows that repeat a key, as another engine's index would.
     async fn check_keys(&mut self, staged: &Staged) -> Result<(), Error> {
-        let Some(added) = staged.added() else { return Ok(()) };
         let repeats = |Index { columns, .. }: &Index| {
-            let (key, rows, name) = (SQL.names(columns), staged.rows(), text(&listed(columns)));
+            let (key, rows, name) = (SQL.names(columns), staged.tallies(), text(&listed(columns)));
+            let is_whole =
+                Vec::from_iter(columns.iter().map(|it| format!("{} IS NOT NULL", SQL.quote(it)))).join(" AND ");
             format!(
-                "SELECT {name} FROM ({rows}) JOIN (SELECT DISTINCT {key} FROM ({added})) USING ({key}) GROUP BY {key} HAVING count(*) > 1"
+                "SELECT {name} FROM ({rows}) WHERE {is_whole} GROUP BY {key} HAVING sum(crono_count) > 1 AND bool_or(crono_is_new)"
             )
         };
         let Some(sql) = union(staged.unchecked_keys().map(repeats)) else { return Ok(()) };

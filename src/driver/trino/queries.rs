@@ -3,11 +3,12 @@
 use async_trait::async_trait;
 use chrono::NaiveDateTime;
 use crono_core::dialect::trino::words::Words;
-use crono_core::model::{Column, Family, listed};
+use crono_core::model::{Column, Family, TableName, listed};
 use futures_util::StreamExt;
 
 use super::resolving::bound;
-use super::staged::{Change, cast};
+use super::sorting::sorted_by_positions;
+use super::staged::{Base, Change, cast};
 use super::statement::Statement;
 use super::transactions::Transaction;
 use super::{Connection, SQL, text, values};
@@ -43,9 +44,10 @@ impl Connection {
     async fn take(&mut self, statement: Statement<'_>) -> Result<(Rows, [u64; 3]), Error> {
         let rows = match statement {
             Statement::Query(sql) => {
-                let sql = self.resolved(sql.text()).await?;
+                let sql = self.resolved(&sorted_by_positions(sql)).await?;
                 self.rows(&sql).await?
             }
+            Statement::Count(table) => self.count(&table).await?,
             Statement::ViewDefinition(view) => self.view_definition(&view).await?,
             Statement::Assign(variable, value) => self.assign(variable, value).await.map(|()| Rows::new())?,
             Statement::Define(definition) => self.define(definition).await.map(|()| Rows::new())?,
@@ -55,6 +57,18 @@ impl Connection {
             }
         };
         Ok((rows, [0; 3]))
+    }
+
+    /// A staged table is counted with no join.
+    async fn count(&mut self, table: &TableName) -> Result<Rows, Error> {
+        let mut sql = format!("SELECT count(*) FROM {}", SQL.table(table));
+        if let Some(at) = if self.transaction.is_some() { self.find(table).await? } else { None } {
+            let staged = self.pinned(at).await?;
+            if staged.base != Base::View {
+                sql = format!("SELECT coalesce(sum(crono_count), 0) FROM ({})", staged.tallies());
+            }
+        }
+        self.rows(&sql).await
     }
 
     /// Trino takes minutes to plan a long `VALUES`, and seconds to read the same rows from one text of JSON.
@@ -103,7 +117,7 @@ impl Queries for Connection {
     }
 
     async fn stream(&mut self, sql: &str, values: &[Value], mut outlet: Outlet) -> Result<(), Error> {
-        let sql = self.resolved(bound(sql, values).trim_end_matches(';')).await?;
+        let sql = self.resolved(&sorted_by_positions(Words::of(bound(sql, values).trim_end_matches(';')))).await?;
         let (mut answer, mut has_more) = (self.client.post(&sql).await?, true);
         while has_more {
             has_more = self.client.advance(&mut answer).await?;

@@ -141,7 +141,27 @@ impl Staged {
             (Base::Query(base), None) => Some(base.clone()),
             _ => None,
         };
-        union(kept.into_iter().chain(self.added())).unwrap_or_else(|| format!("SELECT {} WHERE false", self.nulls()))
+        union(kept.into_iter().chain(self.added())).unwrap_or_else(|| self.no_rows())
+    }
+
+    /// Returns the pinned and the added rows with a `crono_count` of 1, and the removed rows with -1. `crono_is_new` is true
+    /// for the added ones.
+    pub fn tallies(&self) -> String {
+        let marked = |rows: &String, count: i8, is_new: bool| {
+            format!("SELECT *, {count} AS crono_count, {is_new} AS crono_is_new FROM ({rows})")
+        };
+        let pinned = if let Base::Query(base) = &self.base { base.clone() } else { self.no_rows() };
+        let changed = self.changes.iter().flat_map(|Change { removed, added, .. }| {
+            removed
+                .iter()
+                .map(move |rows| marked(rows, -1, false))
+                .chain(added.iter().map(move |rows| marked(rows, 1, true)))
+        });
+        union([marked(&pinned, 1, false)].into_iter().chain(changed)).unwrap_or_default()
+    }
+
+    fn no_rows(&self) -> String {
+        format!("SELECT {} WHERE false", self.nulls())
     }
 
     pub fn removed(&self) -> Option<String> {

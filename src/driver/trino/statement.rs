@@ -6,6 +6,8 @@ use crono_core::model::{Column, Effect, Fill, ForeignKey, Index, IndexKind, Name
 
 pub enum Statement<'a> {
     Query(Words<'a>),
+    /// The query asks how many rows the table has.
+    Count(TableName),
     Assign(Name, Words<'a>),
     ViewDefinition(TableName),
     Write(Box<Write<'a>>),
@@ -95,9 +97,10 @@ impl<'a> Statement<'a> {
                 Self::Write(Box::new(Write { with, table, alias, action: action(verb, rest)? }))
             }
             "CREATE" | "ALTER" | "DROP" => Self::Define(definition(sql)?),
-            _ => match sql.after("DESCRIBE VIEW") {
-                Some(view) => Self::ViewDefinition(view.table()?.0),
-                None => Self::Query(sql),
+            _ => match (sql.after("DESCRIBE VIEW"), sql.after("SELECT count (*) FROM").and_then(Words::table)) {
+                (Some(view), _) => Self::ViewDefinition(view.table()?.0),
+                (_, Some((table, rest))) if rest.is_empty() => Self::Count(table),
+                _ => Self::Query(sql),
             },
         })
     }

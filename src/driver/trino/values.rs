@@ -28,7 +28,7 @@ pub fn read(cell: Json, ty: &str) -> Option<Value> {
         (Json::String(text), "varbinary") => Value::Binary(BASE64_STANDARD.decode(text).ok()?),
         (Json::String(text), "uuid") => Value::Guid(text.parse().ok()?),
         (Json::String(text), "date") => Value::Date(text.parse().ok()?),
-        (Json::String(text), "time") => Value::Time(text.parse().ok()?),
+        (Json::String(text), "time") if !ty.ends_with("zone") => Value::Time(text.parse().ok()?),
         (Json::String(text), "timestamp") if ty.ends_with("zone") => Value::DateTimeOffset(
             DateTime::parse_from_str(&text.replace("UTC", "+00:00"), &format!("{INSTANT} %:z")).ok()?,
         ),

@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use super::errors::refusal;
 use super::resolving::is_constant;
+use super::sorting::sort_keys;
 use super::staged::{Base, Change, ChangeKind, Staged, cast};
 use super::statement::{Action, Branch, Settings, Side, Write};
 use super::{Connection, SQL, text};
@@ -271,18 +272,19 @@ fn insertion(columns: &[Name], types: &[SqlType], rows: Words) -> Option<(Plan, 
             // Trino drops the order of a subquery, so the values that it sorts by are passed on as columns.
             let (select, sorting) = rows.until(&["ORDER"]);
             let ((list, from), mut added) = (select.until(&["FROM", "WHERE"]), String::new());
-            for key in
-                sorting.after("ORDER BY").map(|keys| keys.until(&["OFFSET", "LIMIT"]).0.split(",")).unwrap_or_default()
-            {
-                let (value, direction) = key.until(&["DESC", "NULLS"]);
+            let (keys, paging) = sort_keys(sorting);
+            let mut positions = Vec::new();
+            for (value, direction) in keys {
                 let position = value.text().parse::<usize>().unwrap_or_else(|_| {
                     added += &format!(", {} AS crono_order_{}", value.text(), names.len());
                     names.push(format!("value_{}", names.len()));
                     names.len()
                 });
                 order.push((format!("n.value_{}", position.checked_sub(1)?), direction.text().to_owned()));
+                positions.push(format!("{position} {}", direction.text()));
             }
-            format!("{}{added}\n{}\n{}", list.text(), from.text(), sorting.text())
+            let sorting = if positions.is_empty() { String::new() } else { format!("ORDER BY {}", listed(positions)) };
+            format!("{}{added}\n{}\n{sorting} {}", list.text(), from.text(), paging.text())
         }
     };
     let steps = vec![Step { condition: "true".to_owned(), effect: Effect::Insert, values }];
@@ -360,7 +362,11 @@ fn numbering(staged: &Staged, is_given: &[bool], plan: &Plan, (rows, count): (St
     let asked = plan.order.iter().enumerate().map(|(at, (_, direction))| format!("order_{at} {direction}"));
     let others =
         staged.table.columns.iter().enumerate().filter(|(at, it)| is_given[*at] && it.ty.family() != Family::Opaque);
-    let order = listed(asked.chain(others.map(|(at, _)| format!("new_{at}"))).chain(["crono_effect".to_owned()]));
+    let place = |name: &Name| staged.table.columns.iter().position(|column| column.name == *name);
+    let keys =
+        staged.table.indexes.iter().flat_map(|index| &index.columns).filter_map(place).filter(|at| is_given[*at]);
+    let columns = keys.chain(others.map(|(at, _)| at)).map(|at| format!("new_{at} NULLS FIRST"));
+    let order = listed(asked.chain(columns).chain(["crono_effect".to_owned()]));
     if count <= ORDERED_ROWS {
         return (format!("row_number() OVER (ORDER BY {order})"), format!("({rows})"));
     }

@@ -1,6 +1,7 @@
 //! History tables that another tool has made.
 
 use crono::Error;
+use crono_core::model::Engine;
 use crono_core::model::SqlType;
 
 use super::FEED;
@@ -22,10 +23,12 @@ const OLD_ROWS: &str = "1|1|a|01|03|0; 2|1|b|03|NULL|1; 3|2|x|01|NULL|1";
 
 async fn old_table(db: &mut Database) {
     db.create_tables(&format!("{FEED}; {TABLE}")).await;
-    db.execute(
-        "INSERT INTO dbo.Old (K, V, RowStart, RowEnd, IsCurrent) VALUES (1, 'a', '2025-01-01', '2025-01-03', '0'),
-         (1, 'b', '2025-01-03', NULL, '1'), (2, 'x', '2025-01-01', NULL, '1')",
-    )
+    // Nothing but a load numbers the rows of a table on Trino.
+    let [id, first, second, third] = if db.engine == Engine::Trino { ["Id, ", "1, ", "2, ", "3, "] } else { [""; 4] };
+    db.execute(&format!(
+        "INSERT INTO dbo.Old ({id}K, V, RowStart, RowEnd, IsCurrent) VALUES ({first}1, 'a', '2025-01-01', '2025-01-03', '0'),
+         ({second}1, 'b', '2025-01-03', NULL, '1'), ({third}2, 'x', '2025-01-01', NULL, '1')",
+    ))
     .await;
     db.day(1);
 }

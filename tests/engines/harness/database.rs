@@ -43,12 +43,6 @@ fn as_text(rows: &[Vec<Value>]) -> Vec<String> {
     rows.iter().map(|row| row.iter().map(text).collect::<Vec<_>>().join("|")).collect()
 }
 
-/// Trino reads no `T` between a date and a time.
-fn without_t_in_times(sql: &str) -> String {
-    let is_in_time = |at: usize| sql[..at].ends_with(char::is_numeric) && sql.as_bytes().get(at + 3) == Some(&b':');
-    sql.char_indices().map(|(at, letter)| if letter == 'T' && is_in_time(at) { ' ' } else { letter }).collect()
-}
-
 impl Database {
     pub async fn create(engine: Engine, url: &str) -> Self {
         let server = if engine == Engine::DuckDb { None } else { Some(ServerDatabase::create(engine, url).await) };
@@ -138,9 +132,14 @@ impl Database {
         // Trino converts no text to a date or a number, and the driver casts each value to its column's type.
         let needs_driver = ["INSERT INTO", "UPDATE "].iter().any(|words| sql.contains(words));
         if self.engine == Engine::Trino && needs_driver {
-            return drop(self.rows(&without_t_in_times(sql)).await);
+            return drop(self.rows(sql).await);
         }
+        let sql = &self.respelled(sql);
         self.warehouse.execute(sql).await.unwrap_or_else(|error| panic!("{error}\n{sql}"));
+    }
+
+    fn respelled(&self, sql: &str) -> String {
+        if self.engine == Engine::Trino { super::trino::respelled(sql) } else { sql.to_owned() }
     }
 
     /// Replaces a table's rows with those of a `VALUES` list, which may be empty.
@@ -153,6 +152,7 @@ impl Database {
 
     /// Each row as its values between `|`. Midnight is left out of a date and time.
     pub async fn rows(&mut self, sql: &str) -> Vec<String> {
+        let sql = &self.respelled(sql);
         let rows = internals::query(&mut self.warehouse, sql).await.unwrap_or_else(|error| panic!("{error}\n{sql}"));
         as_text(&rows)
     }

@@ -4,6 +4,7 @@ mod answers;
 mod database;
 mod evolving;
 mod programs;
+mod trino;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
@@ -71,7 +72,10 @@ fn run(case: &Case, engine: Engine, url: &str) -> Completion {
     if let Err(panic) = outcome {
         // A case whose load is a compile error on Trino has nothing to show there.
         let mut lines = panic.downcast_ref::<String>().into_iter().flat_map(|message| message.lines());
-        match lines.find_map(|line| line.find("Trino cannot").map(|at| &line[at..])) {
+        // The macros of this package are not compiled for Trino, since some of them are procedures.
+        let start =
+            |line: &str| ["Trino cannot", "not compiled for Trino"].into_iter().find_map(|words| line.find(words));
+        match lines.find_map(|line| start(line).map(|at| &line[at..])) {
             Some(refusal) => return Completion::ignored_with(refusal),
             None => resume_unwind(panic),
         }
