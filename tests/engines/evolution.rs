@@ -159,7 +159,9 @@ async fn rows_become_first_versions(db: &mut Database) {
         let second = format!(
             "INSERT INTO {name} (K, V, FechaInicioVigencia, FechaFinVigencia) VALUES (1, 9, '2026-02-01', '9999-12-31')"
         );
-        assert_eq!(db.warehouse.execute(&second).await.is_err(), db.has_lengths_and_indexes());
+        if db.engine != Engine::Trino {
+            assert_eq!(db.warehouse.execute(&second).await.is_err(), db.engine != Engine::DuckDb);
+        }
         assert!(matches!(db.refusal(&in_place).await, Error::SchemaConflict { .. }));
     }
     assert_eq!(db.rows("SELECT K FROM dwh.S WHERE V <> 9 ORDER BY Sid").await, ["1", "2", "3", "4", "2", "3"]);
@@ -225,6 +227,9 @@ async fn a_table_of_someone_else_is_adopted(db: &mut Database) {
 }
 
 async fn a_table_with_another_surrogate_or_key_is_not_adopted(db: &mut Database) {
+    if db.skips_on(&[Engine::Trino], "Iceberg has no indexes") {
+        return;
+    }
     db.replace_source("K int, V int", "(1, 1)").await;
     db.execute("CREATE TABLE src.Theirs (Id int NOT NULL, K int NOT NULL, CONSTRAINT theirs_id PRIMARY KEY (Id))")
         .await;

@@ -215,7 +215,9 @@ async fn parameters_and_strings_stay_text(db: &mut Database) {
     let constant = "'); --\\\r\nGO\n\t顧 {0} $1 @P1";
     let text = format!("MERGE CLONE dwh.T SELECT 1 #K, @crono_stamp Bound, '{}' Written", constant.replace('\'', "''"));
     let [load] = db.compile_all([&text], &[parameter]);
-    for value in ["'); DROP TABLE x; --".to_owned(), "ñ'顧\n".repeat(150_000)] {
+    // A value is part of its statement on Trino, which takes a million characters.
+    let times = if db.engine == Engine::Trino { 100_000 } else { 150_000 };
+    for value in ["'); DROP TABLE x; --".to_owned(), "ñ'顧\n".repeat(times)] {
         db.try_run(&load, &[Value::Text(value.clone())]).await.unwrap();
         assert!(db.rows("SELECT Bound, Written FROM dwh.T").await == [format!("{value}|{constant}")]);
     }

@@ -67,9 +67,12 @@ impl ServerDatabase {
         };
         let name = texts("SELECT current_catalog").await.concat();
         assert!(name.contains("test"), "the tests drop every schema of the catalog, so its name must contain `test`");
-        for schema in
-            texts("SHOW SCHEMAS").await.iter().filter(|it| !["information_schema", "system"].contains(&it.as_str()))
-        {
+        // Trino's file metastore lists a name that has an apostrophe in a way that it cannot drop.
+        let misnamed = r#"SELECT format('DROP TABLE "%s"."%s"', table_schema, replace(table_name, '%27', ''''))
+            FROM information_schema.tables WHERE strpos(table_name, '%27') > 0"#;
+        let (removals, schemas) = (texts(misnamed).await, texts("SHOW SCHEMAS").await);
+        connection.execute(&removals.join(";")).await.unwrap();
+        for schema in schemas.iter().filter(|it| !["information_schema", "system"].contains(&it.as_str())) {
             connection.execute(&format!("DROP SCHEMA \"{}\" CASCADE", schema.replace('"', "\"\""))).await.unwrap();
         }
         Self { url: url.to_owned(), name, engine: Engine::Trino, connection, _turn: Some(turn) }

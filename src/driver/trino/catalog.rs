@@ -1,7 +1,7 @@
 //! Reading a table from Trino's catalog, and pinning its rows.
 
 use crono_core::dialect::trino::{TEMPORARY, column_type, stored_name};
-use crono_core::model::{Column, Name, OpaqueType, SqlType, Table, TableName};
+use crono_core::model::{Column, ForeignKey, Name, OpaqueType, SqlType, Table, TableName};
 
 use super::constraints::Comment;
 use super::staged::{Base, Edit, Staged, Stored};
@@ -129,5 +129,19 @@ impl Connection {
         );
         let name = |row: &Vec<Value>| Some(TableName::new(row.first()?.text()?, row.get(1)?.text()?));
         Ok(self.rows(&sql).await?.iter().filter_map(name).collect())
+    }
+
+    /// Returns each foreign key to a table of the transaction, after the table that has it.
+    pub async fn references_to(&mut self, parent: usize) -> Result<Vec<(Table, ForeignKey)>, Error> {
+        let parent = self.staged(parent)?;
+        let (name, stored, mut references) = (parent.table.name.clone(), parent.stored_name().clone(), Vec::new());
+        for child in self.children(&stored).await? {
+            let Some(at) = self.find(&child).await? else { continue };
+            let child = &self.staged(at)?.table;
+            references.extend(
+                child.foreign_keys.iter().filter(|key| key.parent == name).map(|key| (child.clone(), key.clone())),
+            );
+        }
+        Ok(references)
     }
 }

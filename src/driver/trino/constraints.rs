@@ -66,6 +66,10 @@ impl Comment {
                 }),
             }
         }
+        // A key goes with a column that has been dropped or renamed by hand.
+        let columns = Vec::from_iter(table.columns.iter().map(|column| column.name.clone()));
+        table.indexes.retain(|key| key.columns.iter().all(|name| columns.contains(name)));
+        table.foreign_keys.retain(|key| key.columns.iter().all(|name| columns.contains(name)));
         Self { own: own.trim_end().to_owned(), id }
     }
 

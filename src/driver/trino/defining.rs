@@ -1,7 +1,8 @@
 //! Staging a change to the structure of the database. The catalog stays as it is until the commit.
 
-use crono_core::model::{Alteration, Column, Family, Fill, Name, Renaming, Table, TableName};
+use crono_core::model::{Alteration, Column, Family, Fill, ForeignKey, Name, Renaming, Table, TableName};
 
+use super::aliases::with_distinct_aliases;
 use super::errors::refusal;
 use super::staged::{Base, Edit, Staged};
 use super::statement::{Definition, Part};
@@ -50,7 +51,7 @@ impl Connection {
             }
             // A trial in the work schema shows that Trino takes the query, and how it will store it.
             Definition::View(name, query) => {
-                let (trial, query) = (self.new_work_name()?, query.text());
+                let (trial, query) = (self.new_work_name()?, with_distinct_aliases(query.text()));
                 self.open_transaction()?.removals.push(format!("DROP VIEW IF EXISTS {}", SQL.table(&trial)));
                 self.create_in_work_schema(&format!("CREATE VIEW {} AS {query}", SQL.table(&trial))).await?;
                 let transaction = self.open_transaction()?;
@@ -98,6 +99,16 @@ impl Connection {
     pub async fn alter_table(&mut self, name: &TableName, alterations: &[Alteration]) -> Result<(), Error> {
         let at = self.table_to_change(name).await?;
         for alteration in alterations {
+            if let Alteration::DropKey(columns) = alteration {
+                let references = self.references_to(at).await?;
+                let is_on_key = |key: &ForeignKey| {
+                    key.parent_columns.len() == columns.len()
+                        && key.parent_columns.iter().all(|it| columns.contains(it))
+                };
+                if let Some((child, _)) = references.iter().find(|(_, key)| is_on_key(key)) {
+                    return Err(refusal(&format!("{} references that key", child.name), Cause::Other));
+                }
+            }
             let mut table = self.staged(at)?.table.altered(std::slice::from_ref(alteration));
             let known = table.columns.iter_mut().filter(|column| column.ty.family() != Family::Opaque);
             known.for_each(|column| column.ty = SQL.stored_type(column.ty));

@@ -1,12 +1,14 @@
 //! What can go wrong with a statement on Trino, and what to tell the user.
 
+use std::fmt;
+
 use crono_core::dialect::trino::WORK_SCHEMA;
 use serde::Deserialize;
 
 use crate::error::{Cause, Details, Error, ServerError};
 use crate::retry::Transient;
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct QueryError {
     #[serde(default)]
@@ -14,6 +16,14 @@ pub struct QueryError {
     pub error_name: String,
     pub error_type: String,
 }
+
+impl fmt::Display for QueryError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.error_name, self.message)
+    }
+}
+
+impl std::error::Error for QueryError {}
 
 #[derive(Debug)]
 pub enum Failure {
@@ -23,6 +33,8 @@ pub enum Failure {
     /// Something answered, but not as the protocol says.
     Unexpected(String),
 }
+
+const USUAL_HELP: &str = "if it names a table or a column, check that the snapshot matches this database; otherwise correct the data or the SQL";
 
 /// A query that ends with one of these has lost a node, and may succeed on those that are left.
 const LOST_NODES: [&str; 8] = [
@@ -74,9 +86,11 @@ pub fn conflict(cause: String) -> Error {
 }
 
 pub fn refusal(reason: &str, cause: Cause) -> Error {
-    let help = "if it names a table or a column, check that the snapshot matches this database; otherwise correct the data or the SQL";
-    let details = Details::new(format!("Trino refused a statement: {reason}"), help);
-    Error::Database { details: details.told_as(ServerError::like(cause, reason)) }
+    Error::Database { details: refused(reason, cause, USUAL_HELP) }
+}
+
+fn refused(reason: &str, cause: Cause, help: &str) -> Box<Details> {
+    Details::new(format!("Trino refused a statement: {reason}"), help).told_as(ServerError::like(cause, reason))
 }
 
 impl From<Failure> for Error {
@@ -97,7 +111,17 @@ impl From<Failure> for Error {
             Failure::Refused(error) if failure.is_about_missing_table() && error.message.contains(WORK_SCHEMA) => {
                 conflict("another run has changed the target meanwhile".to_owned())
             }
-            Failure::Refused(error) => refusal(reason(error), Cause::of_raised(reason(error))),
+            Failure::Refused(error) => {
+                let help = match &*error.error_name {
+                    "QUERY_TEXT_TOO_LARGE" => {
+                        "each parameter and each row of a source is part of a statement there, so shorten the longest, or raise Trino's `query.max-length`"
+                    }
+                    _ => USUAL_HELP,
+                };
+                Self::Database {
+                    details: refused(reason(error), Cause::of_raised(reason(error)), help).with_source(error.clone()),
+                }
+            }
         }
     }
 }

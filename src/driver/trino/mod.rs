@@ -4,6 +4,7 @@
 //! write in a work table, which later statements read together with the pinned rows. A commit publishes the target's
 //! changes in one statement. A journal lets any later run finish the commit's other steps.
 
+mod aliases;
 mod catalog;
 mod client;
 mod constraints;
@@ -14,7 +15,6 @@ mod publishing;
 mod queries;
 mod resolving;
 mod settings;
-mod sorting;
 mod staged;
 mod statement;
 mod structure;

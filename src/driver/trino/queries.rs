@@ -7,7 +7,6 @@ use crono_core::model::{Column, Family, TableName, listed};
 use futures_util::StreamExt;
 
 use super::resolving::bound;
-use super::sorting::sorted_by_positions;
 use super::staged::{Base, Change, cast};
 use super::statement::Statement;
 use super::transactions::Transaction;
@@ -44,7 +43,7 @@ impl Connection {
     async fn take(&mut self, statement: Statement<'_>) -> Result<(Rows, [u64; 3]), Error> {
         let rows = match statement {
             Statement::Query(sql) => {
-                let sql = self.resolved(&sorted_by_positions(sql)).await?;
+                let sql = self.resolved(sql.text()).await?;
                 self.rows(&sql).await?
             }
             Statement::Count(table) => self.count(&table).await?,
@@ -117,7 +116,7 @@ impl Queries for Connection {
     }
 
     async fn stream(&mut self, sql: &str, values: &[Value], mut outlet: Outlet) -> Result<(), Error> {
-        let sql = self.resolved(&sorted_by_positions(Words::of(bound(sql, values).trim_end_matches(';')))).await?;
+        let sql = self.resolved(bound(sql, values).trim_end_matches(';')).await?;
         let (mut answer, mut has_more) = (self.client.post(&sql).await?, true);
         while has_more {
             has_more = self.client.advance(&mut answer).await?;

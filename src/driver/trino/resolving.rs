@@ -3,6 +3,7 @@
 use crono_core::dialect::trino::words::{Words, token};
 use crono_core::model::Name;
 
+use super::aliases::with_distinct_aliases;
 use super::staged::Base;
 use super::{Connection, values};
 use crate::Error;
@@ -63,7 +64,7 @@ impl Connection {
                 before = [before[1], word];
             }
         }
-        Ok(result)
+        Ok(with_distinct_aliases(&result))
     }
 
     /// Returns the value of the variable or the count with which this starts, and the length of that.

@@ -109,13 +109,7 @@ impl Catalog for Connection {
         let Staged { table, changes, .. } = self.staged(at)?.clone();
         let mut keys = Vec::from_iter(table.foreign_keys.iter().map(|key| (table.clone(), key.clone())));
         if changes.iter().any(|change| change.kind == ChangeKind::RemovesKeys) && !table.indexes.is_empty() {
-            let stored = self.staged(at)?.stored_name().clone();
-            for child in self.children(&stored).await?.into_iter().filter(|child| child != name) {
-                let Some(child) = self.describe(&Table::new(child, Vec::new())).await? else { continue };
-                keys.extend(
-                    child.foreign_keys.iter().filter(|key| key.parent == *name).map(|key| (child.clone(), key.clone())),
-                );
-            }
+            keys.extend(self.references_to(at).await?.into_iter().filter(|(child, _)| child.name != *name));
         }
         for (child, key) in keys {
             let orphans = samples(&key.columns, &self.batch(&SQL.orphans(&child, &key)).await?)?;

@@ -6,7 +6,6 @@ use uuid::Uuid;
 
 use super::errors::refusal;
 use super::resolving::is_constant;
-use super::sorting::sort_keys;
 use super::staged::{Base, Change, ChangeKind, Staged, cast};
 use super::statement::{Action, Branch, Settings, Side, Write};
 use super::{Connection, SQL, text};
@@ -272,19 +271,17 @@ fn insertion(columns: &[Name], types: &[SqlType], rows: Words) -> Option<(Plan, 
             // Trino drops the order of a subquery, so the values that it sorts by are passed on as columns.
             let (select, sorting) = rows.until(&["ORDER"]);
             let ((list, from), mut added) = (select.until(&["FROM", "WHERE"]), String::new());
-            let (keys, paging) = sort_keys(sorting);
-            let mut positions = Vec::new();
-            for (value, direction) in keys {
+            let (keys, paging) = sorting.after("ORDER BY").unwrap_or_default().until(&["OFFSET", "LIMIT"]);
+            for (value, direction) in keys.split(",").into_iter().map(|key| key.until(&["DESC", "NULLS"])) {
                 let position = value.text().parse::<usize>().unwrap_or_else(|_| {
                     added += &format!(", {} AS crono_order_{}", value.text(), names.len());
                     names.push(format!("value_{}", names.len()));
                     names.len()
                 });
                 order.push((format!("n.value_{}", position.checked_sub(1)?), direction.text().to_owned()));
-                positions.push(format!("{position} {}", direction.text()));
             }
-            let sorting = if positions.is_empty() { String::new() } else { format!("ORDER BY {}", listed(positions)) };
-            format!("{}{added}\n{}\n{sorting} {}", list.text(), from.text(), paging.text())
+            let sorting = if paging.is_empty() { "" } else { sorting.text() };
+            format!("{}{added}\n{}\n{sorting}", list.text(), from.text())
         }
     };
     let steps = vec![Step { condition: "true".to_owned(), effect: Effect::Insert, values }];

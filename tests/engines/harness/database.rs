@@ -129,6 +129,9 @@ impl Database {
 
     /// Runs SQL that every engine reads alike.
     pub async fn execute(&mut self, sql: &str) {
+        if self.engine == Engine::Trino && sql.starts_with("CREATE TABLE") {
+            return self.create_in_trino(sql).await;
+        }
         // Trino converts no text to a date or a number, and the driver casts each value to its column's type.
         let needs_driver = ["INSERT INTO", "UPDATE "].iter().any(|words| sql.contains(words));
         if self.engine == Engine::Trino && needs_driver {
@@ -136,6 +139,17 @@ impl Database {
         }
         let sql = &self.respelled(sql);
         self.warehouse.execute(sql).await.unwrap_or_else(|error| panic!("{error}\n{sql}"));
+    }
+
+    /// Only the driver gives a table its keys there.
+    async fn create_in_trino(&mut self, definitions: &str) {
+        assert!(
+            !definitions.contains("DEFAULT") && !definitions.contains("CHECK"),
+            "Trino cannot keep a default or a check of {definitions}"
+        );
+        for table in Project::from_text("", definitions).unwrap().catalog.tables() {
+            internals::create_table(&mut self.warehouse, table).await.unwrap();
+        }
     }
 
     fn respelled(&self, sql: &str) -> String {

@@ -2,8 +2,10 @@
 
 use regex_lite::Regex;
 
-/// Trino reads no `T` in a time and no `0x`, compares no date with a text, and cannot truncate an Iceberg table.
-const REPLACEMENTS: [(&str, &str); 5] = [
+/// Trino spells some constants and statements in its own way, and compares no date with a text.
+const REPLACEMENTS: [(&str, &str); 7] = [
+    (r"([ (])N'", "$1'"),
+    (r"(ALTER TABLE \S+ ADD) (\w*[a-z])", "$1 COLUMN $2"),
     (r"('\d{4}-\d\d-\d\d)T(\d\d:)", "$1 $2"),
     (r"([<>]=? )('\d{4}-\d\d-\d\d[^']*')", "${1}TIMESTAMP $2"),
     (r"((?:WHERE|AND|OR|WHEN) [\w.]+ = )('\d{4}-\d\d-\d\d[^']*')", "${1}TIMESTAMP $2"),

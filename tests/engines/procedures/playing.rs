@@ -19,6 +19,9 @@ pub fn cases() -> &'static [Case] {
 }
 
 async fn play(db: &mut Database) {
+    if db.skips_on(&[Engine::Trino], "a procedure is a compile error on Trino") {
+        return;
+    }
     let script = Script::read(db.case.rsplit("::").next().unwrap());
     let engine = if db.is_babelfish().await { "babelfish" } else { db.engine.key() };
     if let Some((_, reason)) = script.exclusions.iter().find(|(engines, _)| engines.contains(engine)) {

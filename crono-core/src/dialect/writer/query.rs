@@ -124,10 +124,8 @@ impl Writer {
     fn result_order(&mut self, select: &Select) -> Option<String> {
         let keys = select.order.iter().map(|sort| {
             let position = select.items.iter().position(|item| item.value == sort.value);
-            // Trino would take a table's alias for the item of the same name.
-            let is_plain_column = matches!(&sort.value.kind, ValueKind::Column(column)
-                if select.items.iter().all(|item| item.name.as_ref() != Some(&column.source)));
-            let position = position.filter(|_| !is_plain_column && self.folding(&[&sort.value]).is_none());
+            let position = position
+                .filter(|_| !matches!(sort.value.kind, ValueKind::Column(_)) && self.folding(&[&sort.value]).is_none());
             let key = position.map_or_else(|| self.sort_operand(&sort.value), |at| (at + 1).to_string());
             self.sort_key(key, sort)
         });
