@@ -24,6 +24,7 @@ impl Pipeline {
     pub async fn drop_env(&self, warehouse: &mut Warehouse, options: &Options) -> Result<Removal, Error> {
         let (pipeline, environment) = (self.compiled()?, options.required_environment()?);
         self.check(options)?;
+        warehouse.control_tables.clear();
         let mut call = options.stopper.0.call(warehouse);
         let (dropped, schemas) = with_retries!(call, async {
             let dropped = drop_objects(call.begin().await?, pipeline, &environment).await?;

@@ -58,5 +58,5 @@ async fn native_sql_has_its_written_type(db: &mut Database) {
 async fn newid_differs_by_row(db: &mut Database) {
     sales(db).await;
     loaded(db, "SELECT Id #K, newid() V FROM src.Sale").await;
-    assert_eq!(db.rows("SELECT COUNT(DISTINCT CAST(V AS varchar(36))) FROM dwh.T").await, ["3"]);
+    assert_eq!(db.rows("SELECT COUNT(DISTINCT V) FROM dwh.T").await, ["3"]);
 }

@@ -1,6 +1,7 @@
 //! A load's options, its columns' constraints, and what may stand around it.
 
 use crono::Error;
+use crono_core::model::Name;
 
 use crate::harness::{Database, counts};
 use crate::strategies::has_merge;
@@ -150,7 +151,7 @@ async fn unique_columns_do_not_repeat(db: &mut Database) {
     let text = "MERGE dwh.T SELECT #K, P PRIMARY KEY, V UNIQUE FROM src.T";
     load(db, 1, "(1, 1, 'a'), (2, 2, NULL)", text).await;
     let live = db.live_table(&db.compile(text)).await.unwrap();
-    assert_eq!(live.primary_key().unwrap().iter().map(|name| name.as_str()).collect::<Vec<_>>(), ["P"]);
+    assert_eq!(live.primary_key().unwrap(), [Name::new("P")]);
     let error = refused(db, "(3, 3, 'c'), (4, 4, 'c')", text).await;
     assert_eq!(error.details().samples()[0].to_string(), "V = 'c' (2 rows)");
     for clash in ["(3, 1, 'c')", "(3, NULL, 'c')", "(3, 3, 'a')", "(3, 3, NULL)"] {

@@ -53,6 +53,9 @@ async fn keys(db: &mut Database, schema: &str) -> [String; 2] {
 }
 
 async fn two_writes_take_effect_together_or_not_at_all(db: &mut Database) {
+    if db.skips_on(&[Engine::Trino], "Trino publishes one table at a time") {
+        return;
+    }
     let definitions = |schema| format!("CREATE TABLE {schema}.Queue (K int); CREATE TABLE {schema}.Archive (K int)");
     let tables = db.create_tables(&definitions("live")).await;
     db.create_tables(&definitions("trial")).await;

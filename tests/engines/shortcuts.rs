@@ -170,6 +170,9 @@ async fn a_row_that_is_skipped_still_needs_its_required_values(db: &mut Database
 
 /// A first load builds its table's indexes after the rows are in.
 async fn a_first_load_ends_with_its_keys_enforced(db: &mut Database) {
+    if db.skips_on(&[Engine::Trino], "Iceberg enforces no keys") {
+        return;
+    }
     db.create_tables(KEYED).await;
     db.fill("src.Sale", "(1, 1, 10), (2, 1, 20)").await;
     let load = db.compile("MERGE dwh.T(Sid) SELECT #Id, Amount FROM src.Sale");

@@ -10,6 +10,7 @@ mod robustness;
 mod row_versions;
 mod snapshot;
 mod sources;
+mod trino;
 
 use crono_core::compile::{Compiler, Definition, Outcome};
 use crono_core::project::Project;

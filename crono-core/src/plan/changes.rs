@@ -168,7 +168,7 @@ impl LoadPlan<'_> {
 
     /// Returns the values of a load that can insert all its rows with one statement, and do nothing else.
     pub fn plain_insertion(&self) -> Option<&[Assignment]> {
-        self.writes.iter().find_map(|write| match &write.kind {
+        self.merged.iter().chain(&self.writes).find_map(|write| match &write.kind {
             WriteKind::Insert(assignments) if self.cleared.is_none() => Some(&assignments[..]),
             _ => None,
         })

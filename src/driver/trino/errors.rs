@@ -48,6 +48,16 @@ const LOST_NODES: [&str; 8] = [
     "PAGE_TRANSPORT_TIMEOUT",
 ];
 
+/// These are raised before any row is read, so their messages quote none.
+const FREE_OF_VALUES: [&str; 6] = [
+    "SCHEMA_NOT_FOUND",
+    "TABLE_NOT_FOUND",
+    "COLUMN_NOT_FOUND",
+    "FUNCTION_NOT_FOUND",
+    "PERMISSION_DENIED",
+    "TYPE_MISMATCH",
+];
+
 impl Failure {
     pub fn is(&self, names: &[&str]) -> bool {
         matches!(self, Self::Refused(error) if names.contains(&&*error.error_name))
@@ -118,9 +128,12 @@ impl From<Failure> for Error {
                     }
                     _ => USUAL_HELP,
                 };
-                Self::Database {
-                    details: refused(reason(error), Cause::of_raised(reason(error)), help).with_source(error.clone()),
+                let mut details =
+                    refused(reason(error), Cause::of_raised(reason(error)), help).with_source(error.clone());
+                if !failure.is(&FREE_OF_VALUES) {
+                    details = details.recorded_as(format!("Trino refused a statement: {}", error.error_name));
                 }
+                Self::Database { details }
             }
         }
     }

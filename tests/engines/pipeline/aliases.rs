@@ -46,10 +46,7 @@ async fn an_alias_moves_its_tables_and_nothing_else(db: &mut Database) {
         ["new", "newer"].map(|item| format!("{item}|{remark}"))
     );
     assert_eq!(db.rows("SELECT count(*) FROM trial.Fact").await, ["2"]);
-    assert_eq!(
-        db.rows("SELECT target FROM crono.load_log WHERE id < 3 ORDER BY id").await,
-        ["trial.Dim", "trial.Fact"]
-    );
+    assert_eq!(db.rows("SELECT target FROM crono.load_log ORDER BY id").await[..2], ["trial.Dim", "trial.Fact"]);
 }
 
 async fn an_alias_can_lead_to_another_database(db: &mut Database) {

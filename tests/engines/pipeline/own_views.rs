@@ -89,6 +89,10 @@ async fn views_do_not_hold_back_their_tables_or_each_other(db: &mut Database) {
     db.replace_source("Id bigint NOT NULL, Name varchar(9)", "(5000000000, 'longer')").await;
     let view = ("view", "CREATE VIEW mart.V AS SELECT Name Label, Id FROM dwh.Dim");
     deploy(db, &[dim, view, ("upper", "CREATE VIEW mart.W AS SELECT Id, Label FROM mart.V")]).await;
+    // Trino stores the types of a view's columns, so one that is not the pipeline's must be made again by hand.
+    if db.engine == Engine::Trino {
+        db.execute("CREATE OR REPLACE VIEW mart.ByHand AS SELECT Id FROM mart.W").await;
+    }
     assert_eq!(db.rows("SELECT Label FROM mart.W JOIN mart.ByHand h ON h.Id = W.Id ORDER BY 1").await, ["a", "longer"]);
     if db.engine == Engine::Postgres {
         assert_eq!(db.rows(grants).await, ["v", "w"]);

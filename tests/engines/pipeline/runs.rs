@@ -225,7 +225,7 @@ async fn each_step_is_a_span(db: &mut Database) {
     let _second = tracing::Dispatch::new(Registry::default());
     let _subscriber = tracing::subscriber::set_default(Registry::default().with(Paths(Arc::clone(&paths))));
     run(db, &pipeline, Options::new()).await.into_result().unwrap();
-    let read = if db.engine == Engine::DuckDb { "keys" } else { "read keys" };
+    let read = if matches!(db.engine, Engine::DuckDb | Engine::Trino) { "keys" } else { "read keys" };
     let steps = format!("begin lock drift upkeep prepare proofs checks {read} apply constraints count log commit");
     let expected = ["run", "run/load"]
         .map(String::from)
