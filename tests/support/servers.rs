@@ -73,7 +73,8 @@ impl ServerDatabase {
         let (removals, schemas) = (texts(misnamed).await, texts("SHOW SCHEMAS").await);
         connection.execute(&removals.join(";")).await.unwrap();
         for schema in schemas.iter().filter(|it| !["information_schema", "system"].contains(&it.as_str())) {
-            connection.execute(&format!("DROP SCHEMA \"{}\" CASCADE", schema.replace('"', "\"\""))).await.unwrap();
+            let name = schema.replace("%27", "'").replace('"', "\"\"");
+            connection.execute(&format!("DROP SCHEMA \"{name}\" CASCADE")).await.unwrap();
         }
         Self { url: url.to_owned(), name, engine: Engine::Trino, connection, _turn: Some(turn) }
     }
