@@ -133,7 +133,7 @@ fn as_printed(sql: &str) -> String {
 
 /// A step that is no SQL is the name of a method, which locks or reads the catalog.
 fn is_lock_catalog_or_log(step: &str) -> bool {
-    let reads_catalog = ["sys.", "pg_catalog.pg_", "pg_class", "duckdb_", "COLLATIONPROPERTY"];
+    let reads_catalog = ["sys.", "pg_catalog.pg_", "pg_class", "duckdb_", "information_schema", "COLLATIONPROPERTY"];
     let changes_catalog = ["CREATE SCHEMA", "CREATE SEQUENCE", "CREATE UNIQUE INDEX", "CREATE INDEX", "ALTER TABLE"];
     let creates_target = step.starts_with("CREATE TABLE ") && !step.contains("crono_");
     !step.contains(' ')

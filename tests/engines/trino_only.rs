@@ -14,6 +14,7 @@ cases![
     an_overtaken_load_starts_again,
     upkeep_and_the_next_run_settle_a_commit,
     every_type_of_parameter_arrives,
+    many_new_rows_are_numbered_without_gaps,
 ];
 
 const HISTORY: &str = "MERGE HISTORY dwh.T(Sid) SELECT #K, V FROM src.T";
@@ -100,4 +101,13 @@ async fn every_type_of_parameter_arrives(db: &mut Database) {
     pipeline.run(&mut db.warehouse, &options).await.unwrap().into_result().unwrap();
     let expected = format!("1|{}", values.map(|(_, value)| value).join("|"));
     assert_eq!(db.rows("SELECT * FROM dwh.T").await.concat().to_uppercase(), expected.to_uppercase());
+}
+
+async fn many_new_rows_are_numbered_without_gaps(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.T (K bigint NOT NULL)").await;
+    let numbers = "UNNEST(sequence(0, 20)) AS a (high), UNNEST(sequence(1, 10000)) AS b (low)";
+    db.warehouse.execute(&format!("INSERT INTO src.T SELECT high * 10000 + low FROM {numbers}")).await.unwrap();
+    db.run(&db.compile("MERGE dwh.T(Sid) SELECT #K FROM src.T")).await;
+    let totals = "SELECT count(*), count(DISTINCT K), count(DISTINCT Sid), min(Sid), max(Sid) FROM dwh.T";
+    assert_eq!(db.rows(totals).await, ["210000|210000|210000|1|210000"]);
 }

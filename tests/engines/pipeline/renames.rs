@@ -22,7 +22,9 @@ const NEWER: &str = " WHERE Seq > (SELECT max(Seq) FROM dwh.Dim)";
 async fn a_column_keeps_its_values_and_its_keys(db: &mut Database) {
     db.replace_source(SOURCE, "(1, 'a', 1), (2, 'b', 2)").await;
     deploy(db, &[("dim", &format!("{}{NEWER}", FORMER.replace("Name,", "Name UNIQUE,")))]).await;
-    db.execute("CREATE INDEX by_hand ON dwh.Dim (Name, Seq)").await;
+    if db.engine != Engine::Trino {
+        db.execute("CREATE INDEX by_hand ON dwh.Dim (Name, Seq)").await;
+    }
     db.fill("src.T", "(2, 'B', 3)").await;
     let text = "MERGE HISTORY dwh.Dim(Sid) SELECT #Id Code RENAMED FROM Id, Name [Full Name] UNIQUE RENAMED FROM Name,
         Seq Place RENAMED FROM Seq UNTRACKED FROM src.T WHERE Seq > (SELECT max(Place) FROM dwh.Dim)";
@@ -38,8 +40,11 @@ async fn a_column_keeps_its_values_and_its_keys(db: &mut Database) {
         ["1|1|a|1", "2|2|b|2", "3|2|B|3"]
     );
     assert_eq!(notes(db, &pipeline, Options::new()).await, "");
-    db.execute(if db.engine == Engine::SqlServer { "DROP INDEX by_hand ON dwh.Dim" } else { "DROP INDEX dwh.by_hand" })
-        .await;
+    match db.engine {
+        Engine::SqlServer => db.execute("DROP INDEX by_hand ON dwh.Dim").await,
+        Engine::DuckDb | Engine::Postgres => db.execute("DROP INDEX dwh.by_hand").await,
+        Engine::Trino => {}
+    }
     db.execute("DROP TABLE dwh.Dim").await;
     assert_eq!(notes(db, &pipeline, Options::new()).await, "created table dwh.Dim");
     db.execute("ALTER TABLE dwh.Dim ADD Name int").await;

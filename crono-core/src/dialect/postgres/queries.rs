@@ -14,6 +14,10 @@ impl QuerySyntax for Postgres {
         ""
     }
 
+    fn row_mark(&self) -> String {
+        format!("ROW_NUMBER() OVER ({})", self.any_order())
+    }
+
     fn query_options(&self, _: bool, _: Option<u16>) -> String {
         String::new()
     }

@@ -10,6 +10,10 @@ impl QuerySyntax for SqlServer {
         "ORDER BY (SELECT NULL)"
     }
 
+    fn row_mark(&self) -> String {
+        format!("ROW_NUMBER() OVER ({})", self.any_order())
+    }
+
     fn query_options(&self, has_variables: bool, max_recursion: Option<u16>) -> String {
         let recompile = has_variables.then(|| "RECOMPILE".to_owned());
         match listed(recompile.into_iter().chain(max_recursion.map(|limit| format!("MAXRECURSION {limit}")))).as_str() {

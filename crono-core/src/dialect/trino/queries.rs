@@ -11,6 +11,11 @@ impl QuerySyntax for Trino {
         "ORDER BY 0"
     }
 
+    /// Numbering would send every row through one node.
+    fn row_mark(&self) -> String {
+        "uuid()".to_owned()
+    }
+
     fn query_options(&self, _: bool, _: Option<u16>) -> String {
         String::new()
     }

@@ -29,9 +29,9 @@ impl Writer {
 
     /// `position` is the source's own, among those of the snowflake.
     fn numbered(&mut self, position: usize, source: &Source, snowflake: &Snowflake) -> String {
-        let (alias, order) = (self.dialect.quote(&source.alias), self.syntax.any_order());
+        let (alias, mark) = (self.dialect.quote(&source.alias), self.syntax.row_mark());
         let query = format!(
-            "SELECT {alias}.*, ROW_NUMBER() OVER ({order}) AS {}\nFROM {}",
+            "SELECT {alias}.*, {mark} AS {}\nFROM {}",
             snowflake.row_number,
             self.filtered_source(&snowflake.from, position, &[])
         );

@@ -15,6 +15,9 @@ pub trait QuerySyntax {
     /// The inside of an `OVER` that numbers rows in no particular order.
     fn any_order(&self) -> &'static str;
 
+    /// Returns a value that differs for each row of a query.
+    fn row_mark(&self) -> String;
+
     /// What ends a query: a request to plan it for its variables' values, and its limit of recursion.
     fn query_options(&self, has_variables: bool, max_recursion: Option<u16>) -> String;
 
