@@ -30,7 +30,9 @@ fn a_default_is_never_stored_as_null() {
     ] {
         assert_refused(text, "Trino cannot give a column its default");
     }
-    for text in ["INSERT s.Filled VALUES (1, NULL)", "UPDATE s.B SET V = DEFAULT", "MERGE s.Filled SELECT #K, V FROM s.A"] {
+    for text in
+        ["INSERT s.Filled VALUES (1, NULL)", "UPDATE s.B SET V = DEFAULT", "MERGE s.Filled SELECT #K, V FROM s.A"]
+    {
         assert!(!messages("trino", text).contains("Trino"), "{text}");
     }
 }
