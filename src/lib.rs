@@ -16,7 +16,7 @@
 // With no engine, nothing can make a session or reach what one does.
 #![cfg_attr(
     not(any(feature = "sqlserver", feature = "postgres", feature = "duckdb", feature = "trino")),
-    allow(dead_code)
+    allow(dead_code, unused_imports)
 )]
 #![warn(missing_docs)]
 

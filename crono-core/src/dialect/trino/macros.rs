@@ -96,10 +96,11 @@ impl Macro {
             rest = after;
         }
         let body = expand(&body, Place { depth: place.depth + 1, ..place });
+        // Each subscript around an expression doubles the time that Trino takes to plan it, and `element_at` does not.
         match &bound[..] {
             [] => format!("({body})"),
-            [only] => format!("transform(ARRAY[{only}], {variable} -> {body})[1]"),
-            _ => format!("transform(ARRAY[ROW({})], {variable} -> {body})[1]", bound.join(", ")),
+            [only] => format!("element_at(transform(ARRAY[{only}], {variable} -> {body}), 1)"),
+            _ => format!("element_at(transform(ARRAY[ROW({})], {variable} -> {body}), 1)", bound.join(", ")),
         }
     }
 }

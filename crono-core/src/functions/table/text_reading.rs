@@ -80,7 +80,7 @@ pub const TEXT_READING: &[Function] = &[
             sqlserver: "CAST(NCHAR({0}) AS {type})",
             duckdb: "chr(CASE WHEN {0} BETWEEN 0 AND 65535 THEN {0} END)",
             postgres: "CAST(chr(pg_temp.crono_in_range({0}, 0, 65535, true)) AS {type})",
-            trino: "chr(transform(ARRAY[{0}], n -> CASE WHEN n BETWEEN 0 AND 65535 THEN n END)[1])",
+            trino: "chr(element_at(transform(ARRAY[{0}], n -> CASE WHEN n BETWEEN 0 AND 65535 THEN n END), 1))",
         })
         .except(NO_NUL),
     function(

@@ -10,7 +10,7 @@ pub fn styled(value: Fragment, from: SqlType, to: SqlType, style: Option<&Style>
     if tries {
         // The value's own errors must not be hidden.
         let attempt = styled(Fragment::atom("tried".to_owned()), from, to, style, false);
-        return Fragment::atom(format!("transform(ARRAY[{value}], tried -> crono_try({attempt}))[1]"));
+        return Fragment::atom(format!("element_at(transform(ARRAY[{value}], tried -> crono_try({attempt})), 1)"));
     }
     let Some(style) = style else { return convert(value, from, to) };
     let (text, written_as) = match (&style.layout, from.is_text()) {
