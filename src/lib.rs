@@ -132,7 +132,7 @@ pub use crono_macros::pipeline;
 /// ```
 pub use crono_macros::test_warehouse;
 pub use error::{Details, Error, Sample};
-pub use report::{Copied, LoadReport, SchemaChange, TableReport, Warning};
+pub use report::{ChangesOnly, Copied, LoadReport, SchemaChange, TableReport, Warning};
 #[cfg(feature = "sqlserver")]
 pub use tiberius;
 pub use warehouse::Warehouse;

@@ -18,7 +18,7 @@ pub struct LoadReport {
     pub updated: u64,
     /// Rows that were removed, marked or closed.
     pub deleted: u64,
-    /// The rows of the query.
+    /// The rows of the query, or those that a `CHANGES ONLY` load has recomputed.
     pub source_rows: Option<u64>,
     /// Source rows that the target already had, exactly.
     pub unchanged: Option<u64>,
@@ -27,6 +27,9 @@ pub struct LoadReport {
     pub skipped: Option<u64>,
     /// The number of rows in the table afterwards, or in the main one of several. It is `None` with `count_target = false`.
     pub target_rows: Option<u64>,
+    /// How much a `CHANGES ONLY` load has read. It is `None` for any other load, and is then not serialized.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes_only: Option<ChangesOnly>,
     /// The counts for each permanent table that the load wrote, in the order of its first write.
     pub tables: Vec<TableReport>,
     /// What the load printed.
@@ -40,6 +43,32 @@ pub struct LoadReport {
     /// The time from the call to the commit. It is serialized as `duration_ms`.
     #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
     pub duration: Duration,
+}
+
+/// How much a `CHANGES ONLY` load has read. It is serialized with an `extent` of `changes` or `full`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "extent", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ChangesOnly {
+    /// It has recomputed just the keys that the changes of its inputs could affect.
+    Changes {
+        /// The number of those keys.
+        affected_keys: u64,
+    },
+    /// It has loaded in full, as it would without the option.
+    Full {
+        /// Why it has done so.
+        reason: String,
+    },
+}
+
+impl fmt::Display for ChangesOnly {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Changes { affected_keys } => write!(f, "changes only: {}", counted(*affected_keys, "affected key")),
+            Self::Full { reason } => write!(f, "in full, as {reason}"),
+        }
+    }
 }
 
 /// What a load did to one of its tables.
@@ -57,10 +86,10 @@ pub struct TableReport {
 }
 
 impl LoadReport {
-    /// Returns a line for each table if the load wrote several, and then each line that the load printed.
+    /// Returns a line for each table if the load wrote several, one for `CHANGES ONLY`, and each that the load printed.
     pub(crate) fn details(&self) -> impl Iterator<Item = String> {
         let tables = self.tables.iter().filter(|_| self.tables.len() > 1).map(ToString::to_string);
-        tables.chain(printed(&self.messages))
+        tables.chain(self.changes_only.iter().map(ToString::to_string)).chain(printed(&self.messages))
     }
 
     pub(crate) fn add_changes(&mut self, table: String, [inserted, updated, deleted]: [u64; 3]) {

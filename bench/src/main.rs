@@ -2,6 +2,7 @@
 
 mod builds;
 mod by_hand;
+mod changes;
 mod chart;
 mod contest;
 mod copy;
@@ -32,7 +33,7 @@ pub struct Options {
     /// `duckdb:`, or a server on which the login can create databases; may repeat [default: DuckDB, and a throw-away PostgreSQL]
     #[arg(long = "url", value_name = "URL")]
     urls: Vec<String>,
-    /// The rows of a source. `scale`, `events` and `copy` have ten times as many
+    /// The rows of a source. `scale`, `changes-scale`, `events` and `copy` have ten times as many
     #[arg(long, default_value_t = 1_000_000, value_parser = clap::value_parser!(u64).range(1000..=5_000_000))]
     rows: u64,
     /// How often the contenders alternate with no change and with 2% churn
@@ -67,6 +68,10 @@ enum Part {
     Dimension,
     /// A fact with four joins and CHECK SNOWFLAKE
     Fact,
+    /// The fact and some totals with CHANGES ONLY, against the same loads without it
+    Changes,
+    /// CHANGES ONLY with ten times the rows
+    ChangesScale,
     /// The 30th load against the second
     Wear,
     /// Ten times the rows
@@ -87,12 +92,15 @@ async fn main() -> Result<()> {
     let wants = |part| options.parts.is_empty() || options.parts.contains(&part);
     let own = ["duckdb:".to_owned()].into_iter().chain(std::env::var("CRONO_TEST_POSTGRES_URL"));
     let urls: Vec<String> = if options.urls.is_empty() { own.collect() } else { options.urls.clone() };
-    let parts = [Part::Dimension, Part::Fact, Part::Wear, Part::Scale, Part::Events, Part::Copy, Part::Process];
-    for (url, part) in urls.iter().flat_map(|url| parts.map(|part| (url, part))).filter(|(_, part)| wants(*part)) {
+    let parts = || Part::value_variants().iter().copied().filter(|&part| part != Part::Build && wants(part));
+    for (url, part) in urls.iter().flat_map(|url| parts().map(move |part| (url, part))) {
         let mut site = Site::create(url).await?;
         let outcome = match (part, site.engine) {
             (Part::Dimension, _) => contest::run(&mut site, &workload::DIMENSION, &options, &mut results).await,
             (Part::Fact, _) => contest::run(&mut site, &workload::FACT, &options, &mut results).await,
+            (Part::Changes | Part::ChangesScale, Engine::Trino) => Ok(()),
+            (Part::Changes, _) => changes::run(&mut site, &options, &mut results).await,
+            (Part::ChangesScale, _) => changes::growth(&mut site, &options, &mut results).await,
             (Part::Wear, _) => scale::wear(&mut site, &options, &mut results).await,
             (Part::Scale, _) => scale::growth(&mut site, &options, &mut results).await,
             (Part::Events, Engine::Postgres) => events::growth(&mut site, &options, &mut results).await,

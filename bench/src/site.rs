@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use crono::__private::{Value, engine, query};
-use crono::pipeline::{Options, Progress};
+use crono::pipeline::{Options, Pipeline, Progress};
 use crono::uuid::Uuid;
 use crono::{LoadReport, Warehouse};
 use crono_core::model::{Engine, listed};
@@ -131,13 +131,17 @@ impl Site {
 
     /// From the call of the load's function until it is committed and written.
     pub async fn time_load(&mut self, name: &str) -> Result<Timed> {
+        self.time_load_of(&crono::pipeline!(), name).await
+    }
+
+    pub async fn time_load_of(&mut self, pipeline: &Pipeline, name: &str) -> Result<Timed> {
         let starts = Arc::new(Mutex::new(Vec::new()));
         let listener = starts.clone();
         let options = Options::new().select(name).on_progress(move |progress| {
             let step = if let Progress::Step { step, .. } = progress { step } else { "" };
             listener.lock().iter_mut().for_each(|starts| starts.push((step.to_owned(), Instant::now())));
         });
-        let outcomes = crono::pipeline!().run(self.warehouse().await?, &options).await?.into_result()?;
+        let outcomes = pipeline.run(self.warehouse().await?, &options).await?.into_result()?;
         let report = outcomes.into_iter().find_map(|outcome| outcome.report).context("no load ran")?;
         let ended = Instant::now();
         self.checkpoint().await?;

@@ -8,7 +8,7 @@ use crono_core::project::Project;
 use crate::site::Site;
 
 const SEED: u64 = 20_260_131;
-const LOOKUPS: [(&str, u64); 4] = [("Buyer", 100_000), ("Product", 10_000), ("Store", 500), ("Day", 3650)];
+pub const LOOKUPS: [(&str, u64); 4] = [("Buyer", 100_000), ("Product", 10_000), ("Store", 500), ("Day", 3650)];
 
 pub struct Workload {
     /// As the loads' names begin.

@@ -17,6 +17,7 @@ use crate::catalog::Project;
 use crate::check::{Checked, KnownTarget, Tables, check_body};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::dialect::Excess;
+use crate::follow::follow;
 use crate::limits::{EXPANDED_KILOBYTES, SQL_MEGABYTES, WRITTEN_DEPTH, on_large_stack};
 use crate::model::{CompiledLoad, Construct, Engine, Lineage, Table, TableName, Target};
 use crate::plan::{describe_target, plain_target};
@@ -152,6 +153,7 @@ impl<'a> Compiler<'a> {
             *typed = reviewed.body;
             self.footprints.extend(reviewed.footprints);
             diagnostics.extend(reviewed.diagnostics);
+            diagnostics.extend(follow(typed, &outlines, self.tables()));
         }
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Outcome { load: None, diagnostics, lineage: Vec::new() };
@@ -266,6 +268,9 @@ fn lacking(construct: Construct) -> (&'static str, &'static str) {
             "make a procedure all or nothing, since it has no transactions",
             "write one statement for each load, with no `OUTPUT` and no `TOP` before its table",
         ),
+        Construct::ChangeLog => {
+            ("run a load with `CHANGES ONLY`, since it cannot commit a log with its table", "remove that option")
+        }
         Construct::Recursion => ("run a recursive query", "join the table once for each level"),
         Construct::TableFunction => ("call a table-valued function", "read a view"),
         Construct::OpenJson => ("compute `OPENJSON`", "read each value with `json_value`"),

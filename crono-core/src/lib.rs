@@ -25,6 +25,8 @@ pub mod config;
 #[doc(hidden)]
 pub mod diagnostic;
 #[cfg(feature = "compiler")]
+mod follow;
+#[cfg(feature = "compiler")]
 #[doc(hidden)]
 pub mod functions;
 #[cfg(feature = "compiler")]

@@ -36,6 +36,8 @@ pub const WRITTEN_CALL: usize = 100_000;
 pub const PARTS: usize = 2_000_000;
 /// Values and tables that are being written inside each other, through any `WITH`.
 pub const WRITTEN_DEPTH: usize = 12_000;
+/// The parts of the queries by which a `CHANGES ONLY` load finds its affected keys.
+pub const FOLLOWED_PARTS: usize = 200_000;
 /// The errors of one function, and likewise its warnings.
 pub const MESSAGES: usize = 100;
 

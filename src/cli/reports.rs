@@ -76,7 +76,7 @@ pub fn plan(plans: &[LoadPlan]) -> String {
     let mut text = String::new();
     for plan in plans {
         let mut notes: Vec<String> = plan.changes.iter().flat_map(changes).collect();
-        notes.extend(printed(&plan.messages));
+        notes.extend(plan.changes_only.iter().map(ToString::to_string).chain(printed(&plan.messages)));
         notes.extend(plan.error.iter().map(|error| format!("would fail: {}", error.details().cause())));
         if !plan.depends_on.is_empty() {
             let counts = if plan.changes.is_some() { "these counts may change" } else { "not counted" };

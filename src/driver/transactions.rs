@@ -17,6 +17,8 @@ pub type Closing = Pin<Box<dyn Future<Output = ()> + Send>>;
 pub enum Lock<'a> {
     /// The transaction writes this table, or may create it.
     Table(&'a TableName),
+    /// It follows this table's log, so no load may write the table meanwhile. Other readers may hold this lock too.
+    Input(&'a TableName),
     /// It creates schemas or tables of Crono's own, which all loads share.
     SharedObjects,
 }
@@ -25,9 +27,13 @@ impl Lock<'_> {
     /// Returns the name under which an engine holds the lock. Those are compared exactly, and table names are not.
     pub fn name(self) -> String {
         match self {
-            Self::Table(table) => format!("crono:table:{table}").to_lowercase(),
+            Self::Table(table) | Self::Input(table) => format!("crono:table:{table}").to_lowercase(),
             Self::SharedObjects => "crono:shared".to_owned(),
         }
+    }
+
+    pub fn is_shared(self) -> bool {
+        matches!(self, Self::Input(_))
     }
 }
 
@@ -37,8 +43,8 @@ impl Lock<'_> {
 ///
 /// - All that the session changes after `begin`, in rows and in the structure of tables, takes effect at `commit`
 ///   or not at all. `roll_back`, `abandon`, a lost connection and dropping the session each undo it.
-/// - Two transactions that `lock` one name never both get past that call before one of them has ended, and the
-///   later one then sees what the earlier one committed. An engine may keep them apart sooner, in `begin`. One
+/// - Two transactions that `lock` one name, not both as an input, never both get past that call before one of them
+///   has ended, and the later one then sees what the earlier one committed. An engine may keep them apart sooner, in `begin`. One
 ///   that has no locks may instead fail the later commit, with an error that passes by itself.
 /// - A transaction's locks are freed when it ends, however it ends.
 /// - No wait for a lock outlasts the time-out that the transaction began with.

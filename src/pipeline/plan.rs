@@ -7,7 +7,7 @@ use super::schedule::{Task, tasks};
 use super::selection::upstream;
 use super::{Options, Pipeline, Progress, raised_by, target_names};
 use crate::run::{Event, Outcome, preview};
-use crate::{Error, Sample, TableReport, Warehouse, Warning};
+use crate::{ChangesOnly, Error, Sample, TableReport, Warehouse, Warning};
 
 /// What a load would do.
 #[derive(Debug, Serialize)]
@@ -23,6 +23,9 @@ pub struct LoadPlan {
     pub ddl: Vec<String>,
     /// The rows that the load would change, or `None` if they cannot be counted yet.
     pub changes: Option<Changes>,
+    /// How much a `CHANGES ONLY` load would read. It is `None` for any other load, and is then not serialized.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes_only: Option<ChangesOnly>,
     /// Upstream loads that have yet to create or change its tables. Unless this is empty, a run may do otherwise.
     pub depends_on: Vec<String>,
     /// What the load printed in its dry run.
@@ -64,6 +67,7 @@ impl LoadPlan {
         // A run that cannot count says why, so one with no counts and no warning has reached no statement that writes.
         let is_counted = is_counted || report.warnings.is_empty() || self.targets.is_empty();
         (self.ddl, self.messages, self.warnings) = (ddl, report.messages, report.warnings);
+        self.changes_only = report.changes_only;
         self.changes = is_counted.then_some(Changes {
             inserted: report.inserted,
             updated: report.updated,
@@ -117,6 +121,7 @@ impl Planner<'_> {
             targets: target_names(task.load),
             ddl: Vec::new(),
             changes: None,
+            changes_only: None,
             depends_on,
             messages: Vec::new(),
             warnings: Vec::new(),

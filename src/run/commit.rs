@@ -15,7 +15,7 @@ pub async fn open<'c>(call: &'c mut Call<'_>) -> Result<&'c mut dyn Session, Err
     }
 }
 
-/// Waits for other runs of the load's outputs. All loads take their locks in one order, so none deadlock over them.
+/// Waits for other runs of the load's outputs, and for those of the tables that it follows. All loads take their locks in one order, so none deadlock over them.
 pub async fn lock_outputs(
     session: &mut dyn Session,
     load: &CompiledLoad,
@@ -24,11 +24,15 @@ pub async fn lock_outputs(
     let targets = load.outputs.iter().map(Output::target);
     let tables: Vec<TableName> =
         targets.flat_map(|it| it.former_table().into_iter().chain([it.table.name.clone()])).collect();
-    step!(context, "lock", lock_tables(session, &tables))
+    let inputs = load.followed().filter(|_| context.environment.is_none()).map(|it| Lock::Input(&it.table.name));
+    step!(context, "lock", lock_in_order(session, tables.iter().map(Lock::Table).chain(inputs).collect()))
 }
 
 pub async fn lock_tables(session: &mut dyn Session, tables: &[TableName]) -> Result<(), Error> {
-    let mut locks = Vec::from_iter(tables.iter().map(Lock::Table));
+    lock_in_order(session, tables.iter().map(Lock::Table).collect()).await
+}
+
+async fn lock_in_order(session: &mut dyn Session, mut locks: Vec<Lock<'_>>) -> Result<(), Error> {
     locks.sort_by_key(|lock| lock.name());
     for lock in locks {
         session.lock(lock).await?;

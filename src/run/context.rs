@@ -75,6 +75,7 @@ impl RunContext<'_> {
             Phase::Drift => named!("drift"),
             Phase::Upkeep => named!("upkeep"),
             Phase::Prepare => named!("prepare"),
+            Phase::Changes => named!("changes"),
             Phase::Proofs => named!("proofs"),
             Phase::Checks => named!("checks"),
             Phase::Read => named!("read"),

@@ -6,6 +6,7 @@ use chrono::NaiveDateTime;
 use crono_core::model::{Amount, Answer, CompiledLoad, Counter, Entry, OutputId, Program, StatementId, Step};
 use futures_util::future::BoxFuture;
 
+use super::changes::Changes;
 use super::clock::Clock;
 use super::context::RunContext;
 use super::drift::{refuse_drift, refuse_rounding};
@@ -67,6 +68,7 @@ pub(super) struct Interpreter<'a> {
     pub is_edited: Option<bool>,
     /// The outputs that have been brought up to date.
     pub outputs: HashMap<OutputId, LiveOutput<'a>>,
+    pub changes: Changes,
     pub copier: Copier<'a>,
     pub outcome: Outcome,
 }
@@ -91,13 +93,16 @@ pub async fn interpret<'a>(
         known_keys: KnownKeys::default(),
         is_edited: None,
         outputs: HashMap::new(),
+        changes: Changes::default(),
         copier: Copier::new(invocation.context, invocation.program.imports().collect()),
         outcome: Outcome::default(),
     };
     if let Some((environment, load)) = invocation.context.environment.as_ref().zip(invocation.load) {
         Box::pin(interpreter.seed(environment, load)).await?;
     }
+    Box::pin(interpreter.find_watches()).await?;
     interpreter.follow(&invocation.program.steps).await.map_err(|error| interpreter.memory.failed(error))?;
+    Box::pin(interpreter.close_watches()).await?;
     Ok(interpreter.finish())
 }
 
@@ -123,6 +128,8 @@ impl<'a> Interpreter<'a> {
             Step::Write(output, statement, answer) => {
                 let written = self.write(*statement, *answer).await;
                 written.map_err(|error| output.iter().fold(error, |error, id| self.name_the_target(*id, error)))?;
+                let has_rows = !matches!(answer, Answer::Rows(counter) if self.memory.counter(*counter) == 0);
+                output.iter().for_each(|id| self.note_write(*id, has_rows));
             }
             Step::Set(counter, amount) => self.set(*counter, self.rows(amount)),
             Step::Choose(routes) => {

@@ -18,9 +18,30 @@ pub struct Memory {
     pub slots: HashMap<Slot, Rows>,
     /// `CATCH` blocks have raised these messages, apart from the errors that they threw again.
     pub raised: Vec<String>,
+    /// Whether a `CHANGES ONLY` load is recomputing just its affected keys.
+    pub is_following: bool,
+    /// That has failed in an earlier attempt, which gives the later ones this reason to load in full.
+    pub setback: Option<String>,
 }
 
 impl Memory {
+    pub fn start_again(&mut self) {
+        *self = Self { setback: self.setback.take(), ..Self::default() };
+    }
+
+    /// Returns whether the load is to be tried again in full. The search for its keys can fail on a row that its query
+    /// filters out, and any other refusal must be the one that the full load gives.
+    pub fn gives_up_following(&mut self, error: &Error) -> bool {
+        let is_about_rows = !error.is_interruption()
+            && error.transience().is_none()
+            && !matches!(error, Error::Connection { .. } | Error::LockTimeout { .. });
+        let gives_up = std::mem::take(&mut self.is_following) && is_about_rows;
+        if gives_up {
+            self.setback = Some(format!("following the changes has failed: {}", error.details().cause()));
+        }
+        gives_up
+    }
+
     pub fn counter(&self, counter: Counter) -> u64 {
         self.counters.get(&counter).copied().unwrap_or(0)
     }

@@ -4,6 +4,7 @@
 mod context;
 
 mod cascades;
+mod changes;
 mod clock;
 mod code_pages;
 mod commit;
@@ -116,7 +117,9 @@ impl Job<'_> {
                 Err(error) => error,
             };
             self.call.warehouse.control_tables.clear();
-            if let Err(error) = self.call.recover(error).await {
+            if self.memory.gives_up_following(&error) {
+                self.call.roll_back().await;
+            } else if let Err(error) = self.call.recover(error).await {
                 let error = Box::pin(self.catch(error)).await;
                 if self.can_log {
                     // The load's own error matters more than a failure to record it.
@@ -130,7 +133,7 @@ impl Job<'_> {
     /// Everything up to the commit.
     async fn attempt(&mut self) -> Result<LoadReport, Error> {
         let (load, context) = (self.entry.load, self.invocation.context);
-        self.memory = Memory::default();
+        self.memory.start_again();
         let session = self.call.session().await?;
         self.can_log = true;
         if self.entry.started_at.is_none() {

@@ -161,6 +161,11 @@ impl<'a> Interpreter<'a> {
             Task::NotePart(parameters) => self.note_part(id, parameters).await?,
             Task::NoteCursors => self.note_cursors(id).await?,
             Task::NoteFiles(table) => self.note_files(table).await?,
+            Task::LogOldRows(keys, count) => self.log_old_rows(id, *keys, count).await?,
+            Task::EndLogged(growth) => self.end_logged(id, growth).await?,
+            Task::FindPositions(counters) => self.find_positions(id, counters).await?,
+            Task::WeighScope { follows, keys } => self.weigh_scope(*follows, *keys),
+            Task::KeepPositions(rows) => self.keep_positions(id, *rows).await?,
             Task::DateVersions(dating) => self.date_versions(output, *dating).await?,
         }
         Ok(())

@@ -64,10 +64,23 @@ impl<'a> Interpreter<'a> {
         Ok(rows)
     }
 
+    /// Returns the SQL of a statement that has one batch.
+    pub fn text_of(&self, id: StatementId) -> Result<String, Error> {
+        let text = match &self.statement(id)?.sql {
+            Sql::Batches(batches) => batches.first().cloned(),
+            Sql::Live(output, sql) => {
+                let live = self.output(*output)?;
+                self.session.engine().dialect().live(sql, live.output, live.columns())
+            }
+            Sql::Inputs(_) | Sql::Imports(_) | Sql::Kept(_) => None,
+        };
+        text.ok_or_else(unexpected_answer)
+    }
+
     /// Returns how many rows a `MERGE` has inserted, updated and deleted.
     pub async fn send_merge(&mut self, id: StatementId) -> Result<[u64; 3], Error> {
-        let Sql::Batches(batches) = &self.statement(id)?.sql else { return Err(unexpected_answer()) };
-        self.session.merge(batches.first().ok_or_else(unexpected_answer)?).await
+        let sql = self.text_of(id)?;
+        self.session.merge(&sql).await
     }
 
     /// Gives the variable that holds the run's time its new value.

@@ -33,14 +33,20 @@ pub async fn preview(
     let program = program_for(load, warehouse.engine())?;
     let invocation = Invocation { program: &program, load: Some(load), arguments, context, mode: Mode::Dry };
     let mut call = context.stop.call(warehouse);
+    let mut memory = Memory::default();
     with_retries!(call, {
         let attempt = async {
-            let session = commit::open(&mut call).await?;
-            check_arguments(&load.parameters, arguments)?;
-            commit::lock_outputs(session, load, context).await?;
-            let mut memory = Memory::default();
-            let outcome = interpret(session, invocation, &mut memory).await;
-            if memory.counter(Counter::SKIPPED_CALL) > 0 { outcome.or_else(after_skipped_call) } else { outcome }
+            loop {
+                let session = commit::open(&mut call).await?;
+                check_arguments(&load.parameters, arguments)?;
+                commit::lock_outputs(session, load, context).await?;
+                memory.start_again();
+                match interpret(session, invocation, &mut memory).await {
+                    Err(error) if memory.gives_up_following(&error) => call.roll_back().await,
+                    Err(error) if memory.counter(Counter::SKIPPED_CALL) > 0 => return after_skipped_call(error),
+                    outcome => return outcome,
+                }
+            }
         };
         attempt.instrument(context.span(load))
     })

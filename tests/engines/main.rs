@@ -16,6 +16,7 @@ mod tsql;
 mod adventureworks;
 mod captures;
 mod cascades;
+mod changes;
 mod collations;
 mod constructs;
 mod corpus;
@@ -67,6 +68,11 @@ fn main() -> std::process::ExitCode {
         adventureworks::CASES,
         captures::CASES,
         cascades::CASES,
+        changes::leftovers::CASES,
+        changes::random::CASES,
+        changes::reasons::CASES,
+        changes::rivals::CASES,
+        changes::shapes::CASES,
         collations::CASES,
         constructs::CASES,
         dimensions::adoption::CASES,

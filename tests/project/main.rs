@@ -1,6 +1,7 @@
 //! The compiler without rustc: a project's files, and loads that are wrong in every way.
 
 mod analysis;
+mod changes;
 mod collations;
 mod config;
 mod dimensions;

@@ -3,7 +3,7 @@
 use crono::__private::listed_objects;
 use crono::Warehouse;
 use crono_core::config::Config;
-use crono_core::model::{Memory, TableName, object_table, own_tables};
+use crono_core::model::{ChangeLog, Memory, Name, TableName, object_table, own_tables};
 
 use super::objects::{Kind, Object};
 use crate::failure::Failure;
@@ -39,11 +39,11 @@ pub fn leave_out(objects: &mut Vec<Object>, config: &Config, environments: &Envi
     let own: Vec<TableName> =
         logs().flat_map(own_tables).map(|table| table.name).chain([TableName::new("crono", "foreign_keys")]).collect();
     objects.retain(|Object { name, kind, columns, .. }| {
-        // The name of a memory of events depends on its target, so it is known by a column that only Crono may name.
-        let is_memory =
-            logs().any(|log| log.schema == name.schema) && columns.iter().any(|it| it.name == Memory::left_empty());
+        // The name of a memory of events or of a log depends on its table, so it is known by a column that only Crono may name.
+        let is_marked = |name: &Name| *name == Memory::left_empty() || name.is(ChangeLog::EXISTED);
+        let is_record = logs().any(|log| log.schema == name.schema) && columns.iter().any(|it| is_marked(&it.name));
         let is_helper = *kind == Kind::Function && name.table.as_str().starts_with("crono_");
-        let is_own = is_memory || is_helper || own.contains(name) || environments.objects.contains(name);
+        let is_own = is_record || is_helper || own.contains(name) || environments.objects.contains(name);
         !is_own && config.provider(name).is_none()
     });
 }

@@ -51,6 +51,7 @@ impl Checker<'_> {
             },
             member: written.member.as_ref().map(|member| (member.surrogate, member.span)),
             no_alter: written.no_alter,
+            changes_only: written.changes_only,
             is_columnstore: written.columnstore.is_some(),
             is_audited: written.no_audit.is_none() && !self.lacks_audit(&target, strategy, &validity),
             validity,
@@ -80,6 +81,7 @@ impl Checker<'_> {
             marks: Marks::Clears,
             witnesses: Vec::new(),
             reloading: None,
+            following: None,
         });
         (outline, load)
     }

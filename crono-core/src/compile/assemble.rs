@@ -6,12 +6,12 @@ use crate::config::{CollationName, Config};
 use crate::diagnostic::Diagnostic;
 use crate::dialect::write_program;
 use crate::model::{
-    Column, CompiledLoad, Engine, Events, ExistingTable, Import, KeyColumn, Lineage, MaintainedTable, Maintenance,
-    Memory, Name, Output, OutputId, Parameter, Program, TableName, Target,
+    ChangeLog, Column, CompiledLoad, Engine, Events, ExistingTable, FollowedTable, Import, KeyColumn, Lineage,
+    MaintainedTable, Maintenance, Memory, Name, Output, OutputId, Parameter, Program, TableName, Target,
 };
 use crate::plan::{audit_columns, plain_target, plan};
 use crate::strategy::{OnMatch, Reads};
-use crate::typed::{Body, Load, Outline, OutputColumn, Standard, Statement};
+use crate::typed::{Body, Input, Load, Outline, OutputColumn, Standard, Statement};
 
 impl Compiler<'_> {
     /// Each load has an outline, which is what it says of its target, and the target's whole description.
@@ -111,9 +111,15 @@ impl Compiler<'_> {
             ),
             events: outline.strategy.reads_events().then(|| self.events(load, outline)),
             cursor_formulas: load.cursor_formulas.clone(),
+            follows: load.following.iter().flat_map(|it| &it.inputs).map(|input| self.followed(input)).collect(),
             target: target.without_derived_columns(),
         };
         Output::Maintained(Box::new(table))
+    }
+
+    fn followed(&self, Input { table, key, .. }: &Input) -> FollowedTable {
+        let key = key.iter().filter_map(|name| table.column(name)).map(KeyColumn::from).collect();
+        FollowedTable { log: ChangeLog::name(&table.name, &self.project.config.audit.log.0), table: table.clone(), key }
     }
 
     fn events(&self, load: &Load, outline: &Outline) -> Events {

@@ -2,9 +2,9 @@
 
 use super::LiveColumns;
 use super::views::ViewSql;
-use crate::model::{Engine, Import, KeptRows, Output, Program, SchemaChange, Sql, Table};
+use crate::model::{ChangeLog, Engine, Import, KeptRows, Output, Program, SchemaChange, Sql, Table};
 
-/// Returns each statement of every route under its heading. The lock, the catalog reads and the control row are the
+/// Returns each statement of every route under its heading. The lock, the catalog reads and Crono's own records are the
 /// same for every load, and are left out. `tables` may describe an output as later loads leave it.
 pub fn listing<'a>(program: &'a Program, outputs: &[Output], tables: &[Table]) -> Vec<(&'a str, String)> {
     let (dialect, mut listed) = (program.engine.dialect(), Vec::new());
@@ -17,6 +17,12 @@ pub fn listing<'a>(program: &'a Program, outputs: &[Output], tables: &[Table]) -
         let table = memory.target.table;
         let creation = dialect.schema_change(&table, None, &SchemaChange::CreateTable(table.clone()));
         listed.extend(creation.into_iter().map(|sql| ("Create the memory of events, if it is missing", sql)));
+    }
+    for followed in outputs.iter().filter_map(Output::maintained).flat_map(|table| &table.follows) {
+        let whole = tables.iter().find(|table| table.name == followed.table.name).unwrap_or(&followed.table);
+        let log = ChangeLog::table(followed.log.clone(), &whole.columns);
+        let creation = dialect.schema_change(&log, None, &SchemaChange::CreateTable(log.clone()));
+        listed.extend(creation.into_iter().map(|sql| ("Create the log of an input, if it is missing", sql)));
     }
     for statement in &program.statements {
         let texts: Vec<String> = match &statement.sql {

@@ -37,6 +37,9 @@ impl dyn Dialect + '_ {
             LiveSql::ListPlaceholders(filling, diff) => {
                 self.list_placeholders(output.maintained()?, live.table, filling, diff)
             }
+            LiveSql::KeysOfPlaceholders(filling) => {
+                self.keys_of_placeholders(output.maintained()?, live.table, filling)
+            }
             LiveSql::FillPlaceholders(filling) => self.fill_placeholders(output.maintained()?, live.table, filling),
             LiveSql::SparePlaceholders(diff) => self.spare_placeholders(output.maintained()?, live.table, diff),
             LiveSql::IsEmpty => Some(self.is_empty(output.maintained()?, live.table)),

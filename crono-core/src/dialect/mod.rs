@@ -26,6 +26,7 @@ pub mod tokens;
 pub mod trino;
 mod versions;
 pub mod views;
+mod watching;
 #[cfg(feature = "compiler")]
 mod writer;
 
@@ -38,6 +39,7 @@ pub use live::LiveColumns;
 pub use statements::SAMPLES;
 pub use surroundings::{Reference, Surroundings};
 pub use tables_read::tables_read;
+pub use watching::{Watching, watch_name};
 #[cfg(feature = "compiler")]
 pub(crate) use writer::*;
 

@@ -1,6 +1,6 @@
 //! The statements about placeholders. Only the live table shows whether it can have any, so a run writes these.
 
-use super::{Dialect, all_of, where_clause};
+use super::{Dialect, all_of, indented, where_clause};
 use crate::model::{Afterwards, Change, DiffTable, Events, Filling, MaintainedTable, Name, SqlType, Table};
 
 impl dyn Dialect + '_ {
@@ -36,14 +36,25 @@ impl dyn Dialect + '_ {
         filling: &Filling,
         diff: &DiffTable,
     ) -> Option<String> {
+        let (key, keys) = (self.names(&table.key_names()), self.keys_of_placeholders(table, live, filling)?);
+        let (mark, keys) = (Change::Changed.mark(), indented(keys.trim_end_matches(';')));
+        Some(format!(
+            "INSERT INTO {} ({}, {key})\nSELECT {mark}, {key}\nFROM (\n{keys}\n) AS s;",
+            diff.name, diff.change
+        ))
+    }
+
+    pub(super) fn keys_of_placeholders(
+        &self,
+        table: &MaintainedTable,
+        live: &Table,
+        filling: &Filling,
+    ) -> Option<String> {
         let conditions = all_of(&self.is_filled(table, table.mark_of_placeholders(live)?, filling));
         let (key, target) = (self.names(&table.key_names()), self.table(&table.target.table.name));
         Some(format!(
-            "INSERT INTO {} ({}, {key})\nSELECT {}, {key}\nFROM {} AS s\nWHERE EXISTS (SELECT 1 FROM {target} AS t WHERE {conditions});",
-            diff.name,
-            diff.change,
-            Change::Changed.mark(),
-            filling.rows,
+            "SELECT {key}\nFROM {} AS s\nWHERE EXISTS (SELECT 1 FROM {target} AS t WHERE {conditions});",
+            filling.rows
         ))
     }
 

@@ -1,7 +1,9 @@
 //! Moving tables to another schema or database, in a load that is compiled already.
 
 use super::tokens::token_length;
-use crate::model::{CompiledLoad, Engine, Memory, Mention, Name, Output, SqlType, Table, TableName, visit_mentions};
+use crate::model::{
+    ChangeLog, CompiledLoad, Engine, Memory, Mention, Name, Output, SqlType, Table, TableName, visit_mentions,
+};
 
 /// Each old name, and its new one.
 pub type Moves = [(TableName, TableName)];
@@ -22,6 +24,11 @@ pub fn relocate_load(load: &mut CompiledLoad, moves: &Moves) {
     let mut all_moves = moves.to_vec();
     for output in &mut load.outputs {
         let Output::Maintained(table) = output else { continue };
+        for followed in &mut table.follows {
+            relocate_table(&mut followed.table, moves);
+            let log = ChangeLog::name(&followed.table.name, &load.control_table);
+            all_moves.push((std::mem::replace(&mut followed.log, log.clone()), log));
+        }
         let name = Memory::name(&moved(&table.target.table.name, moves), &load.control_table);
         let memory = table.events.iter_mut().flat_map(|events| &mut events.memory);
         all_moves.extend(memory.map(|memory| (std::mem::replace(&mut memory.table, name.clone()), name.clone())));

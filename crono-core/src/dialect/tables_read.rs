@@ -18,6 +18,9 @@ pub fn tables_read(load: &CompiledLoad, program: &Program) -> BTreeSet<String> {
         names.remove(&dialect.table(&output.target().table.name));
         output.maintained().and_then(|it| it.memory()).map(|memory| names.remove(&dialect.table(&memory.table)));
     }
+    for followed in load.followed() {
+        names.remove(&dialect.table(&followed.log));
+    }
     names
 }
 

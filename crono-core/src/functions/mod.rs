@@ -170,6 +170,11 @@ impl Function {
         table::clock::CLOCK.iter().any(|function| function.name == name)
     }
 
+    /// Whether its result may differ between two runs that give it the same arguments.
+    pub(crate) fn varies_by_run(&self) -> bool {
+        self.kind == Kind::Volatile || Self::reads_clock(self.name) || table::session::SESSION.contains(self)
+    }
+
     /// How a call is written.
     pub fn signature(&self) -> String {
         format!("{}({})", self.name, self.parameters)

@@ -39,6 +39,8 @@ pub struct Capabilities {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Construct {
     Procedure,
+    /// A load logs the rows that it changes, or reads such a log.
+    ChangeLog,
     Recursion,
     TableFunction,
     OpenJson,
@@ -165,6 +167,7 @@ impl Engine {
                 indexes_new_rows: true,
                 lacks: &[
                     Procedure,
+                    ChangeLog,
                     Recursion,
                     TableFunction,
                     OpenJson,

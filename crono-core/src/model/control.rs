@@ -1,6 +1,8 @@
 //! The control table, with a row per load and run, and the table of a pipeline's runs.
 
-use super::{Column, Index, IndexKind, Length, Name, SqlType, Table, TableName};
+use super::{
+    Column, Index, IndexKind, Length, Name, SqlType, Table, TableName, file_table, position_table, watch_table,
+};
 
 /// Users keep these rows for years, so columns are only ever added, and added as nullable.
 pub fn control_table(name: TableName) -> Table {
@@ -70,9 +72,10 @@ pub fn part_table(control_table: &TableName) -> Table {
     Table { indexes: vec![key], ..Table::new(name, columns) }
 }
 
-/// Returns the control table and all that stand beside it, but for the memories of events.
+/// Returns the control table and all that stand beside it, but for the memories of events and the logs of changes.
 pub fn own_tables(log: &TableName) -> Vec<Table> {
-    vec![control_table(log.clone()), run_table(log), part_table(log), object_table(log), super::file_table(log)]
+    let others = [run_table, part_table, object_table, file_table, watch_table, position_table].map(|table| table(log));
+    [control_table(log.clone())].into_iter().chain(others).collect()
 }
 
 fn keyed_by_id(table: Table) -> Table {

@@ -66,14 +66,19 @@ impl Memory {
 
     /// Returns the name of a target's memory, which is in the control table's schema.
     pub fn name(target: &TableName, control_table: &TableName) -> TableName {
-        let whole = format!("{}_{}", target.schema, target.table).to_lowercase();
-        let mut name = format!("{}_events", shortened(&whole));
-        // Without a hash, `a_b.c` and `a.b_c` would share a name.
-        if target.schema.as_str().contains('_') || shortened(&whole) != whole {
-            name += &format!("_{:.8x}", Sha256::digest(format!("{}\n{}", target.schema, target.table).to_lowercase()));
-        }
-        TableName { table: Name::new(name), ..control_table.clone() }
+        beside_control_table(target, "events", control_table)
     }
+}
+
+/// Returns a name in the control table's schema that is made of a table's own and of this suffix.
+pub(super) fn beside_control_table(table: &TableName, suffix: &str, control_table: &TableName) -> TableName {
+    let whole = format!("{}_{}", table.schema, table.table).to_lowercase();
+    let mut name = format!("{}_{suffix}", shortened(&whole));
+    // Without a hash, `a_b.c` and `a.b_c` would share a name.
+    if table.schema.as_str().contains('_') || shortened(&whole) != whole {
+        name += &format!("_{:.8x}", Sha256::digest(format!("{}\n{}", table.schema, table.table).to_lowercase()));
+    }
+    TableName { table: Name::new(name), ..control_table.clone() }
 }
 
 /// Leaves room for a prefix and a suffix in a name of 128 UTF-16 units.
@@ -180,6 +185,7 @@ impl MaintainedTable {
             audit: None,
             code_page_values: Vec::new(),
             events: None,
+            follows: Vec::new(),
         })
     }
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 use super::{
-    Allowance, Column, Folding, Import, MaintainedTable, Name, OpaqueType, Output, OutputId, Program, Programs,
-    SqlType, Table, TableName, Target,
+    Allowance, Column, Folding, FollowedTable, Import, MaintainedTable, Name, OpaqueType, Output, OutputId, Program,
+    Programs, SqlType, Table, TableName, Target,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, Serialize, Deserialize)]
@@ -121,6 +121,11 @@ impl CompiledLoad {
     /// Returns the outputs of Crono's own loads into one table.
     pub fn maintained(&self, table: &TableName) -> impl Iterator<Item = &MaintainedTable> {
         self.outputs.iter().filter_map(Output::maintained).filter(move |own| own.target.table.name == *table)
+    }
+
+    /// Returns the tables whose logs it reads.
+    pub fn followed(&self) -> impl Iterator<Item = &FollowedTable> {
+        self.outputs.iter().filter_map(Output::maintained).flat_map(|table| &table.follows)
     }
 
     pub fn writes(&self, table: &TableName) -> bool {

@@ -25,6 +25,7 @@ mod type_names;
 mod types;
 mod validity;
 mod walk;
+mod watching;
 
 pub use allowance::Allowance;
 pub use alteration::Alteration;
@@ -51,3 +52,4 @@ pub use type_names::TypeError;
 pub use types::{Family, Length, OpaqueType, SqlType};
 pub use validity::*;
 pub use walk::{Mention, visit_mentions};
+pub use watching::*;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Events, KeyColumn, Name, Table, Target};
+use super::{Column, Events, FollowedTable, KeyColumn, Name, Table, Target};
 
 /// A position among a load's outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -49,6 +49,8 @@ pub struct MaintainedTable {
     pub events: Option<Events>,
     /// This is empty unless only a watermark keeps the load from storing a row twice.
     pub cursor_formulas: Vec<CursorFormula>,
+    /// This is empty unless the load has `CHANGES ONLY`.
+    pub follows: Vec<FollowedTable>,
 }
 
 /// How a statement computes a value by which a watermark picks its rows.
@@ -132,12 +134,12 @@ impl Output {
     /// Has the key of a load compared under this collation, where its columns name none of their own.
     pub fn fold_key(&mut self, collation: &Name) {
         let Self::Maintained(table) = self else { return };
-        for key in &mut table.key {
-            key.folding = table
-                .target
-                .table
-                .column(&key.name)
-                .and_then(|column| KeyColumn::under(column, Some(collation)).folding);
+        let followed = table.follows.iter_mut().map(|followed| (&mut followed.key, &followed.table));
+        for (keys, own) in followed.chain([(&mut table.key, &table.target.table)]) {
+            for key in keys {
+                key.folding =
+                    own.column(&key.name).and_then(|column| KeyColumn::under(column, Some(collation)).folding);
+            }
         }
     }
 

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, Counter, Effect, Engine, Finding, Import, InputValue, Name, Notice, OutputId, Refusal, Sql, Test};
+use super::{
+    Amount, Counter, Effect, Engine, Finding, Import, InputValue, LogCounters, Name, Notice, OutputId, Refusal, Sql,
+    Test,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
@@ -81,6 +84,7 @@ pub enum Phase {
     Drift,
     Upkeep,
     Prepare,
+    Changes,
     Proofs,
     Checks,
     Read,
@@ -137,6 +141,20 @@ pub enum Task {
     /// Gives a column that the run has added the values of one that is no longer loaded, if the staged rows show that
     /// it is the same under a new name.
     FollowUndeclaredRenames(StatementId),
+    /// Logs the old rows of the statement's keys, which are at most this many, if a reader needs them. Until
+    /// [`Self::EndLogged`], no write touches another key.
+    LogOldRows(StatementId, Amount),
+    /// The writes have given the table this many more rows, which may be below zero.
+    EndLogged(Amount),
+    /// Finds out whether the logs of the tables that the load follows have all their changes.
+    FindPositions(LogCounters),
+    /// Takes the decision to follow the logs back if they have affected too many keys.
+    WeighScope {
+        follows: Counter,
+        keys: Counter,
+    },
+    /// Records how far the load has read each log. The counter gets the number of the target's rows if that is known.
+    KeepPositions(Counter),
 }
 
 /// When a new table gets its indexes.

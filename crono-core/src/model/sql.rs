@@ -86,6 +86,8 @@ pub enum LiveSql {
     CountPlaceholders(Filling),
     /// Puts the keys of those placeholders in the diff, as changed.
     ListPlaceholders(Filling, DiffTable),
+    /// Returns the keys of those placeholders.
+    KeysOfPlaceholders(Filling),
     /// It takes the time of the run, if the load has audit columns.
     FillPlaceholders(Filling),
     /// Takes the placeholders out of the absent keys.

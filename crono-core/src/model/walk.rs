@@ -53,7 +53,9 @@ fn visit_task(task: &mut Task, visit: &mut dyn FnMut(Mention)) {
     match task {
         Task::DateVersions(Dating::EarlierRuns(id) | Dating::OtherLoads(id))
         | Task::DefineView(id)
-        | Task::FollowUndeclaredRenames(id) => visit(Mention::Statement(id)),
+        | Task::FollowUndeclaredRenames(id)
+        | Task::LogOldRows(id, _) => visit(Mention::Statement(id)),
+        Task::FindPositions(counters) => counters.variables.iter_mut().for_each(|id| visit(Mention::Statement(id))),
         Task::DateVersions(Dating::Nothing)
         | Task::BringUpToDate(_)
         | Task::RefuseLostCharacters
@@ -64,6 +66,9 @@ fn visit_task(task: &mut Task, visit: &mut dyn FnMut(Mention)) {
         | Task::NoteFiles(_)
         | Task::PrepareMemory
         | Task::NoteMember
+        | Task::EndLogged(_)
+        | Task::WeighScope { .. }
+        | Task::KeepPositions(_)
         | Task::AddConstraints
         | Task::TryConstraints
         | Task::FindUnusualKeys

@@ -125,6 +125,11 @@ impl<'a> BodyPlanner<'a, '_> {
                 continue;
             };
             let load = matches!(action, Statement::Load(_)).then(|| loads.next()).flatten();
+            // The decision to follow the logs needs the variables, and the choice of a route needs that decision.
+            let scope = load.map(|at| self.loads[at].find_scope(&mut self.builder)).unwrap_or_default();
+            if !scope.is_empty() {
+                steps.extend([phase(Phase::Checks, std::mem::take(&mut leading)), scope].concat());
+            }
             let proofs = load.map(|at| self.loads[at].choose_route(&mut self.builder, before));
             steps.extend(proofs.map(|proofs| phase(Phase::Proofs, proofs)).unwrap_or_default());
             let checks = [std::mem::take(&mut leading), self.checks(before, load)].concat();
@@ -169,7 +174,7 @@ impl<'a> BodyPlanner<'a, '_> {
                 (Statement::CheckJoins(snowflake), load) => {
                     let (materialize, check) = JoinsCheck::new(builder, snowflake);
                     let steps = match load {
-                        Some(load) => load.check_joins(check),
+                        Some(load) => load.check_joins(builder, check),
                         None => check.steps(),
                     };
                     [materialize, steps].concat()
@@ -203,10 +208,15 @@ impl<'a> BodyPlanner<'a, '_> {
     }
 
     pub fn count(&mut self, output: Option<Destination<'a>>) -> Steps {
-        let (Some(output), [rows]) = (output, self.builder.counters()) else { return Steps::new() };
-        let statement = output.statement(&mut self.builder, "Count the target", TableOperation::CountRows);
-        let counting = [count(statement, rows), vec![Step::Report(Entry::TargetRows(rows))]].concat();
-        when(!Test::IsDryRun, phase(Phase::Count, counting))
+        let [rows] = self.builder.counters();
+        let keeping: Steps = self.loads.iter().flat_map(|load| load.keep_positions(rows)).collect();
+        let counting = output.map(|output| {
+            let statement = output.statement(&mut self.builder, "Count the target", TableOperation::CountRows);
+            let is_known = Test::all([(!keeping.is_empty()).into(), rows.is_positive()]);
+            [when(!is_known, count(statement, rows)), vec![Step::Report(Entry::TargetRows(rows))]].concat()
+        });
+        let steps = [keeping, counting.unwrap_or_default()].concat();
+        when(Test::all([(!steps.is_empty()).into(), !Test::IsDryRun]), phase(Phase::Count, steps))
     }
 
     pub fn clean_up(&mut self) -> Steps {

@@ -3,11 +3,11 @@
 use chrono::NaiveDateTime;
 
 use crate::model::{
-    Capabilities, Change, Column, Effect, Fill, KeyColumn, MaintainedTable, Name, OutputId, SqlType, TableName,
+    Capabilities, Change, Column, Design, Effect, Fill, KeyColumn, MaintainedTable, Name, OutputId, SqlType, TableName,
     Validity,
 };
 use crate::strategy::Strategy;
-use crate::typed::{Load, Reread};
+use crate::typed::{Load, Reread, Value};
 
 pub struct LoadPlan<'a> {
     pub load: &'a Load,
@@ -154,6 +154,16 @@ impl LoadPlan<'_> {
     pub fn uses_default(&self) -> bool {
         let is_left = |column: &Column| column.fill == Fill::Default && !self.table.fills(&column.name);
         self.strategy.inserts() && self.table.target.table.columns.iter().any(is_left)
+    }
+
+    /// Whether a run has anything to mend in an unknown member that is there already.
+    pub fn updates_member(&self) -> bool {
+        let is_dated = self.table.target.history().is_some_and(|validity| validity.design == Design::Own);
+        let is_value = |(column, _): &(Column, Value)| self.key.iter().all(|key| key.name != column.name);
+        self.load
+            .member
+            .iter()
+            .any(|member| is_dated || !member.named.is_empty() || member.fillers.iter().any(is_value))
     }
 
     pub fn target(&self) -> &TableName {

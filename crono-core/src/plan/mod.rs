@@ -22,4 +22,5 @@ pub use changes::{
     Assignment, ChangedWhen, Cleared, Diff, LoadPlan, NewValue, Prune, Reduction, Rows, Timeline, Write, WriteKind,
 };
 pub use operations::*;
+pub use shortcuts::keys_of_tables;
 pub use target::{audit_columns, describe_target, plain_target};

@@ -5,7 +5,7 @@ use crate::model::{
     Column, Counter, Effect, Index, KeyColumn, Name, OutputId, Slot, SourceChecks, Statement, Step, Table, Target,
 };
 use crate::typed::{
-    Condition, Declaration, Pick, Procedure, ProcedureCall, Query, Snowflake, Standard, Temporary, View,
+    Condition, Declaration, Nulls, Pick, Procedure, ProcedureCall, Query, Snowflake, Standard, Temporary, View,
 };
 
 pub struct Plan<'a> {
@@ -162,6 +162,10 @@ pub enum LoadOperation {
     FillEmptyColumns,
     FillDiff,
     FillDiffInPlace,
+    /// Does the same, but finds the source empty if one of its tables has repeats.
+    FillDiffUnlessRepeats,
+    /// Returns a row if the query's table at this position repeats the values by which it is joined, or those of the key.
+    RepeatsInTable(usize),
     /// Returns how many rows the query gave to the diff in place.
     CountInPlace,
     /// Returns the number of keys for each kind of change.
@@ -201,6 +205,31 @@ pub enum LoadOperation {
     Member(MemberOperation),
     Events(EventOperation),
     Timeline(TimelineOperation),
+    /// Returns the keys whose rows the writes may change, each once.
+    KeysToWrite,
+    KeysOfPlaceholders,
+    Following(FollowingOperation),
+}
+
+/// The statements by which a `CHANGES ONLY` load reads just its affected keys. A number is the position of an input or a set.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum FollowingOperation {
+    CreateWorkTables,
+    DropWorkTables,
+    /// Takes a version, and copies each key's earliest entries after it.
+    ReadLog(usize),
+    /// Adds the present rows of those keys, and drops the keys whose rows are the same in all that the load names.
+    ReadPresentRows(usize),
+    CountChanges(usize),
+    /// Adds the rows of one of the set's terms.
+    FillSet(usize, usize),
+    AfterFilling(usize),
+    /// Returns how many keys are affected, and how many of those have a NULL.
+    CountScope,
+    Stage(Nulls),
+    FillDiff(Nulls),
+    /// Returns samples of the values that would repeat between the affected keys and the others.
+    RepeatedValues(usize),
 }
 
 /// In a full refresh of a load with no key, the rows that share a cursor make a group. Each finding returns samples of cursors.

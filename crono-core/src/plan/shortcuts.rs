@@ -37,8 +37,15 @@ fn column_of<'a>(source: &Source, value: &'a Value) -> Option<&'a Name> {
     (column.source == source.alias).then_some(&column.name)
 }
 
+/// Returns, for each table of a plain `SELECT`, the key that would keep the load's key from repeating.
+pub fn keys_of_tables(plan: &LoadPlan) -> Option<Vec<WantedKey>> {
+    let (select, from) = plain_select(&plan.load.query)?;
+    let first = key_of_first_table(select, from, &plan.columns, &plan.key);
+    [first].into_iter().chain(from.joins.iter().map(key_of_join)).collect()
+}
+
 /// The key of the first table that would keep its rows apart in the load's key.
-pub fn key_of_first_table(select: &Select, from: &From, columns: &[Column], key: &[Column]) -> Option<WantedKey> {
+fn key_of_first_table(select: &Select, from: &From, columns: &[Column], key: &[Column]) -> Option<WantedKey> {
     let keyed = select.items.iter().zip(columns).filter(|(_, column)| key.contains(column));
     wanted_key(&from.first, keyed.filter_map(|(item, _)| column_of(&from.first, &item.value)).cloned().collect())
 }

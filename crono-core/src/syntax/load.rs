@@ -26,6 +26,7 @@ pub struct Load {
     pub period: PeriodOptions,
     pub member: Option<UnknownMember>,
     pub close_absent: Option<Span>,
+    pub changes_only: Option<Span>,
     /// The body takes these over.
     pub(super) allowed: Vec<(Allowance, Span)>,
     pub max_delete: Option<(DeleteLimit, Span)>,
@@ -84,8 +85,9 @@ pub fn load(node: Node<'_>) -> Parsed<Load> {
     let (verb, spelling, verb_span) = verb(&node)?;
     let mut parts = Children::of(node);
     let mut flag = |rule| parts.take(rule).map(|node| span_of(&node));
-    let [close_absent, no_alter, no_audit, columnstore] =
-        [Rule::close_absent, Rule::NO_ALTER, Rule::NO_AUDIT, Rule::clustered_columnstore].map(&mut flag);
+    let [close_absent, changes_only, no_alter, no_audit, columnstore] =
+        [Rule::close_absent, Rule::changes_only, Rule::NO_ALTER, Rule::NO_AUDIT, Rule::clustered_columnstore]
+            .map(&mut flag);
     let load = Load {
         verb,
         spelling,
@@ -101,6 +103,7 @@ pub fn load(node: Node<'_>) -> Parsed<Load> {
         member: parts.optional(Rule::unknown_member, unknown_member)?,
         partition: parts.optional(Rule::partition, only_expression)?,
         close_absent,
+        changes_only,
         allowed: parts.all(Rule::allow, allowance)?,
         max_delete: parts.optional(Rule::max_delete, max_delete)?,
         no_alter,

@@ -254,7 +254,7 @@ impl Load {
         let is_plain = self.spelling == "INSERT"
             && (self.key.is_none()
                 && self.partition.is_none()
-                && self.no_alter.or(self.no_audit).or(self.columnstore).is_none())
+                && self.no_alter.or(self.no_audit).or(self.columnstore).or(self.changes_only).is_none())
             && (self.group.is_none() && self.member.is_none() && self.former_target.is_none())
             && self.events.written().chain(self.period.written()).next().is_none()
             && self.query.first_select().is_some_and(|select| !select.items.iter().any(has_mark));

@@ -1,6 +1,6 @@
 //! A typed load.
 
-use super::{Condition, Query, Reloading, Value, Witness};
+use super::{Condition, Following, Query, Reloading, Value, Witness};
 use crate::diagnostic::Span;
 use crate::model::{Column, CursorFormula, Events, ForeignKey, IndexKind, KeyColumn, Name, TableName, Validity};
 use crate::strategy::{Reads, Strategy};
@@ -34,6 +34,7 @@ pub struct Outline {
     /// Whether `columns` has every item of the query.
     pub is_complete: bool,
     pub no_alter: Option<Span>,
+    pub changes_only: Option<Span>,
     pub is_audited: bool,
     pub is_columnstore: bool,
 }
@@ -87,6 +88,8 @@ pub struct Load {
     pub marks: Marks,
     pub witnesses: Vec<Witness>,
     pub reloading: Option<Reloading>,
+    /// A load has this under `CHANGES ONLY`.
+    pub following: Option<Following>,
 }
 
 /// How a load runs as if its watermarks were empty.

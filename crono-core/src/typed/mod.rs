@@ -3,6 +3,7 @@
 
 mod body;
 mod collation;
+mod following;
 mod lineage;
 mod literal;
 mod load;
@@ -18,6 +19,7 @@ mod visit_mut;
 
 pub use body::*;
 pub use collation::{Collation, Conflict};
+pub use following::*;
 pub use lineage::lineage;
 pub use literal::*;
 pub use load::*;

@@ -236,6 +236,10 @@ impl From {
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         std::iter::once(&self.first).chain(self.joins.iter().map(|join| &join.source))
     }
+
+    pub fn sources_mut(&mut self) -> impl Iterator<Item = &mut Source> {
+        std::iter::once(&mut self.first).chain(self.joins.iter_mut().map(|join| &mut join.source))
+    }
 }
 
 impl CommonTable {

@@ -38,6 +38,29 @@ impl Select {
         items.chain(&self.groups).chain(order).chain(&self.skip).chain(&self.take).collect()
     }
 
+    /// Returns this `SELECT`, and each one of its subqueries and derived tables at any depth.
+    pub fn all_selects(&self) -> Vec<&Self> {
+        let derived = self
+            .sources()
+            .into_iter()
+            .filter_map(|it| if let SourceKind::Derived(query) = &it.kind { Some(query) } else { None });
+        let inner = derived.chain(self.subqueries()).flat_map(Query::selects).flat_map(Self::all_selects);
+        std::iter::once(self).chain(inner).collect()
+    }
+
+    /// Returns each value and each part of one, without those of its subqueries and derived tables.
+    pub fn own_parts(&self) -> Vec<&Value> {
+        let mut parts = self.results();
+        parts.extend(self.conditions().into_iter().flat_map(Condition::operands));
+        parts.extend(self.sources().into_iter().flat_map(Source::values));
+        let mut next = 0;
+        while let Some(&part) = parts.get(next) {
+            parts.extend(part.operands());
+            next += 1;
+        }
+        parts
+    }
+
     /// Returns the subqueries of its values and conditions, without those inside them or in its derived tables.
     pub fn subqueries(&self) -> Vec<&Query> {
         let values = self.results().into_iter().chain(self.sources().into_iter().flat_map(Source::values));

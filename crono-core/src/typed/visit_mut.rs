@@ -1,6 +1,8 @@
 //! Walking a typed tree to change it.
 
-use super::{Condition, SetCall, Value, ValueKind};
+use super::{Condition, From, Query, Select, SetCall, SourceKind, Value, ValueKind};
+
+pub type Change<'a> = &'a mut dyn FnMut(&mut Select);
 
 impl Value {
     /// The values directly inside this one, without those of a subquery.
@@ -61,6 +63,73 @@ impl Condition {
             Self::Like { value, pattern, .. } => vec![value, pattern],
             Self::Between { value, low, high, .. } => vec![value, low, high],
             Self::InList { value, list, .. } => std::iter::once(value).chain(list).collect(),
+        }
+    }
+}
+
+impl Query {
+    pub fn change_selects(&mut self, change: Change) {
+        self.selects_mut().into_iter().for_each(|select| select.change_selects(change));
+    }
+}
+
+impl Select {
+    /// Changes each `SELECT` of the subqueries and derived tables in this one, and then this one.
+    pub fn change_selects(&mut self, change: Change) {
+        let (items, order) =
+            (self.items.iter_mut().map(|it| &mut it.value), self.order.iter_mut().map(|it| &mut it.value));
+        for value in items.chain(order).chain(&mut self.groups).chain(&mut self.skip).chain(&mut self.take) {
+            value.change_selects(change);
+        }
+        self.filter.iter_mut().chain(&mut self.having).for_each(|condition| condition.change_selects(change));
+        self.from.iter_mut().for_each(|from| from.change_selects(change));
+        change(self);
+    }
+}
+
+impl From {
+    fn change_selects(&mut self, change: Change) {
+        self.joins.iter_mut().flat_map(|join| &mut join.condition).for_each(|on| on.change_selects(change));
+        for source in self.sources_mut() {
+            match &mut source.kind {
+                SourceKind::Derived(query) => query.change_selects(change),
+                SourceKind::Nested(from) => from.change_selects(change),
+                SourceKind::Values { rows, .. } => rows.iter_mut().flatten().for_each(|it| it.change_selects(change)),
+                SourceKind::Call(call) => call.arguments.iter_mut().for_each(|it| it.change_selects(change)),
+                SourceKind::Table(..)
+                | SourceKind::Common(_)
+                | SourceKind::Recursion(_)
+                | SourceKind::Materialized(_) => {}
+            }
+        }
+    }
+}
+
+impl Value {
+    fn change_selects(&mut self, change: Change) {
+        match &mut self.kind {
+            ValueKind::Subquery(query) => query.change_selects(change),
+            ValueKind::Case { branches, .. } => {
+                branches.iter_mut().for_each(|(test, _)| test.change_own_queries(change))
+            }
+            _ => {}
+        }
+        self.operands_mut().into_iter().for_each(|operand| operand.change_selects(change));
+    }
+}
+
+impl Condition {
+    fn change_selects(&mut self, change: Change) {
+        self.change_own_queries(change);
+        self.operands_mut().into_iter().for_each(|operand| operand.change_selects(change));
+    }
+
+    fn change_own_queries(&mut self, change: Change) {
+        match self {
+            Self::Exists(query) | Self::InQuery { query, .. } => query.change_selects(change),
+            Self::And(parts) | Self::Or(parts) => parts.iter_mut().for_each(|part| part.change_own_queries(change)),
+            Self::Not(part) => part.change_own_queries(change),
+            _ => {}
         }
     }
 }

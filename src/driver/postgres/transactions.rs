@@ -57,7 +57,7 @@ impl Transactions for Connection {
 
     async fn lock(&mut self, lock: Lock<'_>) -> Result<(), Error> {
         let name = &lock.name();
-        match self.query(sql::LOCK, &[Value::Text(name.to_owned())]).await {
+        match self.query(sql::LOCK, &[Value::Text(name.to_owned()), Value::Bit(lock.is_shared())]).await {
             Err(Error::LockTimeout { .. }) => Err(Error::LockTimeout {
                 details: lock_timed_out(format!("the lock `{name}` was not free within {:?}", self.lock_timeout)),
             }),

@@ -43,7 +43,8 @@ impl Transactions for Connection {
     async fn lock(&mut self, lock: Lock<'_>) -> Result<(), Error> {
         let name = &lock.name();
         let limit = milliseconds(self.lock_timeout).unwrap_or(-1);
-        let answer = self.query(sql::LOCK, &[Value::Text(name.to_owned()), Value::Integer(limit.into())]).await?;
+        let mode = Value::Text(if lock.is_shared() { "Shared" } else { "Exclusive" }.to_owned());
+        let answer = self.query(sql::LOCK, &[Value::Text(name.to_owned()), Value::Integer(limit.into()), mode]).await?;
         let refusal = |cause| Error::Database { details: Details::new(cause, "run it again") };
         match cell(&answer, 0, Value::integer)? {
             0.. => Ok(()),

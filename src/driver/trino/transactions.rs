@@ -94,7 +94,7 @@ impl Transactions for Connection {
     async fn lock(&mut self, lock: Lock<'_>) -> Result<(), Error> {
         match lock {
             Lock::Table(name) => self.take_over(name).await,
-            Lock::SharedObjects => Ok(()),
+            Lock::Input(_) | Lock::SharedObjects => Ok(()),
         }
     }
 

@@ -1,7 +1,16 @@
 //! Random choices that follow from a seed.
 
+use std::ops::Range;
+
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+
+/// The variable holds a number of seeds, or a range such as `500..1000`.
+pub fn chosen_seeds(variable: &str) -> Option<Range<u64>> {
+    let text = std::env::var(variable).ok()?;
+    let (start, end) = text.split_once("..").unwrap_or(("0", &text));
+    Some(start.parse().unwrap()..end.parse().unwrap())
+}
 
 pub struct Dice(TestRunner);
 

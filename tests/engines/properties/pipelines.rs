@@ -17,7 +17,7 @@ use std::ops::Range;
 use crono::pipeline::Pipeline;
 use crono_core::model::Engine;
 
-use super::dice::Dice;
+use super::dice::{Dice, chosen_seeds};
 use crate::harness::Database;
 use trial::Trial;
 
@@ -30,12 +30,6 @@ const KINDS: &str = "Upsert, Update, InsertNew, Clone, SoftDelete, History, Clos
     RowsAndUnknownMember, UnknownMember, Present, Truncate, DeleteAll, DeleteLarge, CapLarge, InsertAll, Prune, \
     Upsert with a watermark, InsertNew with a watermark, History with a watermark, Append with a watermark, \
     Totals with a watermark, KeptApart, WrittenFirst, After, a refusal";
-
-fn chosen_seeds() -> Option<Range<u64>> {
-    let text = std::env::var("CRONO_TEST_PIPELINES").ok()?;
-    let (start, end) = text.split_once("..").unwrap_or(("0", &text));
-    Some(start.parse().unwrap()..end.parse().unwrap())
-}
 
 fn usual_seeds(engine: Engine) -> Range<u64> {
     match engine {
@@ -52,7 +46,8 @@ async fn every_quiet_pipeline_agrees_with_the_model(db: &mut Database) {
         db.execute("SET threads = 1").await;
     }
     db.create_tables(&sources::definitions()).await;
-    let (seeds, runs_all) = (chosen_seeds().unwrap_or(usual_seeds(db.engine)), chosen_seeds().is_some());
+    let chosen = chosen_seeds("CRONO_TEST_PIPELINES");
+    let (runs_all, seeds) = (chosen.is_some(), chosen.unwrap_or(usual_seeds(db.engine)));
     let (mut quiet, mut failures) = (0, Vec::new());
     let mut kinds: BTreeMap<String, usize> = BTreeMap::new();
     for seed in seeds.clone() {

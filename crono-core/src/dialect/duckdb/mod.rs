@@ -21,6 +21,7 @@ mod schema;
 pub mod session;
 #[cfg(feature = "compiler")]
 mod statements;
+mod watching;
 
 use chrono::NaiveDateTime;
 

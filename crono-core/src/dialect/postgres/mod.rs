@@ -23,6 +23,7 @@ pub mod session;
 mod statements;
 mod surroundings;
 pub mod views;
+mod watching;
 
 use chrono::NaiveDateTime;
 

@@ -23,6 +23,7 @@ mod statements;
 pub mod surroundings;
 #[cfg(feature = "compiler")]
 mod table_calls;
+mod watching;
 
 use chrono::{Datelike, NaiveDateTime};
 

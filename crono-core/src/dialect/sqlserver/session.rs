@@ -44,11 +44,11 @@ pub const COMMIT: &str = "COMMIT TRANSACTION;\nSET LOCK_TIMEOUT -1;";
 
 pub const ROLL_BACK: &str = "IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION;\nSET LOCK_TIMEOUT -1;";
 
-/// Takes the lock's name, and the milliseconds to wait or -1. Returns a negative number unless the lock was granted.
+/// Takes the lock's name, the milliseconds to wait or -1, and the mode. Returns a negative number unless the lock was granted.
 /// On Babelfish, databases would otherwise share their locks.
 pub const LOCK: &str = "\
-DECLARE @result int, @limit int = @P2, @name nvarchar(255) = CONCAT(DB_ID(), N':', @P1);
-EXEC @result = sp_getapplock @Resource = @name, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = @limit;
+DECLARE @result int, @limit int = @P2, @mode varchar(32) = @P3, @name nvarchar(255) = CONCAT(DB_ID(), N':', @P1);
+EXEC @result = sp_getapplock @Resource = @name, @LockMode = @mode, @LockOwner = 'Transaction', @LockTimeout = @limit;
 SELECT @result;";
 
 /// Returns the time in UTC, and the server's offset from it in minutes.

@@ -48,7 +48,8 @@ impl Writer {
         Work { plan, source, diff, staged, timeline, versions, change, query: OnceCell::new() }
     }
 
-    pub(super) fn fill_diff(&mut self, work: &Work, diff: &Diff) -> Vec<String> {
+    /// With a `scope`, only the rows `t` that meet it can be absent.
+    pub(super) fn fill_diff(&mut self, work: &Work, diff: &Diff, scope: Option<String>) -> Vec<String> {
         let columns = self.diff_columns(work);
         let rows = self.source_rows(work, diff);
         let mut fill = vec![self.finish_query(&format!("INSERT INTO {} ({columns})\n{rows}", work.diff))];
@@ -56,7 +57,7 @@ impl Writer {
             let key = self
                 .dialect
                 .names(std::iter::once(&work.change).chain(work.plan.key.iter().map(|column| &column.name)));
-            let rows = self.absent_rows(work, rows);
+            let rows = self.absent_rows(work, rows, scope);
             fill.push(self.finish_query(&format!("INSERT INTO {} ({key})\n{rows}", work.diff)));
         }
         if let Some(last) = fill.last_mut() {
@@ -236,9 +237,9 @@ impl Writer {
         )
     }
 
-    fn absent_rows(&mut self, work: &Work, rows: &Rows) -> String {
+    fn absent_rows(&mut self, work: &Work, rows: &Rows, scope: Option<String>) -> String {
         let plan = work.plan;
-        let mut conditions: Vec<String> = self.is_among(rows).into_iter().collect();
+        let mut conditions: Vec<String> = self.is_among(rows).into_iter().chain(scope).collect();
         conditions.extend(self.in_partition(plan));
         conditions.push(format!("NOT {}", self.in_source(work)));
         let key = wrapped(plan.key.iter().map(|column| self.qualified("t", &column.name)));

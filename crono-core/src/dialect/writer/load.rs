@@ -5,9 +5,9 @@ use super::diff::Work;
 use super::writes::takes_part;
 use crate::dialect::versions::FirstEnd;
 use crate::dialect::{indented, lines, where_clause};
-use crate::model::{Change, Effect, LiveSql, Name, Sql, SqlType, WorkTable};
-use crate::plan::{LoadOperation, Reading};
-use crate::typed::Marks;
+use crate::model::{Change, Effect, LiveSql, Name, Sql, SqlType, WantedKey, WorkTable};
+use crate::plan::{LoadOperation, Reading, keys_of_tables};
+use crate::typed::{Marks, Query};
 
 impl Writer {
     pub(super) fn load_operation(&mut self, work: &Work, operation: LoadOperation) -> Sql {
@@ -23,7 +23,7 @@ impl Writer {
             LoadOperation::EmptyWorkTables => {
                 Sql::Batches(work.tables().map(|it| format!("DELETE FROM {it};")).collect())
             }
-            LoadOperation::Stage => self.stage(work).into(),
+            LoadOperation::Stage => self.stage(work, &plan.load.query).into(),
             LoadOperation::CountStaged => dialect.count_rows(&work.staged).into(),
             LoadOperation::DropOutdated => optional(prune.and_then(|prune| self.drop_outdated(work, prune))),
             LoadOperation::DropUnmoved => optional(prune.map(|prune| self.drop_unmoved(work, prune))),
@@ -39,8 +39,17 @@ impl Writer {
             LoadOperation::CountValuesOfStaged => dialect.count_values(table, Some(&work.source)).into(),
             LoadOperation::FillAddedColumns => live(LiveSql::FillAddedColumns(work.source.clone())),
             LoadOperation::FillEmptyColumns => live(LiveSql::FillEmptyColumns(work.source.clone())),
-            LoadOperation::FillDiff => Sql::Batches(diff.map(|diff| self.fill_diff(work, diff)).unwrap_or_default()),
-            LoadOperation::FillDiffInPlace => optional(self.fill_diff_in_place(work)),
+            LoadOperation::FillDiff => {
+                Sql::Batches(diff.map(|diff| self.fill_diff(work, diff, None)).unwrap_or_default())
+            }
+            LoadOperation::FillDiffInPlace => optional(self.fill_diff_in_place(work, &[])),
+            LoadOperation::FillDiffUnlessRepeats => {
+                optional(keys_of_tables(plan).and_then(|keys| self.fill_diff_in_place(work, &keys)))
+            }
+            LoadOperation::RepeatsInTable(at) => {
+                let key = keys_of_tables(plan).and_then(|keys| keys.into_iter().nth(at));
+                optional(key.map(|key| format!("SELECT 1 WHERE {};", self.has_repeats(&key))))
+            }
             LoadOperation::CountInPlace => match self.syntax.row_counter().and_then(|counter| counter.result) {
                 Some(result) => result.to_owned().into(),
                 None => dialect.count_rows(&format!("{} AS s", self.rows(work, Reading::InPlace))).into(),
@@ -94,14 +103,19 @@ impl Writer {
             LoadOperation::Pairing(operation) => self.pairing_operation(work, operation).into(),
             LoadOperation::Member(operation) => optional(self.member_operation(work, operation)),
             LoadOperation::Events(operation) => self.event_operation(work, operation).unwrap_or_else(|| optional(None)),
+            LoadOperation::KeysToWrite => self.keys_to_write(work).into(),
+            LoadOperation::KeysOfPlaceholders => live(LiveSql::KeysOfPlaceholders(self.filling(work))),
+            LoadOperation::Following(operation) => {
+                Sql::Batches(self.following_operation(work, operation).unwrap_or_default())
+            }
             LoadOperation::Timeline(operation) => {
                 self.timeline_operation(work, operation).unwrap_or_else(|| optional(None))
             }
         }
     }
 
-    fn stage(&mut self, work: &Work) -> String {
-        let (plan, query) = (work.plan, self.inserted(&work.plan.load.query));
+    pub(super) fn stage(&mut self, work: &Work, query: &Query) -> String {
+        let (plan, query) = (work.plan, self.inserted(query));
         let events = plan.reduction.iter().flat_map(|reduction| &reduction.event_columns);
         let columns = self.dialect.names(plan.columns.iter().chain(events).map(|column| &column.name));
         let after = match plan.table.events {
@@ -141,12 +155,33 @@ impl Writer {
         format!("(\n{}\n)", indented(&format!("SELECT\n{items}\nFROM {query} AS s{end}")))
     }
 
-    fn fill_diff_in_place(&mut self, work: &Work) -> Option<String> {
+    fn has_repeats(&self, WantedKey { table, among }: &WantedKey) -> String {
+        let (table, columns) = (self.dialect.table(table), self.dialect.names(among));
+        format!("EXISTS (SELECT 1 FROM {table} GROUP BY {columns} HAVING {}(*) > 1)", self.dialect.count())
+    }
+
+    /// The source has no rows if a table repeats one of these keys.
+    fn fill_diff_in_place(&mut self, work: &Work, keys: &[WantedKey]) -> Option<String> {
         let (counter, diff) = (self.syntax.row_counter()?, work.plan.diff.as_ref()?);
         let mut selects = work.plan.load.query.selects().into_iter();
         let has_joins = selects.any(|select| select.from.iter().any(|from| !from.joins.is_empty()));
-        let source = self.query_in_place(work, if has_joins { counter.fence } else { "" });
+        let guard = where_clause(&Vec::from_iter(keys.iter().map(|key| format!("NOT {}", self.has_repeats(key)))));
+        let source = self.query_in_place(work, &(guard + if has_joins { counter.fence } else { "" }));
         Some(format!("{}{}", counter.before, self.whole_diff(work, &source, diff, counter.test)))
+    }
+
+    /// Only events can put a key in a work table twice.
+    fn keys_to_write(&self, work: &Work) -> String {
+        let (dialect, plan, key) = (self.dialect, work.plan, &work.plan.table.key);
+        let rows = if plan.timeline.is_some() { &work.source } else { &work.diff };
+        match plan.reduction {
+            Some(_) => format!(
+                "SELECT {}\nFROM {rows} AS s\nGROUP BY {};",
+                dialect.spellings("s", key),
+                dialect.identities("s.", key)
+            ),
+            None => format!("SELECT {} FROM {rows};", dialect.names(&plan.table.key_names())),
+        }
     }
 
     fn count_strays(&mut self, work: &Work) -> Option<String> {

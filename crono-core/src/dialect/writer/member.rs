@@ -38,7 +38,7 @@ impl Writer {
             }
             MemberOperation::Insert => Some(self.insert_member(work, member?, (surrogate, number))),
             MemberOperation::AdvanceIdentity => self.syntax.advance_identity(plan.target(), surrogate),
-            MemberOperation::Update => self.update_member(work, member?, is_member("t")),
+            MemberOperation::Update => Some(self.update_member(work, member?, is_member("t"))),
             MemberOperation::KeysInSource => {
                 let member = format!("(SELECT * FROM {target} AS s WHERE {})", is_member("s"));
                 let filter = format!("\nWHERE {}", dialect.has_key(&member, &table.key));
@@ -87,7 +87,7 @@ impl Writer {
     }
 
     /// A member that was there before keeps its other values.
-    fn update_member(&mut self, work: &Work, Member { named, fillers }: &Member, is_member: String) -> Option<String> {
+    fn update_member(&mut self, work: &Work, Member { named, fillers }: &Member, is_member: String) -> String {
         let (dialect, table) = (self.dialect, work.plan.table);
         let fillers: Vec<_> = fillers.iter().filter(|(column, _)| !table.key_names().contains(&column.name)).collect();
         let mut settings: Vec<String> = dialect.copies(named.iter().map(|(column, _)| &column.name));
@@ -104,14 +104,12 @@ impl Writer {
             settings.push(format!("{start} = {earliest}"));
             reasons.push(format!("t.{start} <> {earliest}"));
         }
-        if settings.is_empty() {
-            return None;
-        }
         settings
             .extend(table.audit.iter().map(|audit| format!("{} = {}", dialect.quote(&audit.updated), self.stamp())));
         let (row, reasons) = (self.row_of(named.iter().chain(fillers)), indented(&reasons.join("\nOR ")));
         let conditions = [is_member, format!("({})", reasons.trim_start())];
-        Some(self.finish(&dialect.update_from(&dialect.table(work.plan.target()), settings, &row, &conditions)))
+        self.finish(&dialect.update_from(&dialect.table(work.plan.target()), settings, &row, &conditions))
+            + self.syntax.row_count()
     }
 
     pub(super) fn filling(&self, work: &Work) -> Filling {

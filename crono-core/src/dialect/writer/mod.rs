@@ -7,6 +7,7 @@ mod collation;
 mod correlation;
 mod diff;
 mod events;
+mod following;
 mod fragment;
 mod imports;
 mod load;

@@ -18,6 +18,9 @@ pub fn write_program(engine: Engine, body: &Body, plan: Plan, parameters: &[Para
     if body.standard_statements().any(Standard::uses_default) || plan.loads.iter().any(LoadPlan::uses_default) {
         writer.require(Construct::ColumnDefault);
     }
+    if body.loads().any(|load| load.following.is_some()) {
+        writer.require(Construct::ChangeLog);
+    }
     writer.declare(parameters, body, &plan.switches);
     let loads: Vec<Work> = plan.loads.iter().enumerate().map(|(at, load)| writer.work(at, load)).collect();
     let mut written: Vec<Sql> =

@@ -54,7 +54,12 @@ impl<'a> LoadPlanner<'a, '_> {
         let scope =
             if plan.load.partition.is_some() && plan.strategy.inserts() { Scope::Partition } else { Scope::Table };
         let may_be_empty = builder.body.allowed.contains(&Allowance::Empty);
-        let is_empty = Test::all([(!may_be_empty).into(), !self.source.is_positive(), absent.is_positive()]);
+        let is_empty = Test::all([
+            (!may_be_empty).into(),
+            !self.source.is_positive(),
+            absent.is_positive(),
+            !self.has_other_rows(builder),
+        ]);
         let hidden = when(self.removes_rows(), output.refuse_hidden_rows(builder, absent.into()));
         let empty = when(self.removes_rows(), output.refuse(is_empty, Fault::EmptySource { absent, scope }));
         // A key that one run both inserts and deletes is no loss to the target.

@@ -1,7 +1,7 @@
 //! The rows of a dimension that no source row gave: its unknown member, and placeholders.
 
 use super::LoadPlanner;
-use crate::model::{Answer, DimensionFault, Fact, Fault, InputValue, Task, Test};
+use crate::model::{Amount, Answer, DimensionFault, Fact, Fault, InputValue, Task, Test};
 use crate::plan::builder::{Builder, Steps, count, either, execute, when};
 use crate::plan::{LoadOperation, MemberOperation};
 use crate::strategy::Reads;
@@ -27,13 +27,13 @@ impl<'a> LoadPlanner<'a, '_> {
         ]
         .map(|it| self.statement(builder, "Keep the unknown member", LoadOperation::Member(it)));
         // The identity gives out positive numbers, so a real row may have such a surrogate.
-        let may_be_real = Test::from(surrogate > 0);
+        let (may_be_real, [updated]) = (Test::from(surrogate > 0), builder.counters());
         let keeping = [
             output.refuse(
                 Test::all([may_be_real.clone(), Test::Finds(find_other_key)]),
                 Fault::Dimension(DimensionFault::SurrogateOfMember),
             ),
-            output.write(update, Answer::Ignored),
+            when(self.plan.updates_member(), output.write(update, Answer::Rows(updated))),
         ];
         let adding = [
             output.refuse(Test::Finds(find_former), Fault::Dimension(DimensionFault::FormerMember)),
@@ -73,10 +73,10 @@ impl<'a> LoadPlanner<'a, '_> {
             plan.timeline.is_some(),
             execute(self.statement(builder, PLACEHOLDERS, LoadOperation::ListPlaceholders)),
         );
-        let steps = [
-            counting,
-            when(self.filled.is_positive(), [listing, self.output.write(filling, Answer::Ignored)].concat()),
-        ];
+        let (keys, filling) =
+            ((LoadOperation::KeysOfPlaceholders, self.filled.into()), self.output.write(filling, Answer::Ignored));
+        let filling = self.logged(builder, keys, filling, Amount::default());
+        let steps = [counting, when(self.filled.is_positive(), [listing, filling].concat())];
         when(Test::all([applies.into(), self.may_have_placeholders()]), steps.concat())
     }
 

@@ -3,6 +3,7 @@
 mod backfills;
 mod dry_run;
 mod events;
+mod following;
 mod guards;
 mod members;
 mod reading;
@@ -18,6 +19,7 @@ use super::output::Destination;
 use super::{LoadOperation, LoadPlan, Operation};
 use crate::model::{Amount, Change, Counter, Entry, InputValue, Name, OutputId, Phase, StatementId, Step, Task, Test};
 use crate::strategy::OnMatch;
+use following::Scope;
 use reading::Check;
 use routes::Routes;
 
@@ -33,6 +35,7 @@ pub struct LoadPlanner<'a, 'p> {
     /// The checks that follow its writes, once a route has planned them.
     written_checks: Option<Steps>,
     routes: Routes,
+    scope: Scope,
     /// The rows of the query.
     source: Counter,
     /// The keys that have each of [`Change::ALL`].
@@ -60,6 +63,7 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
             checks: Vec::new(),
             written_checks: None,
             routes: Routes::none(builder),
+            scope: Scope::new(builder),
             source,
             changes: builder.counters(),
             rereads,
@@ -111,8 +115,9 @@ impl<'a, 'p> LoadPlanner<'a, 'p> {
             self.output.guard_cursors(builder, !self.pairs_rows()),
             self.on_part(builder, Task::NotePart),
             member,
-            reading,
+            when(!self.is_idle(), reading),
             writing,
+            self.drop_scope(builder),
             self.note_left_empty(builder),
             self.report(builder),
         ]

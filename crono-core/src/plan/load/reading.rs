@@ -1,7 +1,7 @@
 //! Reading a load's query, into a work table or straight into the diff, with the checks of what it gave.
 
 use super::LoadPlanner;
-use crate::model::{Change, Counter, Fault, Isolation, Phase, Side, StatementId, Step, Test};
+use crate::model::{Change, Counter, Fault, Isolation, Phase, Side, Step, Test};
 use crate::plan::body::assert;
 use crate::plan::builder::{Builder, Steps, choose, count, either, execute, phase, set, when};
 use crate::plan::joins::{JoinsCheck, lookup_keys};
@@ -41,11 +41,14 @@ impl<'a> LoadPlanner<'a, '_> {
     }
 
     /// Returns the steps of a check that precedes the load. A count of the load's rows may stand in for it.
-    pub fn check_joins(&mut self, check: JoinsCheck<'a>) -> Steps {
+    pub fn check_joins(&mut self, builder: &mut Builder<'a>, check: JoinsCheck<'a>) -> Steps {
         // Rows that go straight to the target cannot be read again, so their joins are first checked in full.
         let is_direct = Test::all([self.routes.inserts_all.holds(), self.routes.in_place.holds()]);
         let is_own = self.loads_each_row_of(check.snowflake);
-        let steps = when(!Test::all([is_own.into(), self.routes.counts_joins.holds(), !is_direct]), check.steps());
+        let mut steps = when(!Test::all([is_own.into(), self.routes.counts_joins.holds(), !is_direct]), check.steps());
+        if let Some(affected) = self.check_affected_joins(builder, check.snowflake) {
+            steps = either(self.follows(), affected, steps);
+        }
         self.checks.push(Check::Joins(check));
         steps
     }
@@ -67,7 +70,11 @@ impl<'a> LoadPlanner<'a, '_> {
         }
         let checks = self.checks.iter().map(|check| match check {
             Check::Assertion(assertion) => (assert(builder, HEADING, assertion), false),
-            Check::Joins(check) => (check.repeated(builder, HEADING).steps(), self.loads_each_row_of(check.snowflake)),
+            Check::Joins(check) => {
+                // The tables that a run follows stand still under its locks.
+                let is_still = Test::all([self.affected_joins(check.snowflake).is_some().into(), self.follows()]);
+                (when(!is_still, check.repeated(builder, HEADING).steps()), self.loads_each_row_of(check.snowflake))
+            }
         });
         Rechecks { checks: checks.collect() }
     }
@@ -81,12 +88,15 @@ impl<'a> LoadPlanner<'a, '_> {
         let uncounted =
             [phase(Phase::Read, execute(stage[0])), count(stage[1], self.source), rechecks.steps(Test::NEVER)];
         let (inserts_all, in_place) = (self.routes.inserts_all.holds(), self.routes.in_place.holds());
+        let whole = self.read_counted(builder, uncounted[..2].concat(), &rechecks, uncounted.concat());
+        let affected = [self.stage_scope(builder), count(stage[1], self.source), rechecks.steps(Test::NEVER)];
         let staged = [
-            self.read_counted(builder, Phase::Read, stage, &rechecks, uncounted.concat()),
+            either(self.follows(), affected.concat(), whole),
             self.refuse_key_of_member(builder),
             dropping,
             self.reduce(builder),
             self.check_source(builder, Reading::Staged),
+            self.refuse_repeats_beyond_scope(builder),
             self.pair_by_cursor(builder),
             when(
                 !inserts_all.clone(),
@@ -99,10 +109,7 @@ impl<'a> LoadPlanner<'a, '_> {
             ),
         ];
 
-        let heading = "Or diff the source in place, where its tables allow";
-        let fill = [LoadOperation::FillDiffInPlace, LoadOperation::CountInPlace]
-            .map(|it| self.statement(builder, heading, it));
-        let diffing = self.read_counted(builder, Phase::Diff, fill, &rechecks, self.routes.in_place.revoke());
+        let diffing = self.diff_in_place(builder, &rechecks);
         let diffs_in_place = Test::all([self.can_diff_in_place().into(), in_place.clone()]);
         let differing = [self.count_diff(builder), self.check_source(builder, Reading::Differing)];
         let checking = choose([
@@ -113,30 +120,46 @@ impl<'a> LoadPlanner<'a, '_> {
         ([when(Test::all([diffs_in_place, !inserts_all]), diffing), checking].concat(), rechecks)
     }
 
-    /// Reads the source and counts its rows. If that count cannot vouch for the joins, they are checked in full, the
+    fn diff_in_place(&mut self, builder: &mut Builder<'a>, rechecks: &Rechecks) -> Steps {
+        let heading = "Or diff the source in place, where its tables allow";
+        let [plain, guarded, counting] =
+            [LoadOperation::FillDiffInPlace, LoadOperation::FillDiffUnlessRepeats, LoadOperation::CountInPlace]
+                .map(|it| self.statement(builder, heading, it));
+        // Rows that have fitted their keys may no longer do so in the next statement, so that looks again.
+        let is_guarded =
+            Test::all([(builder.engine.isolation == Isolation::Statement).into(), self.routes.rows_fit_keys.holds()]);
+        let filling = either(is_guarded.clone(), execute(guarded), execute(plain));
+        let reading = [phase(Phase::Diff, filling), count(counting, self.source)].concat();
+        let may_repeat = Test::all([is_guarded, self.routes.in_place.holds(), !self.source.is_positive()]);
+        [
+            self.read_counted(builder, reading, rechecks, self.routes.in_place.revoke()),
+            when(may_repeat, [self.start_again(builder), self.routes.in_place.revoke()].concat()),
+        ]
+        .concat()
+    }
+
+    fn start_again(&mut self, builder: &mut Builder<'a>) -> Steps {
+        let heading = "Only if the source's rows are not as many as expected, start again";
+        [execute(self.statement(builder, heading, LoadOperation::EmptyWorkTables)), self.routes.counts_joins.revoke()]
+            .concat()
+    }
+
+    /// Takes steps that read the source and count its rows. If that count cannot vouch for the joins, they are checked in full, the
     /// work tables are emptied, and `otherwise` follows.
     fn read_counted(
         &mut self,
         builder: &mut Builder<'a>,
-        name: Phase,
-        [fill, count_rows]: [StatementId; 2],
+        reading: Steps,
         rechecks: &Rechecks,
         otherwise: Steps,
     ) -> Steps {
-        let reading = [phase(name, execute(fill)), count(count_rows, self.source)].concat();
         let Some(check) = self.own_joins(builder).cloned() else {
             return [reading, rechecks.steps(Test::NEVER)].concat();
         };
         let (expected @ [before, after], is_counted) = (builder.counters(), self.routes.counts_joins.holds());
         let differs = Test::any(expected.map(|rows| rows.amount().differs_from(self.source)));
-        let heading = "Only if the joins' rows are not as many as expected, start again";
         // Either the joins lose rows, or the table is being written.
-        let again = [
-            phase(Phase::Checks, check.steps()),
-            execute(self.statement(builder, heading, LoadOperation::EmptyWorkTables)),
-            self.routes.counts_joins.revoke(),
-            otherwise,
-        ];
+        let again = [phase(Phase::Checks, check.steps()), self.start_again(builder), otherwise];
         [
             self.count_expected(builder, before),
             reading,
@@ -219,7 +242,7 @@ impl<'a> LoadPlanner<'a, '_> {
 
     pub(super) fn fill_diff(&mut self, builder: &mut Builder<'a>) -> Steps {
         let diffing = self.statement(builder, "Diff the source against the target", LoadOperation::FillDiff);
-        [execute(diffing), self.spare_placeholders(builder)].concat()
+        [either(self.follows(), self.diff_scope(builder), execute(diffing)), self.spare_placeholders(builder)].concat()
     }
 
     fn count_diff(&mut self, builder: &mut Builder<'a>) -> Steps {

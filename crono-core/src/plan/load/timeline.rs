@@ -93,6 +93,7 @@ impl<'a> LoadPlanner<'a, '_> {
             new.is_positive(),
             [inserting.concat(), counting, self.require_count(builder, new.into(), written)].concat(),
         ));
+        let steps = self.logged(builder, (LoadOperation::KeysToWrite, self.source.into()), steps, new.into());
         when(self.keys(&Change::ALL).is_positive(), steps)
     }
 }

@@ -2,7 +2,7 @@
 //! the future. Also the staged rows that a watermark has read again.
 
 use super::LoadPlanner;
-use crate::model::{Allowance, Fact, Family, Fault, InputValue, Notice, Phase, Task, Test};
+use crate::model::{Allowance, Answer, Fact, Family, Fault, InputValue, Notice, Phase, Task, Test};
 use crate::plan::builder::{Builder, Steps, choose, count, execute, phase, set, when};
 use crate::plan::{EventOperation, LoadOperation, Operation, TableOperation};
 use crate::typed::Pruning;
@@ -137,7 +137,8 @@ impl<'a> LoadPlanner<'a, '_> {
     /// nothing else to give. Their other values stay as they were loaded.
     pub(super) fn drop_known_rows(&mut self, builder: &mut Builder<'a>) -> Steps {
         let has_empty_columns = self.has_empty_columns(builder, NEW_COLUMN, LoadOperation::CountValuesOfStaged);
-        let filling = execute(self.statement(builder, NEW_COLUMN, LoadOperation::FillEmptyColumns));
+        let filling =
+            self.output.write(self.statement(builder, NEW_COLUMN, LoadOperation::FillEmptyColumns), Answer::Ignored);
         let heading = "On a run that reads every row, drop those that have not changed";
         let unmoved = execute(self.statement(builder, heading, LoadOperation::DropUnmoved));
         let dropping = [unmoved, self.drop_held(builder), self.count_staged(builder)].concat();
@@ -159,7 +160,8 @@ impl<'a> LoadPlanner<'a, '_> {
 
     /// A new column of a history table starts no versions, so the current ones get its values first.
     pub(super) fn fill_added_columns(&mut self, builder: &mut Builder<'a>) -> Steps {
-        let filling = execute(self.statement(builder, NEW_COLUMN, LoadOperation::FillAddedColumns));
+        let filling =
+            self.output.write(self.statement(builder, NEW_COLUMN, LoadOperation::FillAddedColumns), Answer::Ignored);
         when(Test::all([self.plan.strategy.keeps_history().into(), self.output.is(Fact::HasAddedValues)]), filling)
     }
 }

@@ -3,8 +3,8 @@
 use super::LoadPlanner;
 use super::reading::Rechecks;
 use crate::model::{
-    Amount, Answer, Cascades, Change, Counter, Dating, Effect, Fact, Fault, InputValue, Maintenance, Phase, Side,
-    StatementId, Step, Task, Test, Uniqueness,
+    Amount, Answer, Cascades, Change, Construct, Counter, Dating, Effect, Fact, Fault, InputValue, Maintenance, Phase,
+    Side, StatementId, Step, Task, Test, Uniqueness,
 };
 use crate::plan::builder::{Builder, Steps, count, either, phase, set, when};
 use crate::plan::{LoadOperation, NewValue, Reading, TableOperation, Write, WriteKind};
@@ -35,7 +35,15 @@ impl<'a> LoadPlanner<'a, '_> {
         let has_work = Test::any(
             writes.iter().map(|(changes, _)| &changes[..]).chain(dated).map(|it| self.keys(it).is_positive()),
         );
-        let writing = [writing, self.write_timeline(builder)].concat();
+        let rows = |effect| {
+            let writes = plan.merged.iter().chain(&plan.writes).filter(|write| write.kind.effect() == effect);
+            self.keys(&Vec::from_iter(writes.flat_map(|write| write.changes.clone())))
+        };
+        let (keys, growth) = (self.keys(&Change::ALL), rows(Effect::Insert) - rows(Effect::Delete));
+        let writing = match plan.diff.is_some() && plan.timeline.is_none() {
+            true => self.logged(builder, (LoadOperation::KeysToWrite, keys), writing, growth),
+            false => [writing, self.write_timeline(builder)].concat(),
+        };
         let [note_orphans, refuse_orphans] = output.keep_references(builder);
         [
             when(has_work.clone(), [note_orphans, writing, self.confirm_updates(builder), refuse_orphans].concat()),
@@ -49,6 +57,22 @@ impl<'a> LoadPlanner<'a, '_> {
             ),
         ]
         .concat()
+    }
+
+    /// Has the old rows of some keys logged before steps that write only those, and that add `growth` rows to the table.
+    pub(super) fn logged(
+        &mut self,
+        builder: &mut Builder<'a>,
+        (keys, count): (LoadOperation, Amount),
+        steps: Steps,
+        growth: Amount,
+    ) -> Steps {
+        let has_logs = !builder.engine.lacks.contains(&Construct::ChangeLog);
+        let keys =
+            self.statement(builder, "Where a CHANGES ONLY load reads the target, log the old rows of these keys", keys);
+        let [before, after] =
+            [Task::LogOldRows(keys, count), Task::EndLogged(growth)].map(|it| when(has_logs, self.output.task(it)));
+        [before, steps, after].concat()
     }
 
     /// A trigger may discard an update that it reports as made. A second diff then finds that key again.
@@ -122,7 +146,7 @@ impl<'a> LoadPlanner<'a, '_> {
                 let heading = "Or update by replacing rows, where the table allows";
                 let replacing = self.statement(builder, heading, LoadOperation::Replace(at));
                 // With more rows, taking them out of the indexes costs more than replacing them saves.
-                let is_sparse = !(self.counter(Change::Changed) * 10).exceeds(self.source);
+                let is_sparse = Test::any([self.follows(), !(self.counter(Change::Changed) * 10).exceeds(self.source)]);
                 let is_faster = [
                     (builder.engine.rewrites_faster && copies_values).into(),
                     is_sparse,

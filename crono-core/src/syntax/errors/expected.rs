@@ -197,6 +197,7 @@ fn words(rule: Rule) -> Vec<String> {
         top_count => &["a number of rows"],
         query_function => &["`SELECT`", "`DECLARE`"],
         verb => &["`CLONE`", "`UPSERT`", "`ALL`", "`UPDATE`", "`SOFT DELETE`", "`INCREMENTAL`", "`HISTORY`"],
+        CHANGES => &["`CHANGES ONLY`"],
         CLOSE => &["`CLOSE ABSENT`"],
         column_definition | table_constraint => &["a column", "a constraint"],
         unique_key | listed_foreign_key | foreign_table | check => &["a constraint"],
