@@ -80,6 +80,11 @@ snapshots! {
         DECLARE @last int = (SELECT max(SaleID) FROM dwh.LastSale)
         MERGE UPSERT dwh.LastSale SEQUENCE BY (SaleID) DELETE WHEN (Amount = 0)
         SELECT #CustomerID, SaleID, Amount FROM staging.Sale WHERE SaleID > @last";
+    changes_only():
+        "MERGE CLONE ods.Sale SELECT #SaleID, CustomerID, Amount FROM staging.Sale"
+        => "MERGE CLONE ods.Customer SELECT #CustomerID, CountryCode FROM staging.Customer"
+        => "MERGE CLONE dwh.Sales CHANGES ONLY
+            SELECT #CountryCode NULL, sum(Amount) Amount FROM ods.Sale JOIN ods.Customer USING CustomerID";
     full_reload(): "
         ASSERT EXISTS OR RAISE 'no sales' SELECT * FROM staging.Sale
         TRUNCATE AND INSERT dwh.Sale(SaleSid) SELECT SaleID, Amount FROM staging.Sale

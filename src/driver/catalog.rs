@@ -17,6 +17,10 @@ pub trait Catalog: Send {
 
     async fn has_schema(&mut self, schema: &Name) -> Result<bool, Error>;
 
+    async fn has_table(&mut self, like: &Table) -> Result<bool, Error> {
+        Ok(self.describe(like).await?.is_some())
+    }
+
     /// Returns the live table that has the name of `like`, with its foreign keys to the parents that `like` has.
     async fn describe(&mut self, like: &Table) -> Result<Option<Table>, Error>;
 

@@ -15,7 +15,8 @@ pub async fn open<'c>(call: &'c mut Call<'_>) -> Result<&'c mut dyn Session, Err
     }
 }
 
-/// Waits for other runs of the load's outputs, and for those of the tables that it follows. All loads take their locks in one order, so none deadlock over them.
+/// Waits for other runs of the load's outputs, and for those of the tables that it follows. All loads take their locks in
+/// one order, so none deadlock over them.
 pub async fn lock_outputs(
     session: &mut dyn Session,
     load: &CompiledLoad,

@@ -21,7 +21,7 @@ pub async fn create_if_missing(call: &mut Call<'_>, table: &Table) -> Result<(),
     if call.warehouse.control_tables.contains(&table.name) {
         return Ok(());
     }
-    if call.session().await?.describe(table).await?.is_none() {
+    if !call.session().await?.has_table(table).await? {
         let session = commit::open(call).await?;
         commit::lock_shared_objects(session).await?;
         if session.describe(table).await?.is_none() {

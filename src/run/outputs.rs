@@ -164,7 +164,7 @@ impl<'a> Interpreter<'a> {
             Task::LogOldRows(keys, count) => self.log_old_rows(id, *keys, count).await?,
             Task::EndLogged(growth) => self.end_logged(id, growth).await?,
             Task::FindPositions(counters) => self.find_positions(id, counters).await?,
-            Task::WeighScope { follows, keys } => self.weigh_scope(*follows, *keys),
+            Task::WeighScope { follows, keys } => self.weigh_scope(*follows, *keys).await?,
             Task::KeepPositions(rows) => self.keep_positions(id, *rows).await?,
             Task::DateVersions(dating) => self.date_versions(output, *dating).await?,
         }

@@ -26,15 +26,11 @@ cases![every_strategy_agrees_with_the_model];
 
 /// A slow engine gets only a part of the `usual` number of sequences.
 fn numbers(engine: Engine, usual: u64) -> Range<u64> {
-    let Ok(text) = std::env::var("CRONO_TEST_SEQUENCES") else {
-        return match engine {
-            Engine::DuckDb | Engine::Postgres => 0..usual,
-            Engine::SqlServer => 0..usual / 4,
-            Engine::Trino => 0..usual / 16,
-        };
-    };
-    let (start, end) = text.split_once("..").unwrap_or(("0", &text));
-    start.parse().unwrap()..end.parse().unwrap()
+    dice::chosen_seeds("CRONO_TEST_SEQUENCES").unwrap_or(match engine {
+        Engine::DuckDb | Engine::Postgres => 0..usual,
+        Engine::SqlServer => 0..usual / 4,
+        Engine::Trino => 0..usual / 16,
+    })
 }
 
 fn sequence(number: u64) -> Sequence {

@@ -3,12 +3,15 @@
 use crono::Error;
 use crono_core::model::{CompiledLoad, Engine};
 
+use crate::faults::watched::{Verdict, Watched};
 use crate::harness::{Database, counts};
 
 cases![
     a_key_that_only_the_snapshot_has_proves_nothing,
     a_lookup_whose_key_is_not_enforced_is_checked,
     enforced_keys_do_not_hide_a_lost_row,
+    any_repeated_number_is_found_without_a_key,
+    a_repeat_that_comes_at_any_step_is_not_loaded,
     a_unique_column_may_still_be_null,
     keyed_and_bare_sources_load_alike,
     a_key_that_covers_some_rows_proves_nothing,
@@ -65,6 +68,50 @@ async fn a_lookup_whose_key_is_not_enforced_is_checked(db: &mut Database) {
     // One row is doubled and one lost, so the count is right.
     let errors = first_and_later_refusals(db, &load, "src.Shop", ["(1, 100), (1, 100)", "(1, 100), (2, 200)"]).await;
     assert!(errors.iter().all(|error| matches!(error, Error::Snowflake { .. })), "{errors:?}");
+}
+
+async fn any_repeated_number_is_found_without_a_key(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.T (K bigint NOT NULL)").await;
+    let load = db.compile("MERGE dwh.T SELECT #K FROM src.T");
+    let numbers = [i64::MIN + 1, -65, -64, -1, 0, 63, 64, i64::MAX];
+    let all = numbers.map(|number| format!("({number})")).join(", ");
+    db.fill("src.T", &all).await;
+    db.run(&load).await;
+    assert_eq!(counts(&db.run(&load).await), [0, 0, 0, 8, 0]);
+    for number in numbers {
+        db.fill("src.T", &format!("{all}, ({number})")).await;
+        assert!(matches!(db.refusal(&load).await, Error::DuplicateKey { .. }), "{number}");
+    }
+}
+
+/// The repeat doubles one sale and loses the other, so the count of rows stays right.
+async fn a_repeat_that_comes_at_any_step_is_not_loaded(db: &mut Database) {
+    if db
+        .skips_on(&[Engine::SqlServer, Engine::Trino], "only DuckDB and PostgreSQL look whether rows fit a missing key")
+    {
+        return;
+    }
+    create_without_keys(db).await;
+    let (load, mut watched) = (db.compile(FACT), Watched::beside(&db.warehouse).await);
+    db.fill("src.Sale", "(1, 1, 10), (2, 2, 20)").await;
+    for step in 1.. {
+        db.fill("src.Shop", "(1, 100), (2, 200)").await;
+        db.run(&load).await;
+        let mut count = 0;
+        let change = async |_: &str| {
+            count += 1;
+            if count == step {
+                db.execute("UPDATE src.Shop SET Shop = 1, Size = 100").await;
+            }
+            Verdict::Proceed
+        };
+        let outcome = watched.run(&load, change).await.unwrap();
+        assert!(matches!(outcome, Ok(_) | Err(Error::Snowflake { .. })), "{outcome:?}");
+        assert_eq!(db.rows("SELECT Id, Size FROM dwh.T ORDER BY Id").await, ["1|100", "2|200"], "at step {step}");
+        if count < step {
+            return;
+        }
+    }
 }
 
 async fn enforced_keys_do_not_hide_a_lost_row(db: &mut Database) {

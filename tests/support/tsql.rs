@@ -11,8 +11,9 @@ use std::{env, fs};
 use crono_core::dialect::sqlserver::{masks, schema, session, surroundings::FILTERED_TABLES};
 use crono_core::dialect::{Inventory, Reference, listing};
 use crono_core::model::{
-    Column, CompiledLoad, CompiledQuery, Engine, ForeignKey, MaintainedTable, Name, Output, SchemaChange, SqlType,
-    Table, TableName, WantedKey, control_table, listed, object_table, own_tables, part_table, run_table,
+    ChangeLog, Column, CompiledLoad, CompiledQuery, Engine, ForeignKey, KeyColumn, MaintainedTable, Name, Output,
+    SchemaChange, SqlType, Table, TableName, WantedKey, control_table, listed, object_table, own_tables, part_table,
+    run_table, watch_table,
 };
 use crono_core::project::Project;
 use regex_lite::Regex;
@@ -43,6 +44,7 @@ pub fn record(project: &Project, loads: &[CompiledLoad]) {
             .chain([&*session::begin(Some(1000)), &session::find_keys(&[wanted.clone(), wanted])])
             .chain(rare_statements().iter().map(String::as_str))
             .chain(surrounding_checks().iter().map(String::as_str))
+            .chain(watching().iter().map(String::as_str))
             .map(|sql| parser_only(sql, |_| true)),
     );
 }
@@ -72,6 +74,28 @@ fn rare_statements() -> Vec<String> {
     let Inventory { columns, keys, dependencies, definitions, spellings, database, .. } = Engine::SqlServer.inventory();
     let inventory = [*columns, keys, dependencies, definitions, spellings, database].concat();
     statements.extend(inventory.into_iter().map(str::to_owned));
+    statements
+}
+
+/// What a run sends to keep the logs of `CHANGES ONLY`.
+fn watching() -> Vec<String> {
+    let Some(sql) = Engine::SqlServer.watching() else { return Vec::new() };
+    let (dialect, control) = (sql.dialect(), TableName::new("crono", "load_log"));
+    let table = Table::new(TableName::new("src", "T"), vec![Column::new(Name::new("Id"), SqlType::Int, false)]);
+    let (watched, log) = (watch_table(&control), ChangeLog::name(&table.name, &control));
+    let mut statements = sql.count_writes(&table.name, &watched.name);
+    statements.extend([
+        sql.existence(&log),
+        sql.standing(&[&table.name, &log], &watched.name),
+        sql.tally(&table.name, &table.columns),
+        dialect.records(&watched, &[0, 0]),
+        dialect.update_record(&watched, 1),
+        dialect.delete_records(&watched, &[0]),
+        dialect.hold_watch(&watched),
+        dialect.log_old_rows(&log, &table, &[KeyColumn::under(&table.columns[0], None)], "SELECT 1 AS Id"),
+        dialect.log_entries(&log),
+        dialect.prune_log(&log),
+    ]);
     statements
 }
 
@@ -126,9 +150,11 @@ fn surroundings(project: &Project, loads: &[CompiledLoad], load: Option<&Compile
     // A table's last load knows the most columns.
     let targets = loads.iter().rev().flat_map(|load| load.outputs.iter().rev()).map(|output| &output.target().table);
     let own = outputs.iter().rev().map(|output| &output.target().table);
+    let followed = load.into_iter().flat_map(CompiledLoad::followed);
+    let logs = Vec::from_iter(followed.map(|it| ChangeLog::table(it.log.clone(), &it.table.columns)));
     let mut tables: Vec<&Table> = Vec::new();
     // To the binder, a view is as good as a table with its columns.
-    for table in own.chain(&control).chain(targets).chain(project.tables_and_views()) {
+    for table in own.chain(&control).chain(&logs).chain(targets).chain(project.tables_and_views()) {
         if tables.iter().all(|known| known.name != table.name) {
             tables.push(table);
         }

@@ -39,7 +39,7 @@ pub use live::LiveColumns;
 pub use statements::SAMPLES;
 pub use surroundings::{Reference, Surroundings};
 pub use tables_read::tables_read;
-pub use watching::{Watching, watch_name};
+pub use watching::{Access, Watching, watch_name};
 #[cfg(feature = "compiler")]
 pub(crate) use writer::*;
 

@@ -3,6 +3,13 @@
 use super::{Dialect, all_of, duckdb, indented, postgres, sqlserver, union_of, wrapped};
 use crate::model::{ChangeLog, Column, Engine, KeyColumn, Name, SqlType, Table, TableName};
 
+#[derive(Clone, Copy)]
+pub enum Access {
+    /// The statements look up a small share of a table's keys.
+    FewKeys,
+    Usual,
+}
+
 /// In each method, `watched` is the table that has a row for each watched one.
 pub trait Watching: Dialect {
     /// Returns a query that has a row if the table exists.
@@ -20,6 +27,11 @@ pub trait Watching: Dialect {
 
     /// Returns the statements that drop what the counting of all tables has shared.
     fn drop_counting(&self, watched: &TableName) -> Vec<String>;
+
+    /// Returns the statement that sets how the rest of the transaction finds rows, where the engine needs telling.
+    fn choose_access(&self, _: Access) -> Option<&'static str> {
+        None
+    }
 
     /// Whether a write can escape that count, so that a reader must also look at the rows.
     fn misses_writes(&self) -> bool;
@@ -54,9 +66,10 @@ impl dyn Dialect + '_ {
     /// own, since a scan would wait on SQL Server for the rows that other loads have locked.
     pub fn records(&self, table: &Table, columns: &[usize]) -> String {
         let (names, name) = (self.names(table.columns.iter().map(|column| &column.name)), self.table(&table.name));
-        union_of(columns, |at, &column| {
-            format!("SELECT {names} FROM {name} WHERE {}", self.bound_to(at + 1, &table.columns[column]))
-        })
+        let rows = union_of(columns, |at, &column| {
+            format!("SELECT * FROM {name} WHERE {}", self.bound_to(at + 1, &table.columns[column]))
+        });
+        format!("SELECT {names} FROM (\n{}\n) AS r;", indented(rows.trim_end_matches(';')))
     }
 
     /// Takes a value for each column, and changes the row that has those of the first `key` columns.

@@ -30,12 +30,12 @@ pub async fn describe(session: &mut dyn Session, like: &Table) -> Result<Option<
         return Ok(None);
     };
     let mut table = Table::new(name.clone(), columns);
-    for rows in session.query(sql::KEYS, &parts(name)).await?.chunk_by(|left, right| left.first() == right.first()) {
+    for rows in session.batch(&sql::keys(name)).await?.chunk_by(|left, right| left.first() == right.first()) {
         let is_primary = rows.first().and_then(|row| row.get(1)).is_some_and(Value::is_true);
         let columns = rows.iter().filter_map(|row| row.last()?.text()).map(Name::new).collect();
         table.indexes.push(Index { kind: if is_primary { IndexKind::PrimaryKey } else { IndexKind::Unique }, columns });
     }
-    for row in session.query(sql::UNIQUE_INDEXES, &parts(name)).await? {
+    for row in session.batch(&sql::unique_indexes(name)).await? {
         let columns = row.first().and_then(Value::text).and_then(|create| unique_columns(create, &table));
         table.indexes.extend(columns.map(|columns| Index { kind: IndexKind::Unique, columns }));
     }
@@ -51,22 +51,28 @@ pub async fn describe(session: &mut dyn Session, like: &Table) -> Result<Option<
 }
 
 pub async fn columns(session: &mut dyn Session, like: &[Table]) -> Result<Vec<Vec<Column>>, Error> {
-    let mut tables = vec![Vec::new(); like.len()];
     if like.is_empty() {
-        return Ok(tables);
+        return Ok(Vec::new());
     }
-    let database = |name: &TableName| name.database.as_ref().map_or(Value::Null, |it| Value::Text(it.to_string()));
-    let names = like.iter().flat_map(|table| [database(&table.name)].into_iter().chain(parts(&table.name)));
-    for row in session.query(&sql::columns(like.len()), &names.collect::<Vec<_>>()).await? {
-        let table = row.first().and_then(|position| tables.get_mut(usize::try_from(position.count()?).ok()?));
-        let (table, column) = table.zip(column(&row)).ok_or_else(unexpected_answer)?;
-        table.push(column);
-    }
-    Ok(tables)
+    let names = Vec::from_iter(like.iter().map(|table| Value::Text(table.name.table.to_string())));
+    let rows = session.query(&sql::columns(like.len()), &names).await?;
+    let columns = |Table { name, .. }: &Table| {
+        let own = rows.iter().filter(|row| is_of(row, name));
+        own.map(|row| column(row)).collect::<Option<_>>().ok_or_else(unexpected_answer)
+    };
+    like.iter().map(columns).collect()
+}
+
+/// DuckDB ignores the letter case of a name only within ASCII.
+fn is_of(row: &[Value], name: &TableName) -> bool {
+    let is = |value: &Value, name: &Name| value.text().is_some_and(|text| text.eq_ignore_ascii_case(name.as_str()));
+    let [is_in_warehouse, database, schema, table, ..] = row else { return false };
+    let is_in_database = name.database.as_ref().map_or(is_in_warehouse.is_true(), |name| is(database, name));
+    is_in_database && is(schema, &name.schema) && is(table, &name.table)
 }
 
 fn column(row: &[Value]) -> Option<Column> {
-    let [_, name, ty, nullable, default, is_generated] = row else { return None };
+    let [.., name, ty, nullable, default, is_generated] = row else { return None };
     let fill = match default.text() {
         _ if is_generated.is_true() => Fill::Computed,
         Some(default) if default.starts_with("nextval(") => Fill::Identity,
@@ -78,7 +84,7 @@ fn column(row: &[Value]) -> Option<Column> {
 }
 
 pub async fn has_foreign_key_list(session: &mut dyn Session) -> Result<bool, Error> {
-    Ok(!session.query(sql::TABLE, &parts(&TableName::new("crono", "foreign_keys"))).await?.is_empty())
+    Ok(!session.batch(&sql::existence(&TableName::new("crono", "foreign_keys"))).await?.is_empty())
 }
 
 pub async fn references(session: &mut dyn Session, table: &TableName) -> Result<Vec<Reference>, Error> {

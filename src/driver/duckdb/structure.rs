@@ -22,6 +22,10 @@ impl Catalog for Connection {
         Ok(!self.query(sql::SCHEMA, &[Value::Text(schema.to_string())]).await?.is_empty())
     }
 
+    async fn has_table(&mut self, like: &Table) -> Result<bool, Error> {
+        Ok(!self.batch(&sql::existence(&like.name)).await?.is_empty())
+    }
+
     async fn describe(&mut self, like: &Table) -> Result<Option<Table>, Error> {
         catalog::describe(self, like).await
     }

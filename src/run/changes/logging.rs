@@ -1,6 +1,6 @@
 //! What any load does for a target that is watched: it logs the old rows of the keys that it changes, or voids the log.
 
-use crono_core::dialect::watch_name;
+use crono_core::dialect::{Access, watch_name};
 use crono_core::model::{Allowance, Amount, Output, OutputId, StatementId, TableName};
 
 use super::records::{Position, Records, Tally, Watch, entries_after, layout, number};
@@ -92,7 +92,8 @@ impl<'a> Interpreter<'a> {
         let targets =
             Vec::from_iter(load.into_iter().flat_map(|it| it.targets()).filter(|it| it.table.name.database.is_none()));
         let Some((mut records, changes)) = self.records().filter(|_| !targets.is_empty()) else { return Ok(()) };
-        changes.has_records = records.exists(&records.watches().name).await?;
+        changes.has_records =
+            records.exists(&records.watches().name).await? && records.exists(&records.positions().name).await?;
         for target in targets.into_iter().filter(|_| changes.has_records) {
             // A trigger would stay with a renamed table, and count its writes under the old name.
             if let Some(former) = target.former_table().filter(|_| is_real) {
@@ -130,6 +131,7 @@ impl<'a> Interpreter<'a> {
 
     pub async fn log_old_rows(&mut self, id: OutputId, keys: StatementId, count: &Amount) -> Result<(), Error> {
         let Some(at) = self.written_output(id) else { return Ok(()) };
+        let access = self.access();
         let (keys, count, live) = (self.text_of(keys)?, self.rows(count), self.output(id)?);
         let (table, key, is_altered) =
             (live.upkeep.table.clone(), &live.maintained()?.key, !live.upkeep.changes.is_empty());
@@ -145,9 +147,12 @@ impl<'a> Interpreter<'a> {
             written.watch.oldest = written.watch.version;
             return Ok(());
         }
-        let sql = records.sql.dialect().log_old_rows(&records.log_of(&table.name), &table, key, &keys);
+        let (dialect, log) = (records.sql.dialect(), records.log_of(&table.name));
+        let sql = dialect.log_old_rows(&log, &table, key, &keys);
+        records.choose_access(Access::FewKeys).await?;
         records.session.query(&sql, &[number(written.watch.version)]).await?;
-        let counting = records.sql.dialect().count_rows(&records.sql.dialect().table(&records.log_of(&table.name)));
+        records.choose_access(access).await?;
+        let counting = dialect.count_rows(&dialect.table(&log));
         written.watch.entries = cell(&records.session.batch(&counting).await?, 0, Value::count)?;
         written.section = Section::Logged;
         Ok(())

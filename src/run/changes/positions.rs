@@ -1,6 +1,6 @@
 //! Whether a `CHANGES ONLY` load may follow its logs, and recording how far it has read them.
 
-use crono_core::dialect::watch_name;
+use crono_core::dialect::{Access, watch_name};
 use crono_core::model::{Column, Counter, LogCounters, OutputId, Table, TableName};
 
 use super::LARGE;
@@ -58,14 +58,14 @@ impl Records<'_> {
 
 impl<'a> Interpreter<'a> {
     pub async fn find_positions(&mut self, id: OutputId, counters: &LogCounters) -> Result<(), Error> {
-        match self.read_positions(id, counters).await? {
-            Ok(()) => self.decide(counters.follows, ChangesOnly::Changes { affected_keys: 0 }),
-            Err(reason) => self.decide(counters.follows, ChangesOnly::Full { reason }),
-        }
-        Ok(())
+        let extent = match self.read_positions(id, counters).await? {
+            Ok(()) => ChangesOnly::Changes { affected_keys: 0 },
+            Err(reason) => ChangesOnly::Full { reason },
+        };
+        self.decide(counters.follows, extent).await
     }
 
-    pub fn weigh_scope(&mut self, follows: Counter, keys: Counter) {
+    pub async fn weigh_scope(&mut self, follows: Counter, keys: Counter) -> Result<(), Error> {
         let (keys, rows) = (self.memory.counter(keys), self.changes.written.first().map_or(0, |it| it.watch.rows()));
         let extent = match self.changes.reading.as_ref().is_some_and(|reading| reading.is_large) && keys > rows / 10 {
             true => ChangesOnly::Full {
@@ -73,13 +73,20 @@ impl<'a> Interpreter<'a> {
             },
             false => ChangesOnly::Changes { affected_keys: keys },
         };
-        self.decide(follows, extent);
+        self.decide(follows, extent).await
     }
 
-    fn decide(&mut self, follows: Counter, extent: ChangesOnly) {
+    pub(super) fn access(&self) -> Access {
+        if self.memory.is_following { Access::FewKeys } else { Access::Usual }
+    }
+
+    async fn decide(&mut self, follows: Counter, extent: ChangesOnly) -> Result<(), Error> {
         self.memory.is_following = matches!(extent, ChangesOnly::Changes { .. });
         self.memory.counters.insert(follows, self.memory.is_following.into());
         self.outcome.report.changes_only = Some(extent);
+        let access = self.access();
+        let Some((mut records, _)) = self.records() else { return Ok(()) };
+        records.choose_access(access).await
     }
 
     async fn read_positions(&mut self, id: OutputId, counters: &LogCounters) -> Verdict<()> {

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use crono_core::dialect::{Watching, watch_name};
+use crono_core::dialect::{Access, Watching, watch_name};
 use crono_core::model::{ChangeLog, Column, KeyColumn, Table, TableName, position_table, watch_table};
 
 use crate::Error;
@@ -160,6 +160,11 @@ impl Records<'_> {
 
     pub async fn exists(&mut self, table: &TableName) -> Result<bool, Error> {
         Ok(!self.session.batch(&self.sql.existence(table)).await?.is_empty())
+    }
+
+    pub async fn choose_access(&mut self, access: Access) -> Result<(), Error> {
+        let Some(sql) = self.sql.choose_access(access) else { return Ok(()) };
+        self.session.batch(sql).await.map(drop)
     }
 
     /// Reads the rows that have one of the names in the column at its position.

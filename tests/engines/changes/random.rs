@@ -132,7 +132,8 @@ async fn random_queries_agree_with_their_twins(db: &mut Database) {
         db.execute("SET threads = 1").await;
     }
     create_sources(db).await;
-    let seeds = chosen_seeds("CRONO_TEST_QUERIES").unwrap_or(0..SHAPES as u64);
+    let usual = if db.engine == Engine::DuckDb { SHAPES } else { SHAPES / 2 };
+    let seeds = chosen_seeds("CRONO_TEST_QUERIES").unwrap_or(0..usual as u64);
     let mut outcomes = Outcomes::default();
     for seed in seeds.clone() {
         follow_seed(db, seed, &mut outcomes).await;

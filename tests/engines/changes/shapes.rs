@@ -100,21 +100,22 @@ async fn a_lost_or_doubled_row_is_refused(db: &mut Database) {
 
 async fn the_guards_see_the_whole_table(db: &mut Database) {
     let text = "MERGE CLONE TARGET MAX DELETE 50 PERCENT SELECT #K, T UNIQUE, B NOT NULL FROM ods.P
-        ASSERT (SELECT max(B) FROM ods.P) < 100";
+        ASSERT NOT EXISTS OR RAISE 'too much' SELECT * FROM ods.P WHERE B >= 100";
     let mut twins = Twins::start(db, text).await;
     for (fault, cure) in [
         ("UPDATE src.P SET T = 'x' WHERE K = 3", "UPDATE src.P SET T = 'w' WHERE K = 3"),
         ("UPDATE src.P SET B = NULL WHERE K = 3", "UPDATE src.P SET B = 1 WHERE K = 3"),
         ("UPDATE src.P SET B = 100 WHERE K = 3", "UPDATE src.P SET B = 2 WHERE K = 3"),
         ("DELETE FROM src.P WHERE K > 1", "INSERT INTO src.P VALUES (2, 0, 0, 'y')"),
-        ("DELETE FROM src.P", "INSERT INTO src.P VALUES (2, 0, 0, 'y')"),
     ] {
         twins.change(db, fault).await;
         twins.run(db).await.expect_err(fault);
         twins.change(db, cure).await;
         twins.follow(db).await;
     }
-    assert_eq!(db.rows("SELECT K FROM dwh.Short").await, ["2"]);
+    twins.change(db, "DELETE FROM src.P").await;
+    assert!(matches!(twins.run(db).await, Err(Error::EmptySource { .. })));
+    assert_eq!(db.rows("SELECT K FROM dwh.Short ORDER BY K").await, ["1", "2"]);
 }
 
 async fn a_partition_and_a_member_stay_apart(db: &mut Database) {
@@ -123,7 +124,7 @@ async fn a_partition_and_a_member_stay_apart(db: &mut Database) {
     twins.change(db, "UPDATE src.P SET A = 3 - A WHERE K > 1").await;
     assert_eq!(counts(&twins.follow(db).await), [1, 0, 1, 0, 0]);
 
-    let text = "MERGE CLONE dwh.Dim(Sid) CHANGES ONLY UNKNOWN MEMBER SELECT #K, T FROM ods.P";
+    let text = "MERGE CLONE dwh.Dim(Sid) CHANGES ONLY UNKNOWN MEMBER -1 SELECT #K, T FROM ods.P";
     let [_, load] = db.compile_all([WRITERS[0], text], &[]);
     db.run(&load).await;
     twins.change(db, "DELETE FROM src.P WHERE K = 1").await;

@@ -35,42 +35,37 @@ pub const TRANSACTION_ID: &str = "SELECT txid_current();";
 pub const SCHEMA: &str = "\
 SELECT 1 FROM duckdb_schemas() WHERE database_name = current_database() AND crono_name(schema_name) = crono_name($1);";
 
-/// Takes the names of each table's database, NULL for the warehouse, of its schema and its own. A row
-/// starts with its table's position.
+/// Takes the tables' names, and returns the columns of all that are so named in any letter case. A row starts with
+/// whether its table is in the warehouse, and the three parts of its name. Matching those here would take far longer to plan.
 pub fn columns(tables: usize) -> String {
-    let name = |position| SQL.bound(position, SqlType::LONG_TEXT);
-    let rows = (0..tables).map(|at| format!("({at}, {})", listed((1..=3).map(|part| name(3 * at + part)))));
     format!(
-        "SELECT w.place, c.column_name, c.data_type, c.is_nullable, c.column_default, c.is_generated
-FROM duckdb_columns() AS c
-JOIN (VALUES\n{}\n) AS w (place, database_name, schema_name, table_name)
-    ON crono_name(c.table_name) = crono_name(w.table_name) AND crono_name(c.schema_name) = crono_name(w.schema_name)
-    AND crono_name(c.database_name) = crono_name(coalesce(w.database_name, current_database()))
-ORDER BY c.column_index;",
-        lines(rows),
+        "SELECT database_name = current_database(), database_name, schema_name, table_name,
+    column_name, data_type, is_nullable, column_default, is_generated
+FROM duckdb_columns()
+WHERE lower(table_name) IN ({})
+ORDER BY column_index;",
+        listed((1..=tables).map(|position| format!("lower({})", SQL.bound(position, SqlType::LONG_TEXT)))),
     )
 }
 
-/// Takes the schema's and the table's names, as do the queries below. Returns a row if it exists.
-pub const TABLE: &str = "\
-SELECT 1 FROM duckdb_tables()
-WHERE database_name = current_database()
-    AND crono_name(schema_name) = crono_name($1) AND crono_name(table_name) = crono_name($2);";
+/// Returns a row if the table exists.
+pub fn existence(table: &TableName) -> String {
+    format!("SELECT 1 FROM duckdb_tables() WHERE {};", is_of(table, "table_name"))
+}
 
-pub const KEYS: &str = "\
-SELECT constraint_index, constraint_type = 'PRIMARY KEY', unnest(constraint_column_names)
+pub fn keys(table: &TableName) -> String {
+    format!(
+        "SELECT constraint_index, constraint_type = 'PRIMARY KEY', unnest(constraint_column_names)
 FROM duckdb_constraints()
-WHERE database_name = current_database()
-    AND crono_name(schema_name) = crono_name($1) AND crono_name(table_name) = crono_name($2)
-    AND constraint_type IN ('PRIMARY KEY', 'UNIQUE');";
+WHERE {} AND constraint_type IN ('PRIMARY KEY', 'UNIQUE');",
+        is_of(table, "table_name")
+    )
+}
 
 /// Returns the statement that made each unique index.
-pub const UNIQUE_INDEXES: &str = "\
-SELECT sql
-FROM duckdb_indexes()
-WHERE database_name = current_database()
-    AND crono_name(schema_name) = crono_name($1) AND crono_name(table_name) = crono_name($2)
-    AND is_unique;";
+pub fn unique_indexes(table: &TableName) -> String {
+    format!("SELECT sql FROM duckdb_indexes() WHERE {} AND is_unique;", is_of(table, "table_name"))
+}
 
 pub const CREATE_FOREIGN_KEY_LIST: &str = "\
 CREATE SCHEMA IF NOT EXISTS crono;
@@ -80,7 +75,8 @@ CREATE TABLE IF NOT EXISTS crono.foreign_keys (
     PRIMARY KEY (child_schema, child_table, child_column, parent_schema, parent_table, parent_column)
 );";
 
-/// The listed keys from or to the table, but for those whose child column has been dropped.
+/// Takes the schema's and the table's names, as does the next query. Returns the listed keys from or to the table, but for
+/// those whose child column has been dropped.
 pub const FOREIGN_KEYS: &str = "\
 SELECT child_schema, child_table, child_column, parent_schema, parent_table, parent_column
 FROM crono.foreign_keys
@@ -123,25 +119,32 @@ pub fn create_scratch_schema(table: &TableName) -> String {
 
 /// The condition under which a row of a catalog function is in this schema, and `column` names the table.
 pub(super) fn is_of(table: &TableName, column: &str) -> String {
-    let [schema, table] = [&table.schema, &table.table].map(|name| SQL.text(name.as_str(), SqlType::LONG_TEXT));
-    format!(
-        "database_name = current_database() AND crono_name(schema_name) = crono_name({schema}) \
-         AND crono_name({column}) = crono_name({table})"
-    )
+    format!("database_name = current_database() AND {}", is_named(table, column))
+}
+
+/// `crono_name` is slow to plan, so only a name beyond ASCII gets it. The length tells `k` from the Kelvin sign.
+pub(super) fn is_named(table: &TableName, column: &str) -> String {
+    let is = |column: &str, name: &Name| match name.as_str().is_ascii() {
+        true => format!("lower({column}) = {} AND strlen({column}) = {}", folded(name), name.as_str().len()),
+        false => format!("crono_name({column}) = {}", folded(name)),
+    };
+    format!("{} AND {}", is("schema_name", &table.schema), is(column, &table.table))
+}
+
+fn folded(name: &Name) -> String {
+    SQL.text(&name.as_str().to_ascii_lowercase(), SqlType::LONG_TEXT)
 }
 
 /// Each catalog function lists the whole database, so it is called once for all.
 pub fn find_keys(wanted: &[WantedKey]) -> String {
     let rows = wanted.iter().enumerate().map(|(position, WantedKey { table, among })| {
         let among = SQL.texts(among.iter().map(|name| name.as_str().to_ascii_lowercase()));
-        let names = [&table.schema, &table.table].map(|name| SQL.text(name.as_str(), SqlType::LONG_TEXT));
-        format!("({position}, {}, [{among}])", listed(names))
+        format!("({position}, {}, {}, [{among}])", folded(&table.schema), folded(&table.table))
     });
     format!(
         "SELECT w.place, count(k.table_oid) > 0
 FROM (VALUES\n{}\n) AS w (place, schema_name, table_name, among)
-JOIN duckdb_tables() AS t
-    ON crono_name(t.schema_name) = crono_name(w.schema_name) AND crono_name(t.table_name) = crono_name(w.table_name)
+JOIN duckdb_tables() AS t ON crono_name(t.schema_name) = w.schema_name AND crono_name(t.table_name) = w.table_name
 LEFT JOIN duckdb_constraints() AS k ON k.table_oid = t.table_oid AND k.constraint_type IN ('PRIMARY KEY', 'UNIQUE')
     AND list_has_all(w.among, list_transform(k.constraint_column_names, lambda name: crono_name(name)))
 WHERE t.database_name = current_database() AND NOT contains(t.sql, 'COLLATE')

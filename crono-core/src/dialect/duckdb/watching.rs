@@ -1,20 +1,20 @@
 //! Noticing other writers on DuckDB. A trigger would make `MERGE` fail, so a reader compares a sum of the rows' hashes.
 
 use super::DuckDb;
-use super::session::is_of;
+use super::session::{existence, is_named};
 use crate::dialect::Watching;
 use crate::model::{TableName, listed};
 
 impl Watching for DuckDb {
     fn existence(&self, table: &TableName) -> String {
-        format!("SELECT 1 FROM duckdb_tables() WHERE {};", is_of(table, "table_name"))
+        existence(table)
     }
 
     fn standing(&self, tables: &[&TableName], _: &TableName) -> String {
         let position =
-            |(at, table): (usize, &&TableName)| format!("CASE WHEN {} THEN {at} END", is_of(table, "table_name"));
+            |(at, table): (usize, &&TableName)| format!("CASE WHEN {} THEN {at} END", is_named(table, "table_name"));
         format!(
-            "SELECT coalesce({}) AS place, NOT contains(sql, 'COLLATE'), true, ''\nFROM duckdb_tables()\nWHERE place IS NOT NULL;",
+            "SELECT coalesce({}) AS place, NOT contains(sql, 'COLLATE'), true, ''\nFROM duckdb_tables()\nWHERE database_name = current_database() AND place IS NOT NULL;",
             listed(tables.iter().enumerate().map(position))
         )
     }

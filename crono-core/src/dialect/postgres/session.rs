@@ -50,7 +50,7 @@ pub const ROLL_BACK: &str = "ROLLBACK;";
 
 /// Takes the lock's name, and whether others may hold it too.
 pub const LOCK: &str = "\
-SELECT CASE WHEN $2 THEN pg_advisory_xact_lock_shared(id) IS NULL ELSE pg_advisory_xact_lock(id) IS NULL END
+SELECT CASE WHEN CAST($2 AS boolean) THEN pg_advisory_xact_lock_shared(id) IS NULL ELSE pg_advisory_xact_lock(id) IS NULL END
 FROM CAST(CAST('x' || left(encode(sha256(convert_to($1, 'UTF8')), 'hex'), 16) AS bit(64)) AS bigint) AS id;";
 
 pub const CLOCK: &str = "SELECT pg_catalog.clock_timestamp() AT TIME ZONE 'UTC';";

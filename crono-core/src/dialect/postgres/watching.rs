@@ -1,7 +1,7 @@
 //! Noticing other writers on PostgreSQL, by a trigger that runs before each statement.
 
 use super::{POSTGRES as SQL, Postgres, stored_name};
-use crate::dialect::{Watching, union_of, watch_name};
+use crate::dialect::{Access, Watching, union_of, watch_name};
 use crate::model::{Name, SqlType, TableName};
 
 fn text(text: &str) -> String {
@@ -75,6 +75,14 @@ WHERE c.oid = to_regclass({})",
     /// A table that was renamed by hand has taken its trigger along.
     fn drop_counting(&self, watched: &TableName) -> Vec<String> {
         vec![format!("DROP FUNCTION IF EXISTS {}() CASCADE;", SQL.table(&function(watched)))]
+    }
+
+    /// By its default costs, PostgreSQL would rather scan a whole table than look up a fiftieth of its keys.
+    fn choose_access(&self, access: Access) -> Option<&'static str> {
+        Some(match access {
+            Access::FewKeys => "SET LOCAL random_page_cost = 1.1;",
+            Access::Usual => "SET LOCAL random_page_cost TO DEFAULT;",
+        })
     }
 
     fn misses_writes(&self) -> bool {

@@ -5,9 +5,9 @@ use super::diff::Work;
 use super::writes::takes_part;
 use crate::dialect::versions::FirstEnd;
 use crate::dialect::{indented, lines, where_clause};
-use crate::model::{Change, Effect, LiveSql, Name, Sql, SqlType, WantedKey, WorkTable};
+use crate::model::{Change, Effect, Family, LiveSql, Name, Sql, SqlType, WantedKey, WorkTable};
 use crate::plan::{LoadOperation, Reading, keys_of_tables};
-use crate::typed::{Marks, Query};
+use crate::typed::{Marks, Query, Select, Value, ValueKind};
 
 impl Writer {
     pub(super) fn load_operation(&mut self, work: &Work, operation: LoadOperation) -> Sql {
@@ -48,7 +48,7 @@ impl Writer {
             }
             LoadOperation::RepeatsInTable(at) => {
                 let key = keys_of_tables(plan).and_then(|keys| keys.into_iter().nth(at));
-                optional(key.map(|key| format!("SELECT 1 WHERE {};", self.has_repeats(&key))))
+                optional(key.map(|key| format!("SELECT 1 WHERE {};", self.has_repeats(work, &key))))
             }
             LoadOperation::CountInPlace => match self.syntax.row_counter().and_then(|counter| counter.result) {
                 Some(result) => result.to_owned().into(),
@@ -155,9 +155,17 @@ impl Writer {
         format!("(\n{}\n)", indented(&format!("SELECT\n{items}\nFROM {query} AS s{end}")))
     }
 
-    fn has_repeats(&self, WantedKey { table, among }: &WantedKey) -> String {
+    fn has_repeats(&self, work: &Work, WantedKey { table, among }: &WantedKey) -> String {
+        let is_integer = |part: &Value| {
+            let is_key = matches!(&part.kind, ValueKind::Column(it) if it.origin.as_ref() == Some(table) && among[..] == [it.name.clone()]);
+            is_key && part.ty.family() == Family::Integer && part.ty != SqlType::Bit
+        };
+        let has_integers = work.plan.load.query.selects().into_iter().flat_map(Select::own_parts).any(is_integer);
         let (table, columns) = (self.dialect.table(table), self.dialect.names(among));
-        format!("EXISTS (SELECT 1 FROM {table} GROUP BY {columns} HAVING {}(*) > 1)", self.dialect.count())
+        let query = self.syntax.repeated_integers(&table, &columns).filter(|_| has_integers).unwrap_or_else(|| {
+            format!("SELECT 1 FROM {table} GROUP BY {columns} HAVING {}(*) > 1", self.dialect.count())
+        });
+        format!("EXISTS ({query})")
     }
 
     /// The source has no rows if a table repeats one of these keys.
@@ -165,7 +173,8 @@ impl Writer {
         let (counter, diff) = (self.syntax.row_counter()?, work.plan.diff.as_ref()?);
         let mut selects = work.plan.load.query.selects().into_iter();
         let has_joins = selects.any(|select| select.from.iter().any(|from| !from.joins.is_empty()));
-        let guard = where_clause(&Vec::from_iter(keys.iter().map(|key| format!("NOT {}", self.has_repeats(key)))));
+        let guard =
+            where_clause(&Vec::from_iter(keys.iter().map(|key| format!("NOT {}", self.has_repeats(work, key)))));
         let source = self.query_in_place(work, &(guard + if has_joins { counter.fence } else { "" }));
         Some(format!("{}{}", counter.before, self.whole_diff(work, &source, diff, counter.test)))
     }

@@ -163,7 +163,10 @@ impl<'a> LoadPlanner<'a, '_> {
         [
             self.count_expected(builder, before),
             reading,
-            self.count_expected(builder, after),
+            match builder.engine.isolation {
+                Isolation::Transaction => set(after, before),
+                Isolation::Row | Isolation::Statement | Isolation::Tables => self.count_expected(builder, after),
+            },
             either(Test::all([is_counted.clone(), differs]), again.concat(), rechecks.steps(is_counted)),
         ]
         .concat()

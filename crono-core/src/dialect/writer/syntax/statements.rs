@@ -28,6 +28,11 @@ pub trait StatementSyntax {
     /// Returns None for an engine that never reads a query in place.
     fn row_counter(&self) -> Option<RowCounter>;
 
+    /// Returns a query that has a row if a column of integers repeats a value, where one is faster than grouping by it.
+    fn repeated_integers(&self, _table: &str, _column: &str) -> Option<String> {
+        None
+    }
+
     /// Where that is faster than an update: deletes the rows and inserts them with their new values.
     fn rewrite(&self, rows: &Rewritten) -> Option<String>;
 
