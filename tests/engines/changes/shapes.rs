@@ -114,7 +114,7 @@ async fn the_guards_see_the_whole_table(db: &mut Database) {
         twins.follow(db).await;
     }
     twins.change(db, "DELETE FROM src.P").await;
-    assert!(matches!(twins.run(db).await, Err(Error::EmptySource { .. })));
+    assert!(matches!(twins.run(db).await, Err(Error::DeleteGuard { .. })));
     assert_eq!(db.rows("SELECT K FROM dwh.Short ORDER BY K").await, ["1", "2"]);
 }
 
