@@ -3,6 +3,7 @@
 mod check;
 mod failure;
 mod init;
+mod lsp;
 mod snapshot;
 
 use std::path::{Path, PathBuf};
@@ -22,12 +23,24 @@ enum Command {
     /// Write the schema snapshot from a live database
     Snapshot(snapshot::Arguments),
     /// Check the crate's loads, without compiling Rust
-    Check(Crate),
+    Check {
+        /// Print each error and warning as JSON, on the standard output
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        package: Crate,
+    },
+    /// Serve an editor over the standard input and output, by the Language Server Protocol
+    Lsp {
+        /// Some editors pass this flag, which changes nothing
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print the SQL that the crate's loads send, without compiling Rust
     Sql {
         #[command(flatten)]
         loads: PlacedLoads,
-        /// sqlserver, postgres or duckdb [default: the first of `engines` in crono.toml]
+        /// sqlserver, postgres, duckdb or trino [default: the first of `engines` in crono.toml]
         #[arg(long)]
         engine: Option<String>,
         #[command(flatten)]
@@ -46,15 +59,18 @@ impl Crate {
     /// Outside any crate, the working directory.
     fn folder(&self) -> Result<PathBuf, Failure> {
         let here = std::env::current_dir().map_err(|error| Failure::file("read", Path::new("."), &error))?;
-        let is_crate = |folder: &&Path| ["Cargo.toml", "crono.toml"].iter().any(|file| folder.join(file).exists());
         match &self.dir {
             Some(dir) if dir.is_dir() => Ok(dir.clone()),
             Some(dir) => {
                 Err(Failure::usage(format!("there is no folder {}", dir.display()), "give `--dir` a crate's folder"))
             }
-            None => Ok(here.ancestors().find(is_crate).unwrap_or(&here).to_owned()),
+            None => Ok(nearest_crate(&here).unwrap_or(&here).to_owned()),
         }
     }
+}
+
+fn nearest_crate(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| ["Cargo.toml", "crono.toml"].iter().any(|file| folder.join(file).exists()))
 }
 
 fn main() -> ExitCode {
@@ -62,7 +78,9 @@ fn main() -> ExitCode {
     let done = match parse_arguments(Command::command(), Command::from_arg_matches) {
         Ok(Command::Init(arguments)) => init::run(&arguments, &output),
         Ok(Command::Snapshot(arguments)) => snapshot::run(&arguments, &output),
-        Ok(Command::Check(package)) => check::check(&package, &output),
+        Ok(Command::Check { json: false, package }) => check::check(&package, &output),
+        Ok(Command::Check { json: true, package }) => check::check_as_json(&package, &output),
+        Ok(Command::Lsp { .. }) => return lsp::run(),
         Ok(Command::Sql { loads, engine, package }) => check::sql(&package, &loads, engine.as_deref(), &output),
         Err(exit) => return exit.into(),
     };

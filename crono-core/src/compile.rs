@@ -6,6 +6,7 @@ mod parameters;
 mod query;
 mod tree;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 pub use crate::syntax::Definition;
@@ -33,6 +34,7 @@ impl Definition<'_> {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Outcome {
     /// This is None if there is an error, here or in a load that this one depends on.
     pub load: Option<CompiledLoad>,

@@ -25,6 +25,9 @@ pub mod config;
 #[doc(hidden)]
 pub mod diagnostic;
 #[cfg(feature = "compiler")]
+#[doc(hidden)]
+pub mod editor;
+#[cfg(feature = "compiler")]
 mod follow;
 #[cfg(feature = "compiler")]
 #[doc(hidden)]

@@ -19,8 +19,8 @@ use crate::syntax::snapshot::sqlcmd::Variables;
 pub(crate) use digest::Digest;
 use digest::DigestFile;
 pub use folders::UnreadLoads;
-pub(crate) use folders::load_files;
 use folders::snapshot_files;
+pub(crate) use folders::{is_name_of_load, load_files};
 use includes::IncludesOnDisk;
 use text::read_file;
 pub use text::read_sql_file;
@@ -129,9 +129,12 @@ fn cached(
     let expanded = expand_scripts(&inputs.snapshot, inputs.variables.clone(), &mut includes)?;
     let file = DigestFile::new(digest, &inputs.config_file.text, &expanded.0);
     let project = Arc::new(match file.read() {
-        Some(catalog) => Project { config, catalog },
-        None => Project::of_scripts(config, &expanded).inspect(|project| file.keep(&project.catalog))?,
+        Some((catalog, key)) => Project { config, catalog, key },
+        None => Project::of_scripts(config, &expanded)
+            .map(|project| Project { key: file.keep(&project.catalog), ..project })?,
     });
-    cache.insert(path.to_owned(), (inputs, includes.included, project.clone()));
+    if !matches!(digest, Digest::Keep(_)) {
+ cache.insert(path.to_owned(), (inputs, includes.included, project.clone()));
+}
     Ok(project)
 }

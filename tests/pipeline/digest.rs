@@ -49,6 +49,7 @@ fn a_digest_serves_until_its_inputs_change_or_it_is_cut() {
     let digest = fs::read_to_string(&path).unwrap();
     let marked = digest.replace(r#""Name""#, r#""Mark""#);
     fs::write(&path, &marked).unwrap();
+    fs::remove_dir_all(package.path("out/crono-cache")).unwrap();
     assert_mentions(&package.build("error").concat(), &["has no column `Name`"]);
 
     for stale in [&marked[..marked.len() - 9], &format!("another {marked}")] {

@@ -1,9 +1,12 @@
 //! The build script without Cargo, on crates in temporary folders.
 
 mod after;
+mod cache;
 mod calls;
 mod cargo;
 mod checks;
+#[path = "../engines/properties/dice.rs"]
+mod dice;
 mod digest;
 mod discovery;
 mod disputes;

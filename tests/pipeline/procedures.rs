@@ -60,7 +60,9 @@ fn a_files_function_takes_the_headings_parameters_and_describes_every_table() {
     assert_eq!(package.build("error"), [""; 0]);
     let code = fs::read_to_string(package.path("out/crono-loads.rs")).unwrap().replace(' ', "");
     assert_mentions(&code, &["least:::core::option::Option<i32>,tag:&str"]);
-    assert_mentions(&code, &["#Targets", "Dimwiththestrategy", "|LogId|", "|Flag|"]);
+    let name = code.split('"').find(|text| text.ends_with(".md")).unwrap();
+    let documentation = fs::read_to_string(package.path("out").join(name)).unwrap().replace(' ', "");
+    assert_mentions(&documentation, &["#Targets", "Dimwiththestrategy", "|LogId|", "|Flag|"]);
 }
 
 #[test]

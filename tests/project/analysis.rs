@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crono_core::analysis::{Visible, WrittenLoad, analyze_load, analyze_pipeline};
+use crono_core::analysis::{MemoryCache, Visible, WrittenLoad, analyze_load, analyze_pipeline};
 use crono_core::diagnostic::Severity::{Error, Warning};
 use crono_core::diagnostic::{Message, Severity, SourceFile};
 use crono_core::project::Project;
@@ -24,12 +24,12 @@ fn file(name: &str, text: &str) -> SourceFile {
 }
 
 fn sql(name: &str, text: &str) -> WrittenLoad {
-    WrittenLoad::in_sql_file(file(name, text)).unwrap()
+    WrittenLoad::in_sql_file(file(name, text), &mut MemoryCache::default()).unwrap()
 }
 
 fn function(text: &str) -> WrittenLoad {
     let function = parse_functions(text.parse().unwrap()).unwrap().remove(0);
-    WrittenLoad::in_macro(Arc::new(file("src/lib.rs", text)), function, 1, true)
+    WrittenLoad::in_macro(Arc::new(file("src/lib.rs", text)), function, 1, true, &mut MemoryCache::default())
 }
 
 #[track_caller]
@@ -98,7 +98,9 @@ fn a_range_in_rust_counts_from_the_start_of_the_file() {
 
 #[test]
 fn a_pipeline_is_put_in_order() {
-    let analysis = analyze_pipeline(&[sql("fact.sql", FACT), sql("dim.sql", DIMENSION)], &project()).unwrap();
+    let analysis =
+        analyze_pipeline(&[sql("fact.sql", FACT), sql("dim.sql", DIMENSION)], &project(), &mut MemoryCache::default())
+            .unwrap();
     let loads = analysis.pipeline.unwrap().loads;
     let order: Vec<_> = loads.iter().map(|load| (load.file.as_str(), &load.after[..])).collect();
     assert_eq!(order, [("dim.sql", &[][..]), ("fact.sql", &[0][..])]);
@@ -107,7 +109,7 @@ fn a_pipeline_is_put_in_order() {
 #[test]
 fn a_renamed_column_is_an_error_of_the_load_that_reads_it() {
     let loads = [sql("fact.sql", FACT), sql("dim.sql", &DIMENSION.replace("Name", "Name Named"))];
-    let analysis = analyze_pipeline(&loads, &project()).unwrap();
+    let analysis = analyze_pipeline(&loads, &project(), &mut MemoryCache::default()).unwrap();
     assert!(analysis.pipeline.is_none());
     let error = only(analysis.loads.into_iter().flat_map(|(_, load)| load.messages).collect());
     assert_message(&error, "fact.sql", [2, 19, 2, 23], Error, "did you mean `Named`?");
@@ -116,7 +118,11 @@ fn a_renamed_column_is_an_error_of_the_load_that_reads_it() {
 #[test]
 fn a_mistake_between_loads_points_at_one_of_them() {
     let refusal = |first: &str, second: &str| {
-        only(analyze_pipeline(&[sql("a.sql", first), sql("b.sql", second)], &project()).err().unwrap())
+        only(
+            analyze_pipeline(&[sql("a.sql", first), sql("b.sql", second)], &project(), &mut MemoryCache::default())
+                .err()
+                .unwrap(),
+        )
     };
     let dispute = refusal(DIMENSION, "\nTRUNCATE TABLE src.Customer");
     let help = "to keep the written order, begin `b` with `AFTER a`; for the other order, begin `a` with `AFTER b`";

@@ -38,6 +38,7 @@ fn main() -> ExitCode {
         without_engine("init_makes_a_crate_that_checks", offline::init_makes_a_crate_that_checks),
         without_engine("init_overwrites_nothing", offline::init_overwrites_nothing),
         without_engine("check_and_sql_need_no_build", offline::check_and_sql_need_no_build),
+        without_engine("check_gives_its_diagnostics_as_json", offline::check_gives_its_diagnostics_as_json),
         on_engines("a_snapshot_compiles_the_example", &Engine::ALL, snapshots::compiles_the_example),
         on_engines("a_snapshot_leaves_out_environments", &Engine::ALL, snapshots::leaves_out_environments),
         on_engines("the_tutorial_works", &Engine::ALL, snapshots::the_tutorial_works),

@@ -77,3 +77,27 @@ pub fn check_and_sql_need_no_build() {
     write(folder.path(), "b/crono.toml", "");
     assert_contains(&exits(0, &mut crono(folder.path(), "check -C b")).err, &["is not read", "no key `loads`"]);
 }
+
+pub fn check_gives_its_diagnostics_as_json() {
+    let folder = tempfile::tempdir().unwrap();
+    let check = |code| {
+        let printed = exits(code, &mut crono(folder.path(), "check --json")).out;
+        serde_json::from_str::<serde_json::Value>(&printed).unwrap()["diagnostics"].clone()
+    };
+    write(folder.path(), "crono.toml", "loads = 'loads'");
+    assert_eq!([&check(1)[0]["file"], &check(1)[0]["range"]], [&serde_json::Value::Null; 2]);
+
+    write(folder.path(), "schema.sql", "CREATE TABLE src.T (Id int NOT NULL, Amount int)");
+    write(folder.path(), "loads/a.sql", "MERGE dwh.A SELECT #Id, Amount * 2 Amount FROM src.T WHERE Amount > 1");
+    assert_eq!(check(0)[0]["severity"], "warning");
+
+    write(folder.path(), "loads/b.sql", "MERGE dwh.B\r\nSELECT #Id, N'é' E, Amuont FROM src.T");
+    let error = serde_json::json!({
+        "file": std::path::Path::new("loads").join("b.sql"),
+        "range": { "start": { "line": 2, "column": 21 }, "end": { "line": 2, "column": 27 } },
+        "severity": "error",
+        "message": "unknown column `Amuont`",
+        "help": "did you mean `Amount`?",
+    });
+    assert_eq!((&check(1)[0], &check(1)[1]["severity"]), (&error, &"warning".into()));
+}

@@ -1,6 +1,6 @@
 //! What a pipeline's binary knows of it beyond each load's SQL.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::usage::Usage;
 use super::written::{Form, WrittenLoad};
@@ -38,20 +38,17 @@ impl Placed<'_> {
 }
 
 pub fn describe(project: &Project, placed: &[Placed], mut loads: Vec<PipelineLoad>) -> CompiledPipeline {
-    let mut tables: Vec<Table> = Vec::new();
-    for name in loads
-        .iter()
-        .flat_map(|load| load.reads.iter().chain(load.load.outputs.iter().map(|it| &it.target().table.name)))
-    {
-        if tables.iter().all(|known| known.name != *name) {
-            let target = loads
-                .iter()
-                .flat_map(|load| &load.load.outputs)
-                .map(|it| &it.target().table)
-                .rfind(|it| it.name == *name);
-            tables.extend(target.or_else(|| project.table_or_view(name)).cloned());
-        }
-    }
+    let written =
+        |load: &'_ PipelineLoad| Vec::from_iter(load.load.outputs.iter().map(|it| it.target().table.name.clone()));
+    let outputs = loads.iter().flat_map(|load| &load.load.outputs).map(|output| &output.target().table);
+    let (last_forms, mut known) = (HashMap::<_, _>::from_iter(outputs.map(|it| (&it.name, it))), HashSet::new());
+    let names = loads.iter().flat_map(|load| [load.reads.clone(), written(load)].concat());
+    let tables: Vec<Table> = names
+        .filter(|name| known.insert(name.clone()))
+        .filter_map(|name| last_forms.get(&name).copied().or_else(|| project.table_or_view(&name)).cloned())
+        .collect();
+    // Each of these names is spelled as the generated SQL has it.
+    let spellings = HashSet::from_iter(tables.iter().map(|table| table.name.clone()));
     let mut filled: HashMap<TableName, Vec<Name>> = HashMap::new();
     for Lineage { table, column, .. } in loads.iter().flat_map(|load| &load.lineage) {
         filled.entry(table.clone()).or_default().push(column.clone());
@@ -63,11 +60,11 @@ pub fn describe(project: &Project, placed: &[Placed], mut loads: Vec<PipelineLoa
             later.for_each(|name| target.filled.extend((!target.filled.contains(name)).then(|| name.clone())));
         }
         // A view may read tables that the snapshot lacks.
-        load.reads = load.reads.iter().filter_map(|name| spelled(name, &tables)).collect();
+        load.reads = load.reads.iter().filter_map(|name| spellings.get(name).cloned()).collect();
     }
     let config = &project.config;
     CompiledPipeline {
-        aliases: aliases(project, placed, &tables),
+        aliases: aliases(project, placed, &spellings),
         providers: config.providers().map(|(provider, _)| provider).collect(),
         loads,
         tables,
@@ -77,16 +74,11 @@ pub fn describe(project: &Project, placed: &[Placed], mut loads: Vec<PipelineLoa
     }
 }
 
-/// Returns the name as the generated SQL has it.
-fn spelled(name: &TableName, tables: &[Table]) -> Option<TableName> {
-    tables.iter().find(|table| table.name == *name).map(|table| table.name.clone())
-}
-
-fn aliases(project: &Project, placed: &[Placed], tables: &[Table]) -> Vec<Alias> {
+fn aliases(project: &Project, placed: &[Placed], spellings: &HashSet<TableName>) -> Vec<Alias> {
     let config = &project.config;
     let mut aliases: Vec<Alias> =
         config.aliases.keys().map(|name| Alias { name: Name::new(name), objects: Vec::new() }).collect();
-    for Placed { written, .. } in placed {
+    for Placed { written, .. } in placed.iter().filter(|_| !config.aliases.is_empty()) {
         for path in written.parsed.iter().flat_map(|parsed| &parsed.calls) {
             let Some(name) = path.alias.as_ref().map(|alias| &alias.name) else { continue };
             let Some(place) = config.alias(name) else { continue };
@@ -104,7 +96,7 @@ fn aliases(project: &Project, placed: &[Placed], tables: &[Table]) -> Vec<Alias>
             let object = config.table_name(location.database.as_ref(), Some(&location.schema), &object);
             let function = || Some(project.catalog.function(&object)?.ok()?.name.clone());
             for alias in aliases.iter_mut().filter(|alias| alias.name == name && !alias.objects.contains(&object)) {
-                alias.objects.extend(spelled(&object, tables).or_else(function));
+                alias.objects.extend(spellings.get(&object).cloned().or_else(function));
             }
         }
     }

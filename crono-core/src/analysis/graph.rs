@@ -1,6 +1,6 @@
 //! Which loads follow which, and why. Loads are numbered in their written order.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 use crate::model::TableName;
 
@@ -62,17 +62,17 @@ impl<'a> Graph<'a> {
 
     /// Returns the shortest chain of links that count by which `from` follows `to`.
     pub fn path(&self, from: usize, to: usize, counts: impl Fn(&Link<'a>) -> bool) -> Option<Vec<Link<'a>>> {
-        let mut reached_by: Vec<Option<Link>> = vec![None; self.links.len()];
-        let mut queue = VecDeque::from([from]);
-        while reached_by[to].is_none() {
+        let (mut reached_by, mut queue) = (HashMap::new(), VecDeque::from([from]));
+        while !reached_by.contains_key(&to) {
             for &link in self.links[queue.pop_front()?].iter().filter(|link| counts(link)) {
-                if reached_by[link.earlier].is_none() {
-                    reached_by[link.earlier] = Some(link);
+                reached_by.entry(link.earlier).or_insert_with(|| {
                     queue.push_back(link.earlier);
-                }
+                    link
+                });
             }
         }
-        let mut path: Vec<Link> = std::iter::successors(reached_by[to], |link| reached_by[link.load]).collect();
+        let mut path =
+            Vec::from_iter(std::iter::successors(reached_by.get(&to), |link| reached_by.get(&link.load)).copied());
         path.reverse();
         Some(path)
     }
@@ -80,11 +80,11 @@ impl<'a> Graph<'a> {
     /// Always takes the first load that waits for none.
     pub fn sorted(&self) -> Vec<Turn> {
         let (mut order, mut positions) = (Vec::new(), vec![None; self.links.len()]);
-        while let Some((next, mut after)) =
-            (0..positions.len()).filter(|&load| positions[load].is_none()).find_map(|load| {
-                Some((load, self.links[load].iter().map(|link| positions[link.earlier]).collect::<Option<Vec<_>>>()?))
-            })
-        {
+        let mut open = VecDeque::from_iter(0..self.links.len());
+        while let Some((at, next, mut after)) = open.iter().enumerate().find_map(|(at, &load)| {
+            Some((at, load, self.links[load].iter().map(|link| positions[link.earlier]).collect::<Option<Vec<_>>>()?))
+        }) {
+            open.remove(at);
             positions[next] = Some(order.len());
             after.sort_unstable();
             order.push((next, after));

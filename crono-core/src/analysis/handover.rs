@@ -7,8 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::usage::Usage;
-use super::{LoadAnalysis, Visible, WrittenLoad, analyze_load};
+use super::{Key, Visible};
 use crate::catalog::Project;
 use crate::check::{KnownTarget, Tables};
 use crate::compile::Definition;
@@ -18,64 +17,41 @@ use crate::review::{Footprint, Later};
 /// The default is that of a crate with no build script.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Handover {
-    expected: Vec<TableName>,
+    pub(super) expected: Vec<TableName>,
     /// A table is here once for each load that defines it, as that load leaves it.
-    targets: Vec<KnownTarget>,
-    footprints: Vec<Footprint>,
+    pub(super) targets: Vec<KnownTarget>,
+    pub(super) footprints: Vec<Footprint>,
     /// Some load marks or closes absent keys in each of these tables.
-    marked: Vec<TableName>,
+    pub(super) marked: Vec<TableName>,
     /// The key is a load's fingerprint.
-    visible: BTreeMap<String, VisiblePositions>,
-    /// A load that needs no second compilation has its parameters and its files' number here, by its fingerprint.
-    finished: BTreeMap<String, (Vec<Parameter>, usize)>,
-    names: Vec<String>,
-    has_failed: bool,
+    pub(super) visible: BTreeMap<String, VisiblePositions>,
+    /// A load that needs no second compilation has its parameters and the key of its files here, by its fingerprint.
+    finished: BTreeMap<String, (Vec<Parameter>, Key)>,
+    pub(super) names: Vec<String>,
+    pub(super) has_failed: bool,
 }
 
 /// What a load saw, as positions in the handover's lists, so that no table is stored once for each of its readers.
-#[derive(Serialize, Deserialize)]
-struct VisiblePositions {
-    targets: Vec<usize>,
-    footprints: Vec<usize>,
-    later: Later,
-    follows_failure: bool,
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct VisiblePositions {
+    pub targets: Vec<usize>,
+    pub footprints: Vec<usize>,
+    /// Some load marks or closes absent keys in each of these tables, which this load writes.
+    pub marked: Vec<TableName>,
+    pub later: Later,
+    pub follows_failure: bool,
 }
 
 impl Handover {
-    pub(super) fn expecting(expected: Vec<TableName>, marked: Vec<TableName>) -> Self {
-        Self { expected, marked, ..Self::default() }
+    pub(crate) fn note_finished(&mut self, fingerprint: String, parameters: Vec<Parameter>, key: Key) {
+        self.finished.insert(fingerprint, (parameters, key));
     }
 
-    /// Compiles the pipeline's next load.
-    pub(super) fn add(&mut self, project: &Project, load: &WrittenLoad, usage: &Usage, later: Later) -> LoadAnalysis {
-        let used = || usage.sources.iter().chain(usage.written());
-        let latest = |name: &TableName| self.targets.iter().rposition(|known| known.target.table.name == *name);
-        let is_used = |table: &TableName| used().any(|used| used == table);
-        let footprints = self.footprints.iter().enumerate().filter(|(_, footprint)| is_used(footprint.table()));
-        let positions = VisiblePositions {
-            targets: used().filter_map(latest).collect(),
-            footprints: footprints.map(|(position, _)| position).collect(),
-            later,
-            follows_failure: self.has_failed,
-        };
-        let analysis = analyze_load(load, self.visible_at(&positions), project);
-        self.targets.extend_from_slice(&analysis.targets);
-        self.footprints.extend_from_slice(&analysis.footprints);
-        self.visible.insert(analysis.fingerprint.clone(), positions);
-        self.names.push(load.name.clone());
-        self.has_failed |= analysis.load.is_none();
-        analysis
-    }
-
-    pub(crate) fn note_finished(&mut self, fingerprint: String, parameters: Vec<Parameter>, number: usize) {
-        self.finished.insert(fingerprint, (parameters, number));
-    }
-
-    /// Returns the number of a load's files, or None if a macro must compile the load again.
-    pub(crate) fn finished_number(&self, definition: Definition) -> Option<usize> {
+    /// Returns the key of a load's files, or None if a macro must compile the load again.
+    pub(crate) fn finished_key(&self, definition: Definition) -> Option<Key> {
         // A fingerprint does not tell which parameters may be NULL.
-        let (parameters, number) = self.finished.get(&definition.fingerprint())?;
-        (parameters == definition.parameters).then_some(*number)
+        let (parameters, key) = self.finished.get(&definition.fingerprint())?;
+        (parameters == definition.parameters).then_some(*key)
     }
 
     /// Returns None unless this is a load of the pipeline.
@@ -102,16 +78,16 @@ impl Handover {
     }
 
     /// Returns the tables as the last load leaves them.
-    pub(super) fn tables<'a>(&'a self, project: &'a Project) -> Tables<'a> {
+    pub(crate) fn tables<'a>(&'a self, project: &'a Project) -> Tables<'a> {
         Tables::new(project, &self.targets, &self.expected)
     }
 
-    fn visible_at(&self, positions: &VisiblePositions) -> Visible<'_> {
+    pub(super) fn visible_at(&self, positions: &VisiblePositions) -> Visible<'_> {
         Visible {
             targets: positions.targets.iter().filter_map(|&at| self.targets.get(at)).cloned().collect(),
             footprints: positions.footprints.iter().filter_map(|&at| self.footprints.get(at)).cloned().collect(),
             expected: &self.expected,
-            marked: self.marked.clone(),
+            marked: positions.marked.clone(),
             later: positions.later.clone(),
             follows_failure: positions.follows_failure,
         }

@@ -56,7 +56,7 @@ impl<'a> Marks<'a> {
     fn found(&self) -> &Found {
         self.found.get_or_init(|| {
             let (text, load, tables) = (self.written.text(), &self.compiled.load, self.tables);
-            let tree = self.written.tree();
+            let tree = &self.written.tree;
             let find = || {
                 let definition = Definition { name: &load.name, text: &text, parameters: &load.parameters };
                 let Checked { body, outlines, .. } = typed_body(tree.body(&text).ok()?, definition, tables);

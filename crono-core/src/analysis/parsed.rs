@@ -1,14 +1,17 @@
 //! What a load's syntax alone says of its place in the pipeline.
 
+use serde::{Deserialize, Serialize};
+
 use crate::compile::Tree;
 use crate::limits::on_large_stack;
+use crate::rust::DeclaredParameter;
 use crate::strategy::{Reads, Strategy};
 use crate::syntax::standard::{Action, BranchAction, Standard};
 use crate::syntax::{
-    Body, Course, Declaration, Identifier, Load, Query, Statement, StatementKind, TablePath, TableSource, Uses,
-    parse_uses,
+    Body, Course, Identifier, Load, Query, Statement, StatementKind, TablePath, TableSource, Uses, parse_uses,
 };
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ParsedLoad {
     /// The load writes these tables, with an entry for each statement.
     pub outputs: Vec<(TablePath, Role)>,
@@ -20,12 +23,11 @@ pub struct ParsedLoad {
     /// `AFTER` names these loads.
     pub after: Vec<Identifier>,
     /// In a file, these are the parameters.
-    pub declarations: Vec<Declaration>,
-    pub tree: Tree,
+    pub declarations: Vec<DeclaredParameter>,
 }
 
 /// What a load does for a table that it writes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Role {
     /// This is false for a standard statement.
     pub defines: bool,
@@ -46,7 +48,7 @@ pub struct Role {
 }
 
 /// How much a load writes to a table. The load is for those of its tables that weigh most.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Weight {
     /// A `CATCH` block inserts into the table, which makes it a log whatever else the load writes there.
     Log,
@@ -61,7 +63,7 @@ pub enum Weight {
 }
 
 /// What a statement that inserts nothing does to the rows of its target.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum RowChange {
     Updates,
     Removes,
@@ -70,7 +72,7 @@ pub enum RowChange {
 
 impl ParsedLoad {
     /// Returns None if not even the load's target can be read.
-    pub fn of(text: &str) -> Option<Self> {
+    pub fn of(text: &str) -> Option<(Self, Tree)> {
         let read = || {
             let Uses { body, is_whole, sources } = parse_uses(text)?;
             let (outputs, after, mut declarations) = (outputs(&body), body.after.clone(), body.open_declarations());
@@ -78,15 +80,10 @@ impl ParsedLoad {
             declarations.sort_by_key(|declaration| declaration.variable.span.start);
             let (flows, calls) = (flows(&body, &sources), calls(&body));
             let tree = if is_whole { Tree::Parsed(Box::new(body)) } else { Tree::Unparsed };
-            Some(Self { outputs, sources, flows, calls, after, declarations, tree })
+            let declarations = declarations.iter().map(DeclaredParameter::of).collect();
+            Some((Self { outputs, sources, flows, calls, after, declarations }, tree))
         };
         on_large_stack("this function", read).ok()?
-    }
-}
-
-impl Drop for ParsedLoad {
-    fn drop(&mut self) {
-        self.tree.discard();
     }
 }
 

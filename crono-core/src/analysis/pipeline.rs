@@ -2,8 +2,9 @@
 
 use super::description::Placed;
 use super::disputes::Arranged;
+use super::sequence::{self, Sequence};
 use super::written::{WrittenLoad, repeated_names};
-use super::{Handover, LoadAnalysis, after, order, sequence, usage};
+use super::{Cache, LoadAnalysis, after, order, usage};
 use crate::catalog::Project;
 use crate::diagnostic::{Layout, Message};
 use crate::model::CompiledPipeline;
@@ -13,13 +14,17 @@ pub struct PipelineAnalysis {
     pub pipeline: Option<CompiledPipeline>,
     /// The loads are in the order in which they would run, each with its position among those that were given.
     pub loads: Vec<(usize, LoadAnalysis)>,
-    pub handover: Handover,
+    pub sequence: Sequence,
 }
 
 /// Orders the loads, and compiles each against those before it. `loads` are in their written order.
 ///
 /// It fails if the loads have no sure order. A mistake within a load is among that load's messages.
-pub fn analyze_pipeline(loads: &[WrittenLoad], project: &Project) -> Result<PipelineAnalysis, Vec<Message>> {
+pub fn analyze_pipeline(
+    loads: &[WrittenLoad],
+    project: &Project,
+    cache: &mut impl Cache,
+) -> Result<PipelineAnalysis, Vec<Message>> {
     refuse(repeated_names(loads))?;
     let expected = usage::expected_tables(project, loads);
     let usages = usage::resolve(project, &expected, loads);
@@ -32,16 +37,28 @@ pub fn analyze_pipeline(loads: &[WrittenLoad], project: &Project) -> Result<Pipe
         usage: &usages[number],
         after: after.clone(),
     });
-    let analysis = sequence::check(project, expected, &placed.collect::<Vec<_>>());
+    let analysis = sequence::check(project, expected, &placed.collect::<Vec<_>>(), cache);
     // Only compiled loads tell which columns they use.
     if let Some(pipeline) = analysis.pipeline.as_ref().filter(|pipeline| pipeline.loads.len() == order.len()) {
         refuse(readers_of_old_names(loads, &order, pipeline))?;
-        let (tables, compiled) = (analysis.handover.tables(project), &pipeline.loads);
+        let (tables, compiled) = (analysis.sequence.handover.tables(project), &pipeline.loads);
         refuse(
             Arranged { tables, written: loads, usages: &usages, graph: &graph, order: &order, compiled }.disputes(),
         )?;
     }
     Ok(analysis)
+}
+
+/// Compiles a new text of one load against the pipeline as it was, at a cost that does not grow with the others. The
+/// result differs from that of a whole analysis only if the edit moves a load. Returns None if no load had its name.
+pub fn analyze_edited(
+    load: &WrittenLoad,
+    earlier: &PipelineAnalysis,
+    project: &Project,
+    cache: &mut impl Cache,
+) -> Option<LoadAnalysis> {
+    let usage = usage::resolve(project, &earlier.sequence.handover.expected, std::slice::from_ref(load)).pop()?;
+    earlier.sequence.analyze_in_place(project, (load, &usage), cache)
 }
 
 /// The snapshot may still have a table under the name that a load takes from it.

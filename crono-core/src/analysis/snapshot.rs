@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Key;
 use super::scripts::{Includes, expand_scripts, refuse_large_snapshot};
 use crate::catalog::{Catalog, Project, Script};
 use crate::check::type_computed_columns;
@@ -26,7 +27,7 @@ impl Project {
 
     pub(crate) fn of_scripts(config: Config, (scripts, variables): &(Vec<Script>, Variables)) -> Result<Self, Message> {
         let read = on_large_stack("the snapshot", || {
-            let mut project = Self { catalog: Catalog::from_snapshot(scripts, &config)?, config };
+            let mut project = Self { catalog: Catalog::from_snapshot(scripts, &config)?, config, key: Key::default() };
             project.catalog.variables.clone_from(variables);
             type_computed_columns(&mut project);
             Ok(project)

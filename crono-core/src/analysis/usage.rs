@@ -56,10 +56,10 @@ pub fn expected_tables(project: &Project, loads: &[WrittenLoad]) -> Vec<TableNam
     let mut paths: Vec<_> = outputs.filter(|(_, role)| role.defines).map(|(path, _)| path).collect();
     // A bare target is a new table only if no load has that name in some schema.
     paths.sort_by_key(|path| path.schema.is_none() && path.alias.is_none() && path.database.is_none());
-    let mut expected = Vec::new();
+    let (mut expected, mut known) = (Vec::new(), HashSet::new());
     for path in paths {
         let name = Tables::new(project, &[], &expected).resolve(path, None);
-        expected.extend(name.ok().filter(|name| !expected.contains(name)));
+        expected.extend(name.ok().filter(|name| known.insert(name.clone())));
     }
     expected
 }

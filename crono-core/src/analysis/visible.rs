@@ -26,8 +26,8 @@ pub struct Visible<'a> {
 impl<'a> Visible<'a> {
     /// Adds what an earlier load did.
     pub fn after(mut self, earlier: &LoadAnalysis) -> Self {
-        self.targets.extend_from_slice(&earlier.targets);
-        self.footprints.extend_from_slice(&earlier.footprints);
+        self.targets.extend(earlier.effects.targets.iter().map(|(target, _)| target.clone()));
+        self.footprints.extend(earlier.effects.footprints.iter().map(|(footprint, _)| footprint.clone()));
         self.follows_failure |= earlier.load.is_none();
         self
     }

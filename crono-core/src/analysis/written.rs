@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use syn::ext::IdentExt;
 
+use super::cache::{Cache, Key};
 use super::parsed::ParsedLoad;
 use crate::compile::Tree;
 use crate::diagnostic::{Diagnostic, Layout, Message, Place, SourceFile, Span};
 use crate::rust::{FileFunction, Function, bytes, snake_case};
 
-/// A load's text and its place. It is parsed once, when it is made, however often it is analysed.
+/// A load's text and its place. It is parsed when it is made, unless a cache knows what that would show.
 pub struct WrittenLoad {
     pub name: String,
     pub file: Arc<SourceFile>,
@@ -19,6 +20,13 @@ pub struct WrittenLoad {
     pub(crate) form: Form,
     /// This is None if not even the load's target can be read.
     pub(crate) parsed: Option<ParsedLoad>,
+    pub(super) tree: Tree,
+}
+
+impl Drop for WrittenLoad {
+    fn drop(&mut self) {
+        self.tree.discard();
+    }
 }
 
 pub enum Form {
@@ -28,7 +36,7 @@ pub enum Form {
 
 impl WrittenLoad {
     /// Takes the load's name from the file's, and fails if that makes no name for a function.
-    pub fn in_sql_file(mut file: SourceFile) -> Result<Self, Message> {
+    pub fn in_sql_file(mut file: SourceFile, cache: &mut impl Cache) -> Result<Self, Message> {
         // rustc reads a load in a macro this way too, so that a checkout's line ends change no string.
         file.text = file.text.replace("\r\n", "\n");
         // The replacement character stands for the bytes of a path that are not Unicode.
@@ -39,27 +47,36 @@ impl WrittenLoad {
                 .help("name it with letters and digits")
                 .at(Place::in_file(&file, Span::default(), Layout::File))
         })?;
-        let parsed = ParsedLoad::of(&file.text);
+        let (parsed, tree) = parse(&file.text, cache);
         let line = Place::in_file(&file, first_output(parsed.as_ref()), Layout::Line).start.line;
         let declarations = parsed.as_ref().map_or(&[][..], |parsed| &parsed.declarations);
         let form = Form::File(FileFunction::new(name.clone(), declarations));
-        Ok(Self { name: name.unraw().to_string(), file: Arc::new(file), line, form, parsed })
+        Ok(Self { name: name.unraw().to_string(), file: Arc::new(file), line, form, parsed, tree })
     }
 
     /// The function's tokens must have been read from the text of `file`. Loads of one `invocation` of the macro
     /// keep their written order.
-    pub fn in_macro(file: Arc<SourceFile>, function: Function, invocation: usize, is_in_library: bool) -> Self {
+    pub fn in_macro(
+        file: Arc<SourceFile>,
+        function: Function,
+        invocation: usize,
+        is_in_library: bool,
+        cache: &mut impl Cache,
+    ) -> Self {
         let (name, line) = (function.name.unraw().to_string(), function.name.span().start().line);
-        let parsed = ParsedLoad::of(&function.text());
-        Self { name, file, line, form: Form::Macro { function: Box::new(function), invocation, is_in_library }, parsed }
-    }
-
-    pub(super) fn tree(&self) -> &Tree {
-        self.parsed.as_ref().map_or(&Tree::Unparsed, |parsed| &parsed.tree)
+        let (parsed, tree) = parse(&function.text(), cache);
+        Self {
+            name,
+            file,
+            line,
+            form: Form::Macro { function: Box::new(function), invocation, is_in_library },
+            parsed,
+            tree,
+        }
     }
 
     /// Returns its body as Crono SQL.
-    pub(super) fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         match &self.form {
             Form::Macro { function, .. } => function.text(),
             Form::File(_) => self.file.text.clone(),
@@ -75,7 +92,7 @@ impl WrittenLoad {
     }
 
     /// Returns where a message about the whole load points, which is a function's name or a file's target.
-    pub(super) fn place(&self, layout: Layout) -> Place {
+    pub(crate) fn place(&self, layout: Layout) -> Place {
         let span = match &self.form {
             Form::Macro { function, .. } => bytes(function.name.span()),
             Form::File(_) => first_output(self.parsed.as_ref()),
@@ -86,6 +103,16 @@ impl WrittenLoad {
     pub(crate) fn file_and_line(&self) -> String {
         format!("{}:{}", self.file.name, self.line)
     }
+}
+
+fn parse(text: &str, cache: &mut impl Cache) -> (Option<ParsedLoad>, Tree) {
+    let mut tree = Tree::Unparsed;
+    let parsed = cache.get_or_make(Key::of(&("syntax", text)), || {
+        let parsed;
+        (parsed, tree) = ParsedLoad::of(text)?;
+        Some(parsed)
+    });
+    (parsed, tree)
 }
 
 fn first_output(parsed: Option<&ParsedLoad>) -> Span {

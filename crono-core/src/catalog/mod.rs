@@ -37,6 +37,7 @@ pub struct Catalog {
     function_positions: HashMap<TableName, Result<usize, Gap>>,
     procedures: HashMap<TableName, Heading>,
     types: HashMap<TableName, Result<AliasType, Gap>>,
+    quoted_schemas: OnceLock<HashSet<Name>>,
     /// The variables of sqlcmd that the snapshot sets.
     pub(crate) variables: Variables,
 }
@@ -78,6 +79,8 @@ pub struct Notes {
     #[serde(with = "digest::pairs")]
     pub formulas: HashMap<Name, String>,
     dropped: HashSet<Name>,
+    /// The file and the line on which the statement that creates the table starts.
+    pub place: String,
 }
 
 /// A view or a synonym. Its query is read only once a load needs it.
@@ -131,6 +134,12 @@ impl Catalog {
 
     pub fn table_names(&self) -> impl ExactSizeIterator<Item = &TableName> {
         self.entries.iter().map(|entry| &entry.name)
+    }
+
+    /// Returns the schema as the snapshot spells it, if that puts it in double quotes.
+    pub(crate) fn quoted_schema(&self, schema: &Name) -> Option<&Name> {
+        let names = || self.table_names().chain(self.views.iter().map(|view| &view.name)).map(|name| &name.schema);
+        self.quoted_schemas.get_or_init(|| names().filter(|it| it.keeps_case()).cloned().collect()).get(schema)
     }
 
     pub fn view(&self, name: &TableName) -> Option<&View> {

@@ -1,6 +1,7 @@
 //! The settings and the catalog together. Nothing here knows where they were read from.
 
 use super::Catalog;
+use crate::analysis::Key;
 use crate::config::Config;
 
 /// What every load of a crate is compiled against.
@@ -8,4 +9,6 @@ use crate::config::Config;
 pub struct Project {
     pub config: Config,
     pub catalog: Catalog,
+    /// In a build script, this is a hash of the script's own build, the settings and the snapshot.
+    pub(crate) key: Key,
 }

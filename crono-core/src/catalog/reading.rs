@@ -164,7 +164,7 @@ impl Place<'_> {
         }
     }
 
-    fn shown(&self) -> String {
+    pub fn shown(&self) -> String {
         format!("{}:{}", self.file, self.line)
     }
 }

@@ -17,7 +17,8 @@ impl Catalog {
         definitions: &[ColumnDefinition],
         place: &Place,
     ) -> Result<(), Diagnostic> {
-        let (mut table, mut notes) = (Table::new(place.resolve(path)?, Vec::new()), Notes::default());
+        let (mut table, mut notes) =
+            (Table::new(place.resolve(path)?, Vec::new()), Notes { place: place.shown(), ..Notes::default() });
         let mut names = HashSet::new();
         for definition in definitions {
             if !names.insert(&definition.name.name) {

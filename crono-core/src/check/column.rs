@@ -16,6 +16,7 @@ impl Checker<'_> {
         name: &Identifier,
         span: Span,
     ) -> Option<Value> {
+        self.note_reach(scope, qualifiers, name);
         self.search(scope.levels().map(|level| level.relations.len()).sum())?;
         let (Some(first), Some(last)) = (qualifiers.first(), qualifiers.last()) else {
             return self.bare_column(scope, name);

@@ -39,6 +39,7 @@ mod pivot;
 mod procedure;
 mod quantifiers;
 mod query;
+mod reach;
 mod renames;
 mod result;
 mod scope;
@@ -60,6 +61,7 @@ mod xml_text;
 use std::collections::{HashMap, HashSet};
 
 pub use body::{Checked, Describe, check_body};
+pub use reach::{CURSOR, Reachable};
 pub use result::check_query;
 pub use tables::{KnownTarget, Tables};
 pub use view::type_computed_columns;

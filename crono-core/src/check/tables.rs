@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::Reachable;
 use crate::catalog::Project;
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
@@ -39,11 +40,13 @@ pub struct Tables<'a> {
     pub own: &'a [OnceLock<KnownTarget>],
     /// Every table that the pipeline defines, so that a bare name means the same in any order of loads.
     pub expected: &'a [TableName],
+    /// For an editor, the checker leaves here what is in reach of the cursor.
+    pub reach: Option<&'a OnceLock<Vec<Reachable>>>,
 }
 
 impl<'a> Tables<'a> {
     pub fn new(project: &'a Project, targets: &'a [KnownTarget], expected: &'a [TableName]) -> Self {
-        Self { project, targets, own: &[], expected }
+        Self { project, targets, own: &[], expected, reach: None }
     }
 
     pub fn config(&self) -> &'a Config {
@@ -79,7 +82,7 @@ impl<'a> Tables<'a> {
             return Ok(table.name.clone());
         }
         // A new table in a schema that the snapshot double-quotes goes into that schema.
-        let schema = self.names().map(|known| &known.schema).find(|known| known.keeps_case() && **known == name.schema);
+        let schema = self.project.catalog.quoted_schema(&name.schema);
         let name = TableName { schema: schema.unwrap_or(&name.schema).clone(), ..name };
         let is_bare = path.alias.is_none() && path.schema.is_none() && path.database.is_none();
         if !is_bare || own == Some(&name) || self.expected.contains(&name) {
@@ -122,7 +125,7 @@ impl<'a> Tables<'a> {
         }
     }
 
-    fn names(&self) -> impl Iterator<Item = &'a TableName> + use<'a> {
+    pub fn names(&self) -> impl Iterator<Item = &'a TableName> + use<'a> {
         let targets =
             self.targets.iter().chain(self.own.iter().filter_map(OnceLock::get)).map(|known| &known.target.table.name);
         let views = self.project.catalog.views().iter().map(|view| &view.name);

@@ -1,7 +1,10 @@
 //! Where in a file a message points, and how that place is printed.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
+
+use serde::Serialize;
 
 use super::Span;
 
@@ -13,8 +16,15 @@ pub struct SourceFile {
     pub text: String,
 }
 
+impl SourceFile {
+    /// Names the file by its path from `folder`.
+    pub(crate) fn at(path: &Path, folder: &Path, text: String) -> Self {
+        Self { name: path.strip_prefix(folder).unwrap_or(path).display().to_string(), text }
+    }
+}
+
 /// Lines and characters count from 1. Unlike bytes, they are the same whatever a file's encoding and line ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Position {
     pub line: usize,
     pub column: usize,

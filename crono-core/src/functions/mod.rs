@@ -57,7 +57,7 @@ pub struct Function {
     pub name: &'static str,
     /// What a call has between its parentheses.
     parameters: &'static str,
-    description: &'static str,
+    pub(crate) description: &'static str,
     /// The last one repeats.
     takes: &'static [Takes],
     pub(crate) arguments: RangeInclusive<usize>,

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
@@ -13,7 +14,7 @@ use super::{Engine, Program};
 
 /// An engine has one program. A second one for DuckDB is that of `test_warehouse!`, which compares text as SQL Server does.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Programs(Vec<(Engine, Kept)>);
+pub struct Programs(Arc<[(Engine, Kept)]>);
 
 #[derive(Clone, Serialize)]
 #[serde(untagged)]

@@ -6,17 +6,18 @@ use std::{env, fs};
 
 use proc_macro2::TokenStream;
 
-use crate::analysis::Handover;
+use crate::analysis::{Handover, Key};
 use crate::compile::Definition;
 use crate::diagnostic::Message;
 
 pub(super) const TABLES_FILE: &str = "crono-tables.json";
 pub(super) const FUNCTIONS_FILE: &str = "crono-loads.rs";
+pub(super) const FINISHED_PREFIX: &str = "crono-load-";
 pub(super) const PIPELINE_FILE: &str = "crono-pipeline.json";
 
 /// Returns the names of the files that hold a finished load's JSON and its documentation.
-pub(super) fn finished_files(number: usize) -> [String; 2] {
-    ["json", "md"].map(|extension| format!("crono-load-{number}.{extension}"))
+pub(super) fn finished_files(key: Key) -> [String; 2] {
+    ["json", "md"].map(|extension| format!("{FINISHED_PREFIX}{key}.{extension}"))
 }
 
 /// Returns the variable that names the folder of the files. It has the package's name, since Cargo also
@@ -32,7 +33,7 @@ pub fn current_folder() -> Option<PathBuf> {
 
 /// Returns the paths of a load's JSON and documentation, if the build script has left them in `folder`.
 pub fn finished_paths(handover: &Handover, folder: &Path, definition: Definition) -> Option<[String; 2]> {
-    let names = finished_files(handover.finished_number(definition)?);
+    let names = finished_files(handover.finished_key(definition)?);
     let [json, documentation] = names.map(|name| folder.join(name).to_str().map(str::to_owned));
     Some([json?, documentation?])
 }

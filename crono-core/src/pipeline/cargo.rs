@@ -1,12 +1,14 @@
 //! The build script: a compilation as files in `OUT_DIR` and instructions to Cargo.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use super::built::{FUNCTIONS_FILE, PIPELINE_FILE, TABLES_FILE, finished_files, folder_variable};
+use super::built::{FINISHED_PREFIX, FUNCTIONS_FILE, PIPELINE_FILE, TABLES_FILE, finished_files, folder_variable};
 use super::compilation::ForMacros;
-use super::compile_digested;
+use super::disk_cache::DiskCache;
 use super::files::holds;
+use super::{check, compile_with};
 use crate::diagnostic::Message;
 use crate::model::CompiledPipeline;
 use crate::project::{Digest, UnreadLoads};
@@ -24,7 +26,15 @@ pub fn run_build_script() {
 
 /// Compiles the crate in `folder`, writes what the macros need to `out`, and returns the lines for Cargo.
 pub fn build_script_output(folder: &Path, package: &str, out: &Path) -> Vec<String> {
-    let mut compilation = compile_digested(folder, Digest::Keep(out));
+    let mut compilation = compile_with(folder, Digest::Keep(out), |project, inputs| {
+        let mut cache = DiskCache::new(out, project.key);
+        let compilation = check(folder, project, &mut cache, inputs);
+        // A run that stops early has not used the results that the next one will need.
+        if compilation.as_ref().is_ok_and(|it| it.for_macros.as_ref().is_none_or(|it| it.handover.is_ok())) {
+            cache.sweep();
+        }
+        compilation
+    });
     if let Some(unread) = UnreadLoads::find(folder) {
         compilation.script_warnings.push(unread.warning());
         compilation.inputs.push(unread.folder);
@@ -57,11 +67,18 @@ fn shown(level: &str, message: &Message) -> Vec<String> {
 /// With no pipeline the macros fail the build, and a binary that has none of them refuses to run.
 fn write(for_macros: ForMacros, pipeline: Option<&CompiledPipeline>, out: &Path) -> io::Result<()> {
     let ForMacros { handover, finished, file_functions } = for_macros;
-    for (number, load) in finished.iter().enumerate() {
-        let [json, documentation] = finished_files(number).map(|name| out.join(name));
-        write_if_changed(&json, &serde_json::to_string(load)?)?;
-        write_if_changed(&documentation, &describe_load(load))?;
+    let is_finished = |name: &String| name.starts_with(FINISHED_PREFIX);
+    let names = fs::read_dir(out)?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let mut unused = HashSet::<String>::from_iter(names.filter(is_finished));
+    for (key, load) in &finished {
+        let [json, documentation] = finished_files(*key);
+        // The name of such a file decides what it holds.
+        if !(unused.remove(&json) & unused.remove(&documentation)) {
+            write_if_changed(&out.join(json), &serde_json::to_string(load)?)?;
+            write_if_changed(&out.join(documentation), &describe_load(load))?;
+        }
     }
+    unused.iter().for_each(|name| drop(fs::remove_file(out.join(name))));
     write_if_changed(&out.join(PIPELINE_FILE), &serde_json::to_string(&pipeline)?)?;
     write_if_changed(&out.join(TABLES_FILE), &serde_json::to_string(&handover)?)?;
     write_if_changed(&out.join(FUNCTIONS_FILE), file_functions.as_deref().unwrap_or(NO_FOLDER))

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::analysis::{Form, Handover, PipelineAnalysis, WrittenLoad};
+use super::built::finished_files;
+use crate::analysis::{Cache, Form, Handover, Key, PipelineAnalysis, WrittenLoad};
 use crate::catalog::Project;
 use crate::diagnostic::Message;
 use crate::model::{CompiledLoad, CompiledPipeline};
@@ -24,8 +25,9 @@ pub struct Compilation {
 pub(super) struct ForMacros {
     /// An error is what each macro says in place of checking its functions.
     pub handover: Result<Handover, String>,
-    /// These loads of the macros have neither an error nor a warning.
-    pub finished: Vec<CompiledLoad>,
+    /// These are the loads of the `.sql` files, and those of the macros that have neither an error nor a warning. Each
+    /// has the key that names its files.
+    pub finished: Vec<(Key, CompiledLoad)>,
     /// This is the code of the `.sql` loads, or None if `crono.toml` names no folder of them.
     pub file_functions: Option<String>,
 }
@@ -33,6 +35,11 @@ pub(super) struct ForMacros {
 impl Compilation {
     pub fn pipeline(&self) -> Result<&CompiledPipeline, &[Message]> {
         self.pipeline.as_ref().ok_or(&self.errors)
+    }
+
+    /// Returns the errors, and then the warnings.
+    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.errors.iter().chain(&self.warnings)
     }
 
     /// A mistake that hides some loads stops all checking, as the others would report their tables as unknown.
@@ -43,29 +50,35 @@ impl Compilation {
     }
 
     pub(super) fn of(
-        PipelineAnalysis { pipeline, loads, mut handover }: PipelineAnalysis,
+        PipelineAnalysis { pipeline, loads, sequence }: PipelineAnalysis,
         written: &[WrittenLoad],
         project: &Project,
         library_has_macros: bool,
+        cache: &mut impl Cache,
     ) -> Self {
-        let mut compilation = Self { pipeline, ..Self::default() };
+        let (mut compilation, mut handover) = (Self { pipeline, ..Self::default() }, sequence.handover);
         let (mut finished, mut file_functions) = (Vec::new(), String::new());
         let (mut library_fails, mut a_file_fails) = (false, false);
         for (number, analysis) in loads {
             let WrittenLoad { file, line, form, .. } = &written[number];
+            let key = Key::of(&(project.key, analysis.key));
             let (errors, warnings): (Vec<_>, Vec<_>) = analysis.messages.into_iter().partition(Message::is_error);
             match form {
                 Form::Macro { is_in_library, .. } => {
                     library_fails |= *is_in_library && !errors.is_empty();
                     if let Some(load) = analysis.load.filter(|_| errors.is_empty() && warnings.is_empty()) {
-                        handover.note_finished(analysis.fingerprint, load.parameters.clone(), finished.len());
-                        finished.push(load);
+                        handover.note_finished(analysis.effects.fingerprint, load.parameters.clone(), key);
+                        finished.push((key, load));
                     }
                 }
                 Form::File(function) => {
                     a_file_fails |= !errors.is_empty();
                     compilation.script_warnings.extend_from_slice(&warnings);
-                    file_functions += &format!("{}\n", function.code(&file.text, (&file.name, *line), analysis.load));
+                    let files = analysis.load.as_ref().map(|_| finished_files(key));
+                    file_functions += &cache.get_or_make(Key::of(&(key, &file.name, files.is_some())), || {
+                        format!("{}\n", function.code(&file.text, (&file.name, *line), files))
+                    });
+                    finished.extend(analysis.load.map(|load| (key, load)));
                 }
             }
             compilation.errors.extend(errors);

@@ -4,19 +4,21 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::analysis::WrittenLoad;
-use crate::config::TextEncoding;
-use crate::diagnostic::Message;
-use crate::project::{load_files, read_sql_file};
+use super::{Drafts, folder_of_loads};
+use crate::analysis::{Cache, WrittenLoad};
+use crate::diagnostic::{Message, SourceFile};
+use crate::project::{Project, is_name_of_load, load_files, read_sql_file};
 
-/// Returns the loads under `folder` in the order of their paths, and the errors of files that make none.
+/// Returns the loads of the folder that the settings name in the order of their paths, and the errors of files that make none.
 /// What is in `inputs` already, such as the snapshot, is no load.
 pub fn find_loads(
     package: &Path,
-    folder: &Path,
-    encoding: TextEncoding,
+    project: &Project,
+    drafts: &Drafts,
+    cache: &mut impl Cache,
     inputs: &mut Vec<PathBuf>,
 ) -> (Vec<WrittenLoad>, Vec<Message>) {
+    let Some(folder) = &folder_of_loads(package, project) else { return Default::default() };
     let refusal = |problem: String| {
         let help = "set `loads` in crono.toml to a folder that is just for `.sql` loads";
         (Vec::new(), vec![Message::error(problem).help(help)])
@@ -33,13 +35,21 @@ pub fn find_loads(
             };
         }
     };
+    let is_unsaved = |path: &&PathBuf| !path.exists() && path.strip_prefix(folder).is_ok_and(is_name_of_load);
+    paths.extend(drafts.keys().filter(is_unsaved).cloned());
+    paths.sort();
     // A link gives a file of the snapshot a second path.
     let known: HashSet<PathBuf> = inputs.iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
     paths.retain(|path| !fs::canonicalize(path).is_ok_and(|path| known.contains(&path)));
     inputs.push(folder.to_owned());
+    inputs.extend(paths.iter().filter_map(|path| path.parent()).filter(|parent| parent != folder).map(Path::to_owned));
     let (mut loads, mut errors) = (Vec::new(), Vec::new());
     for path in paths {
-        match read_sql_file(&path, package, encoding, inputs).and_then(WrittenLoad::in_sql_file) {
+        let file = match drafts.get(&path) {
+            Some(text) => Ok(SourceFile::at(&path, package, text.clone())),
+            None => read_sql_file(&path, package, project.config.encoding, inputs),
+        };
+        match file.and_then(|file| WrittenLoad::in_sql_file(file, cache)) {
             Ok(load) => loads.push(load),
             Err(error) => errors.push(error),
         }

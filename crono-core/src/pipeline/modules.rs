@@ -13,7 +13,8 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 
-use crate::analysis::WrittenLoad;
+use super::Drafts;
+use crate::analysis::{Cache, WrittenLoad};
 use crate::diagnostic::{Message, SourceFile};
 use crate::limits::NESTING;
 use crate::rust::{TokenDiagnostic, parse_functions};
@@ -29,12 +30,14 @@ pub struct Found {
     pub library_has_macros: bool,
 }
 
-pub fn find_loads(package: &Path, inputs: &mut Vec<PathBuf>) -> Found {
+pub fn find_loads(package: &Path, drafts: &Drafts, cache: &mut impl Cache, inputs: &mut Vec<PathBuf>) -> Found {
     let source = package.join("src");
     // The whole folder, since a module's file may be written after its `mod`.
     inputs.push(source.clone());
     let mut search = Search {
         package,
+        drafts,
+        cache,
         inputs,
         visited: HashSet::new(),
         invocations: 0,
@@ -47,8 +50,22 @@ pub fn find_loads(package: &Path, inputs: &mut Vec<PathBuf>) -> Found {
     search.found
 }
 
-struct Search<'a> {
+/// Returns a file's text as rustc reads it.
+pub fn rust_file(path: &Path, package: &Path, text: &str) -> Arc<SourceFile> {
+    Arc::new(SourceFile::at(path, package, text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+}
+
+pub fn rust_tokens(file: &SourceFile) -> Result<TokenStream, TokenDiagnostic> {
+    file.text.parse().map_err(|error| {
+        TokenDiagnostic::error(proc_macro2::LexError::span(&error), "Rust cannot read this")
+            .help("close each bracket and quote; in a load, write strings as \"text\"")
+    })
+}
+
+struct Search<'a, C> {
     package: &'a Path,
+    drafts: &'a Drafts,
+    cache: &'a mut C,
     inputs: &'a mut Vec<PathBuf>,
     /// A file that both the library and the binary have as a module counts once.
     visited: HashSet<(PathBuf, Presence)>,
@@ -69,7 +86,7 @@ struct Scope<'a> {
     depth: usize,
 }
 
-impl Search<'_> {
+impl<C: Cache> Search<'_, C> {
     fn file(&mut self, path: &Path, modules: &Path, presence: Presence) {
         let folder = path.parent().unwrap_or(self.package);
         let (Ok(identity), Ok(bytes)) = (fs::canonicalize(path), fs::read(path)) else {
@@ -79,17 +96,12 @@ impl Search<'_> {
             return;
         }
         self.inputs.push(path.to_owned());
-        let file = Arc::new(SourceFile {
-            name: path.strip_prefix(self.package).unwrap_or(path).display().to_string(),
-            text: String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"),
-        });
+        let text = self.drafts.get(path).map_or_else(|| String::from_utf8_lossy(&bytes), Into::into);
+        let file = rust_file(path, self.package, &text);
         let scope = Scope { file: &file, modules, paths: folder, presence, depth: 0 };
-        match file.text.parse() {
+        match rust_tokens(&file) {
             Ok(tokens) => self.tokens(tokens, scope),
-            Err(error) => {
-                let error = TokenDiagnostic::error(proc_macro2::LexError::span(&error), "Rust cannot read this");
-                self.give_up(scope, error.help("close each bracket and quote; in a load, write strings as \"text\""));
-            }
+            Err(error) => self.give_up(scope, error),
         }
     }
 
@@ -193,8 +205,13 @@ impl Search<'_> {
                     self.found.errors.push(TokenDiagnostic::error(span, text).help(help).in_file(scope.file));
                 }
                 Presence::Always => {
-                    let load =
-                        WrittenLoad::in_macro(scope.file.clone(), function, self.invocations, self.is_in_library);
+                    let load = WrittenLoad::in_macro(
+                        scope.file.clone(),
+                        function,
+                        self.invocations,
+                        self.is_in_library,
+                        self.cache,
+                    );
                     self.found.loads.push(load);
                 }
             }

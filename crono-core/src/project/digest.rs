@@ -1,8 +1,10 @@
 //! The file in which the build script keeps the catalog, so that a snapshot is parsed only when it changes.
 
 use std::path::Path;
+use std::time::SystemTime;
 use std::{env, fs};
 
+use crate::analysis::Key;
 use crate::catalog::{Catalog, Script};
 
 /// The digest has this name in `OUT_DIR`.
@@ -17,7 +19,7 @@ pub enum Digest<'a> {
     Keep(&'a Path),
 }
 
-/// The file has a line that names its writer, all that the catalog was made from, and the catalog.
+/// The file has a line that names its writer, one with the project's key, all that the catalog was made from, and the catalog.
 pub struct DigestFile<'a> {
     digest: Digest<'a>,
     inputs: String,
@@ -32,23 +34,28 @@ impl<'a> DigestFile<'a> {
         Self { digest, inputs }
     }
 
-    pub fn read(&self) -> Option<Catalog> {
+    pub fn read(&self) -> Option<(Catalog, Key)> {
         let (Digest::Read(folder) | Digest::Keep(folder)) = self.digest else { return None };
         let text = fs::read_to_string(folder.join(FILE)).ok()?;
         let (written_by, rest) = text.split_once('\n')?;
         if matches!(self.digest, Digest::Keep(_)) && written_by != writer()? {
             return None;
         }
-        Catalog::from_digest(rest.strip_prefix(&self.inputs)?)
+        let (key, rest) = rest.split_once('\n')?;
+        Some((Catalog::from_digest(rest.strip_prefix(&self.inputs)?)?, serde_json::from_str(key).ok()?))
     }
 
-    /// A failure only leaves the next build as slow as this one.
-    pub fn keep(&self, catalog: &Catalog) {
-        let Digest::Keep(folder) = self.digest else { return };
+    /// Returns the project's key. A failure only leaves the next build as slow as this one.
+    pub fn keep(&self, catalog: &Catalog) -> Key {
+        let Digest::Keep(folder) = self.digest else { return Key::default() };
         drop(fs::remove_file(folder.join(FILE)));
-        if let Some((writer, digest)) = writer().zip(catalog.digest()) {
-            drop(fs::write(folder.join(FILE), format!("{writer}\n{}{digest}", self.inputs)));
+        // A script that cannot tell its own build must trust no earlier run.
+        let writer = writer().unwrap_or_else(|| format!("{:?}", SystemTime::now()));
+        let key = Key::of(&(&writer, &self.inputs));
+        if let Some((digest, key)) = catalog.digest().zip(serde_json::to_string(&key).ok()) {
+            drop(fs::write(folder.join(FILE), format!("{writer}\n{key}\n{}{digest}", self.inputs)));
         }
+        key
     }
 }
 

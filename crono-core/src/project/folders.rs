@@ -1,5 +1,6 @@
 //! Listing the `.sql` files of a folder.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -17,18 +18,28 @@ pub fn snapshot_files(folder: &Path) -> walkdir::Result<Vec<PathBuf>> {
 
 /// Returns the files in the order of their paths, also those behind symbolic links.
 pub fn load_files(folder: &Path) -> walkdir::Result<Vec<PathBuf>> {
-    // Editors and file managers keep their own files under such names, and some are links that lead nowhere.
-    let is_hidden =
-        |path: &Path| path != folder && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_hidden = |path: &Path| path != folder && path.file_name().is_some_and(is_hidden);
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let entries = entries.filter_entry(|entry| !is_hidden(entry.path()));
     sql_files(entries.filter(|entry| !entry.as_ref().is_err_and(|error| error.path().is_some_and(is_hidden))))
 }
 
+/// Whether a file at this path within the folder of loads would be one.
+pub fn is_name_of_load(path: &Path) -> bool {
+    has_sql_ending(path) && !path.iter().any(is_hidden)
+}
+
+/// Editors and file managers keep their own files under such names, and some are links that lead nowhere.
+fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+fn has_sql_ending(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sql"))
+}
+
 fn sql_files(entries: impl Iterator<Item = walkdir::Result<DirEntry>>) -> walkdir::Result<Vec<PathBuf>> {
-    let is_sql = |entry: &DirEntry| {
-        !entry.file_type().is_dir() && entry.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sql"))
-    };
+    let is_sql = |entry: &DirEntry| !entry.file_type().is_dir() && has_sql_ending(entry.path());
     entries.filter(|entry| entry.as_ref().map_or(true, is_sql)).map(|entry| entry.map(DirEntry::into_path)).collect()
 }
 

@@ -1,5 +1,7 @@
 //! What loads and queries share on their way from a function to its Rust code.
 
+use std::sync::Arc;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -10,13 +12,20 @@ use super::input::Function;
 use super::parameters;
 use super::text::BodyText;
 use crate::compile::Definition;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Message, SourceFile};
 use crate::model::Parameter;
 
 #[derive(Default)]
 pub struct Messages {
     pub errors: Vec<TokenDiagnostic>,
     pub warnings: Vec<TokenDiagnostic>,
+}
+
+impl Messages {
+    /// `file` must be the text from which the function's tokens were read.
+    pub(crate) fn in_file(self, file: &Arc<SourceFile>) -> Vec<Message> {
+        self.errors.into_iter().chain(self.warnings).map(|it| it.in_file(file)).collect()
+    }
 }
 
 /// Hands a function's text to `compile`, and ties its diagnostics to the function's tokens.

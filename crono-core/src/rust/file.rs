@@ -2,14 +2,34 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
+use serde::{Deserialize, Serialize};
 use syn::parse_quote;
 
+use super::body::Messages;
 use super::input::Function;
-use super::load::{Compiled, load_definition};
+use super::load::define_load;
 use super::spelling::{rust_type, snake_case};
 use crate::diagnostic::Diagnostic;
-use crate::model::{CompiledLoad, Family, Parameter, SqlType};
-use crate::syntax::{self, Declaration, Identifier};
+use crate::model::{Family, Parameter, SqlType};
+use crate::syntax::{self, DataType, Declaration, Identifier};
+
+/// What a function's signature needs of a `DECLARE`, or of an entry in a procedure's heading.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DeclaredParameter {
+    variable: Identifier,
+    ty: DataType,
+    has_default: bool,
+}
+
+impl DeclaredParameter {
+    pub fn of(declaration: &Declaration) -> Self {
+        Self {
+            variable: declaration.variable.clone(),
+            ty: declaration.ty.clone(),
+            has_default: declaration.value.is_some(),
+        }
+    }
+}
 
 /// The signature that a file's name and text give.
 pub struct FileFunction {
@@ -21,7 +41,7 @@ pub struct FileFunction {
 }
 
 impl FileFunction {
-    pub fn new(name: Ident, declarations: &[Declaration]) -> Self {
+    pub fn new(name: Ident, declarations: &[DeclaredParameter]) -> Self {
         let mut function = Self { name, arguments: Vec::new(), parameters: Vec::new(), errors: Vec::new() };
         for declaration in declarations {
             let error = function.add_parameter(declaration).err();
@@ -30,7 +50,7 @@ impl FileFunction {
         function
     }
 
-    fn add_parameter(&mut self, declaration: &Declaration) -> Result<(), Diagnostic> {
+    fn add_parameter(&mut self, declaration: &DeclaredParameter) -> Result<(), Diagnostic> {
         let Identifier { name, span } = &declaration.variable;
         let ty = declaration.ty.resolve(1)?;
         let instead = match ty {
@@ -48,7 +68,7 @@ impl FileFunction {
         if self.parameters.iter().any(|earlier| earlier.name == *name) {
             return Err(error(format!("`@{name}` is already a parameter")));
         }
-        self.parameters.push(Parameter { name: name.clone(), ty, nullable: declaration.value.is_some() });
+        self.parameters.push(Parameter { name: name.clone(), ty, nullable: declaration.has_default });
         let argument =
             snake_case(name.as_str()).ok_or_else(|| error(format!("`@{name}` makes no name for a Rust parameter")))?;
         if self.arguments.contains(&argument) {
@@ -71,8 +91,9 @@ impl FileFunction {
         self.arguments.iter().cloned().zip(types)
     }
 
-    /// With no load it gives just the signature, so that callers draw no errors beside the one that stopped it.
-    pub fn code(&self, text: &str, (file, line): (&str, usize), load: Option<CompiledLoad>) -> TokenStream {
+    /// `files` are the names in `OUT_DIR` of the load's JSON and its documentation.
+    /// With none it gives just the signature, so that callers draw no errors beside the one that stopped it.
+    pub fn code(&self, text: &str, (file, line): (&str, usize), files: Option<[String; 2]>) -> TokenStream {
         let mut lines = leading_comments(text);
         lines.extend([String::new(), format!("Written in `{}`.", file.replace(char::is_control, " "))]);
         let function = Function {
@@ -87,7 +108,9 @@ impl FileFunction {
             heading_errors: Vec::new(),
         };
         let line = u32::try_from(line).unwrap_or(u32::MAX);
-        let definition = load_definition(&function, quote!(#file, #line), Compiled { load, ..Compiled::default() });
+        let include = |name| quote!(::core::include_str!(::core::concat!(::core::env!("OUT_DIR"), "/", #name)));
+        let definition =
+            define_load(&function, quote!(#file, #line), files.map(|it| it.map(include)), Messages::default());
         quote!(#[allow(dead_code)] #definition)
     }
 }

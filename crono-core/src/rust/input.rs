@@ -6,9 +6,9 @@ use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, ExprLit, Ident, Lit, Token, Type, Visibility};
 
-use super::FileFunction;
 use super::diagnostic::{Culprit, TokenDiagnostic};
 use super::text::BodyText;
+use super::{DeclaredParameter, FileFunction};
 use crate::compile::stands_for;
 use crate::diagnostic::Diagnostic;
 use crate::limits::{NESTING, on_large_stack};
@@ -42,7 +42,7 @@ impl Function {
         missing.retain(|it| {
             !self.parameters.iter().any(|(name, _)| stands_for(&name.unraw().to_string(), &it.variable.name))
         });
-        let added = FileFunction::new(self.name.clone(), &missing);
+        let added = FileFunction::new(self.name.clone(), &Vec::from_iter(missing.iter().map(DeclaredParameter::of)));
         self.parameters.extend(added.rust_parameters());
         self.heading_errors = added.errors;
         self

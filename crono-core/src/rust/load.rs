@@ -88,7 +88,7 @@ pub fn load_definition(
     define_load(function, location, texts.map(|texts| texts.map(|text| long_literal(&text))), messages)
 }
 
-fn define_load(
+pub(super) fn define_load(
     function: &Function,
     location: TokenStream,
     texts: Option<[TokenStream; 2]>,

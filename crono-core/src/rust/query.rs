@@ -15,28 +15,39 @@ use crate::diagnostic::Diagnostic;
 use crate::dialect::printed;
 use crate::model::{Column, CompiledQuery, Program};
 
+type Fields = Vec<(Ident, Column)>;
+
+fn compile_fields(function: &Function, compiler: &Compiler) -> ((Option<CompiledQuery>, Fields), Messages) {
+    compile_body(function, |definition| {
+        let QueryOutcome { query, columns, mut diagnostics } = compiler.compile_query(definition);
+        let mut fields: Fields = Vec::new();
+        for (column, span) in columns {
+            match snake_case(column.name.as_str()) {
+                Some(name) if fields.iter().all(|(earlier, _)| *earlier != name) => fields.push((name, column)),
+                Some(name) => diagnostics.push(
+                    Diagnostic::error(span, format!("two columns would both be the field `{}`", name.unraw()))
+                        .help("give one of them another alias"),
+                ),
+                None => diagnostics.push(
+                    Diagnostic::error(span, format!("`{}` makes no name for a Rust field", column.name))
+                        .help("give it an alias of letters and digits"),
+                ),
+            }
+        }
+        ((query, fields), diagnostics)
+    })
+}
+
+/// Returns the errors and the warnings of a query's body.
+pub fn query_messages(function: &Function, compiler: &Compiler) -> Messages {
+    compile_fields(function, compiler).1
+}
+
 /// `compiler` is None if the project cannot be read, and the function then gets only its signature.
 pub fn query_definition(function: &Function, compiler: Option<&Compiler>) -> TokenStream {
     let ((query, fields), mut messages) = match compiler {
         None => ((None, Vec::new()), Messages::default()),
-        Some(compiler) => compile_body(function, |definition| {
-            let QueryOutcome { query, columns, mut diagnostics } = compiler.compile_query(definition);
-            let mut fields: Vec<(Ident, Column)> = Vec::new();
-            for (column, span) in columns {
-                match snake_case(column.name.as_str()) {
-                    Some(name) if fields.iter().all(|(earlier, _)| *earlier != name) => fields.push((name, column)),
-                    Some(name) => diagnostics.push(
-                        Diagnostic::error(span, format!("two columns would both be the field `{}`", name.unraw()))
-                            .help("give one of them another alias"),
-                    ),
-                    None => diagnostics.push(
-                        Diagnostic::error(span, format!("`{}` makes no name for a Rust field", column.name))
-                            .help("give it an alias of letters and digits"),
-                    ),
-                }
-            }
-            ((query, fields), diagnostics)
-        }),
+        Some(compiler) => compile_fields(function, compiler),
     };
     let row = row_name(function).unwrap_or_else(|error| {
         messages.errors.push(error);

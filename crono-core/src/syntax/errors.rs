@@ -238,7 +238,7 @@ impl Failure<'_> {
     }
 }
 
-fn is_reserved(word: &str) -> bool {
+pub fn is_reserved(word: &str) -> bool {
     !word.is_empty()
         && word.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
         && Grammar::parse(Rule::name, word).is_err()

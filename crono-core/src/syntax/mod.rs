@@ -26,6 +26,7 @@ mod uses;
 
 pub use definition::Definition;
 pub use dimension::{EventOptions, UnknownMember};
+pub use errors::is_reserved;
 pub use expression::*;
 pub use from::{
     From, Hint, Join, JoinCondition, JoinKind, NamedTable, Step, TableAlias, TableSource, Using, ValuesRow, Version,

@@ -2,6 +2,8 @@
 
 use pest::iterators::{Pair, Pairs};
 
+use serde::{Deserialize, Serialize};
+
 use super::scripting::QUALIFIER_MARK;
 use super::{Parsed, Rule};
 use crate::diagnostic::{Diagnostic, Span};
@@ -9,7 +11,7 @@ use crate::model::{Length, Name, SqlType, TypeError, checked_name};
 
 pub type Node<'a> = Pair<'a, Rule>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Identifier {
     pub name: Name,
     pub span: Span,
@@ -24,7 +26,7 @@ impl Identifier {
 }
 
 /// A table's name as written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TablePath {
     /// The `erp` of `@@erp.Product`.
     pub alias: Option<Identifier>,
@@ -49,7 +51,7 @@ impl TablePath {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DataType {
     pub name: Identifier,
     pub size: Vec<Length>,

@@ -131,6 +131,10 @@ async fn random_queries_agree_with_their_twins(db: &mut Database) {
         // More threads only slow down tables of a few rows.
         db.execute("SET threads = 1").await;
     }
+    if std::env::var_os("CRONO_TSQL_DIR").is_none() {
+        // Writing SQL that nothing reads would only slow a long run.
+        db.engines = vec![db.engine];
+    }
     create_sources(db).await;
     let usual = if db.engine == Engine::DuckDb { SHAPES } else { SHAPES / 2 };
     let seeds = chosen_seeds("CRONO_TEST_QUERIES").unwrap_or(0..usual as u64);

@@ -1,6 +1,5 @@
 //! What a run recomputes, and its guards.
 
-use crono::__private::Value;
 use crono::{ChangesOnly, Error};
 use crono_core::model::Engine;
 
@@ -10,6 +9,8 @@ use crate::harness::{Database, counts};
 cases![
     a_change_recomputes_only_its_keys,
     a_column_that_is_not_read_affects_nothing,
+    a_group_that_only_the_old_tables_name_is_found,
+    a_null_in_the_list_of_not_in_affects_every_row,
     a_chain_passes_its_changes_on,
     a_version_is_followed_through_as_of,
     a_lost_or_doubled_row_is_refused,
@@ -46,15 +47,34 @@ async fn a_column_that_is_not_read_affects_nothing(db: &mut Database) {
     assert_eq!(twins.follow(db).await.changes_only, Some(ChangesOnly::Changes { affected_keys: 0 }));
 }
 
+async fn a_group_that_only_the_old_tables_name_is_found(db: &mut Database) {
+    let text = "MERGE CLONE TARGET SELECT #q.T NULL, sum(p.B) Total FROM ods.P p JOIN ods.Q q ON q.K = p.A";
+    let mut twins = Twins::start(db, text).await;
+    // A row leaves while its group is renamed, and another moves twice before the load runs.
+    twins.change(db, "DELETE FROM src.P WHERE K = 3; UPDATE src.Q SET T = NULL WHERE K = 2").await;
+    twins.follow(db).await;
+    twins.change(db, "UPDATE src.P SET A = 3 WHERE K = 1").await;
+    twins.change(db, "UPDATE src.P SET A = 2 WHERE K = 1").await;
+    twins.follow(db).await;
+    assert_eq!(db.rows("SELECT T, Total FROM dwh.Short ORDER BY Total").await, ["NULL|10", "x|20"]);
+}
+
+async fn a_null_in_the_list_of_not_in_affects_every_row(db: &mut Database) {
+    let text = "MERGE CLONE TARGET ALLOW EMPTY SELECT #K FROM ods.P WHERE K NOT IN (SELECT A FROM ods.Q)";
+    let mut twins = Twins::start(db, text).await;
+    twins.change(db, "UPDATE src.Q SET A = NULL WHERE K = 1").await;
+    assert_eq!(twins.follow(db).await.deleted, 1);
+}
+
 async fn a_chain_passes_its_changes_on(db: &mut Database) {
     let mut twins = Twins::start(db, JOINED).await;
     let total = |target| format!("MERGE HISTORY {target} CLOSE ABSENT SELECT #T, sum(B) Total FROM dwh.Short");
     let (first, own, other) = (
         JOINED.replace("TARGET", "dwh.Short CHANGES ONLY"),
         total("dwh.Sums(Sid) CHANGES ONLY"),
-        total("dwh.All(Sid)"),
+        total("dwh.Every(Sid)"),
     );
-    let [.., short, full] = db.compile_all([WRITERS[0], WRITERS[1], &first, &own, &other.replace("All", "Every")], &[]);
+    let [.., short, full] = db.compile_all([WRITERS[0], WRITERS[1], &first, &own, &other], &[]);
     let steps = [
         ("UPDATE src.P SET B = 1 WHERE K = 1", false),
         ("UPDATE src.P SET A = 3 WHERE K = 2", true),
@@ -162,7 +182,7 @@ async fn a_value_that_fails_only_in_the_search_loads_in_full(db: &mut Database) 
     let mut twins = Twins::start(db, text).await;
     // The join hides this row from the load's query, but not from the search for its keys.
     twins.change(db, "INSERT INTO src.P VALUES (4, 9, 0, 'w'), (5, 1, 60, 'v')").await;
-    let report = db.try_run(&twins.short, &[] as &[Value]).await.unwrap();
+    let report = db.try_run(&twins.short, &[]).await.unwrap();
     assert!(reason(&report).is_some_and(|it| it.contains("following the changes has failed")), "{report:?}");
     assert_eq!(db.rows("SELECT K FROM dwh.Short ORDER BY K").await, ["1", "2", "3", "6"]);
     assert_eq!(db.rows("SELECT count(*) FROM crono.load_log WHERE status <> 'ok'").await, ["0"]);
