@@ -6,6 +6,8 @@ mod changes;
 mod chart;
 mod contest;
 mod copy;
+mod crates;
+mod editing;
 mod events;
 mod peers;
 mod programs;
@@ -84,6 +86,8 @@ enum Part {
     Process,
     /// `cargo check` after an edit
     Build,
+    /// `crono lsp` after an edit
+    Editor,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -92,7 +96,12 @@ async fn main() -> Result<()> {
     let wants = |part| options.parts.is_empty() || options.parts.contains(&part);
     let own = ["duckdb:".to_owned()].into_iter().chain(std::env::var("CRONO_TEST_POSTGRES_URL"));
     let urls: Vec<String> = if options.urls.is_empty() { own.collect() } else { options.urls.clone() };
-    let parts = || Part::value_variants().iter().copied().filter(|&part| part != Part::Build && wants(part));
+    let parts = || {
+        Part::value_variants()
+            .iter()
+            .copied()
+            .filter(|&part| ![Part::Build, Part::Editor].contains(&part) && wants(part))
+    };
     for (url, part) in urls.iter().flat_map(|url| parts().map(move |part| (url, part))) {
         let mut site = Site::create(url).await?;
         let outcome = match (part, site.engine) {
@@ -113,6 +122,9 @@ async fn main() -> Result<()> {
     }
     if wants(Part::Build) {
         builds::run(&options, &mut results)?;
+    }
+    if wants(Part::Editor) {
+        editing::run(&options, &mut results)?;
     }
     ensure!(
         !results.is_empty(),

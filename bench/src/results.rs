@@ -119,7 +119,7 @@ impl Results {
     pub fn note_ratio(&mut self, what: String, pairs: &[(f64, f64)]) {
         let [ratio, first, second] = [|(a, b)| a / b, |(a, _)| a, |(_, b)| b]
             .map(|part: fn((f64, f64)) -> f64| median(pairs.iter().copied().map(part)));
-        self.note(what, format!("{ratio:.2} ({first:.3} s and {second:.3} s)"));
+        self.note(what, format!("{ratio:.3} ({first:.3} s and {second:.3} s)"));
     }
 }
 

@@ -134,7 +134,7 @@ fn cached(
             .map(|project| Project { key: file.keep(&project.catalog), ..project })?,
     });
     if !matches!(digest, Digest::Keep(_)) {
- cache.insert(path.to_owned(), (inputs, includes.included, project.clone()));
-}
+        cache.insert(path.to_owned(), (inputs, includes.included, project.clone()));
+    }
     Ok(project)
 }

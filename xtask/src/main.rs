@@ -96,16 +96,16 @@ fn demo(workspace: &Workspace, arguments: &[OsString]) -> Result<ExitCode> {
 
 fn bench(workspace: &Workspace, arguments: &[OsString]) -> Result<ExitCode> {
     let library = Library::get(workspace)?;
-    let packages = ["--release", "--package", "bench"];
-    // The benchmark starts its package's other program.
-    let built = programs::status(library.cargo(workspace, "build")?.args(packages))?;
+    // The benchmark starts two other programs.
+    let binaries = ["--release", "--bin", "bench", "--bin", "pipeline", "--bin", "crono"];
+    let built = programs::status(library.cargo(workspace, "build")?.args(binaries))?;
     if !built.success() {
         return Ok(exit_code(built));
     }
     let mut cargo = library.cargo(workspace, "run")?;
     let has_own_server = arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--url"));
     let _cluster = if has_own_server { None } else { Cluster::start_for(&mut cargo, postgres::FOR_BENCHMARKS)? };
-    programs::status(cargo.args(packages).args(["--quiet", "--bin", "bench", "--"]).args(arguments)).map(exit_code)
+    programs::status(cargo.args(["--release", "--quiet", "--bin", "bench", "--"]).args(arguments)).map(exit_code)
 }
 
 fn test(workspace: &Workspace, filter: &[OsString]) -> Result<ExitCode> {

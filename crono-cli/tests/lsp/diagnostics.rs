@@ -105,7 +105,7 @@ fn each_suggestion_is_a_quick_fix() {
         ("[Post Code]", "PostCode", "PostCode"),
         ("src.Sale", "src.Sales", "src.Sales"),
         ("upper(", "uper(", "uper"),
-        ("nvarchar", "nvarchr", "nvarchr"),
+        ("AS date", "AS datte", "datte"),
         ("> @least", "> @leest", "@leest"),
         ("> @least", "> least", "least"),
         ("CLONE", "CLOEN", "CLOEN"),
