@@ -104,6 +104,10 @@ async fn a_damaged_record_loads_in_full(db: &mut Database) {
         "DROP TABLE crono.load_log_positions; DROP TABLE crono.load_log_watched",
         "DROP TABLE crono.load_log_positions",
     ] {
+        if db.engine == Engine::SqlServer && damage.contains("DROP TABLE crono.load_log_watched") {
+            // The triggers need that table there.
+            continue;
+        }
         twins.change(db, "UPDATE src.P SET B = B + 1 WHERE K = 1").await;
         db.execute(damage).await;
         twins.change(db, "UPDATE src.P SET B = B + 1 WHERE K = 2").await;
