@@ -127,7 +127,7 @@ fn cached(
     }
     let mut includes = IncludesOnDisk { folder, encoding: config.encoding, tracked: files, included: Vec::new() };
     let expanded = expand_scripts(&inputs.snapshot, inputs.variables.clone(), &mut includes)?;
-    let file = DigestFile::new(digest, &inputs.config_file.text, &expanded.0);
+    let file = DigestFile::new(digest, &inputs.config_file.text, &expanded);
     let project = Arc::new(match file.read() {
         Some((catalog, key)) => Project { config, catalog, key },
         None => Project::of_scripts(config, &expanded)

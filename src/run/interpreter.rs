@@ -126,10 +126,12 @@ impl<'a> Interpreter<'a> {
             }
             Step::Count(statement, counters) => self.count(*statement, counters).await?,
             Step::Write(output, statement, answer) => {
+                let before = self.writes_elsewhere(*output).await?;
                 let written = self.write(*statement, *answer).await;
                 written.map_err(|error| output.iter().fold(error, |error, id| self.name_the_target(*id, error)))?;
                 let has_rows = !matches!(answer, Answer::Rows(counter) if self.memory.counter(*counter) == 0);
                 output.iter().for_each(|id| self.note_write(*id, has_rows));
+                self.note_side_effects(*output, before).await?;
             }
             Step::Set(counter, amount) => self.set(*counter, self.rows(amount)),
             Step::Choose(routes) => {

@@ -10,7 +10,7 @@ use crono_core::editor::Workspace;
 use crono_core::pipeline::{Drafts, build_script_output, compile};
 
 use crate::dice::{Dice, chosen_seeds};
-use crate::{CONFIG, Crate, DIMENSION, FACT, SNAPSHOT, merge, printed};
+use crate::{CONFIG, Crate, DIMENSION, FACT, SNAPSHOT, assert_mentions, merge, printed};
 
 const EDITS_OF_A_SEED: usize = 25;
 
@@ -149,4 +149,26 @@ fn cached_results_equal_fresh_ones_under_random_edits() {
     }
     println!("{whole} of the edits gave a whole pipeline, and {reused} results were used again");
     assert!(whole > 0 && reused > 0);
+}
+
+#[test]
+fn a_variable_that_only_a_load_uses_counts_as_a_change() {
+    let package = Crate::new(&[("loads/a.sql", "MERGE [$(Place)].T SELECT #SaleID FROM src.Sale")]);
+    for place in ["test", "live"] {
+        package.write("schema.sql", format!(":setvar Place {place}\n{SNAPSHOT}"));
+        package.build("error");
+        assert_mentions(
+            &fs::read_to_string(package.path("out/crono-pipeline.json")).unwrap(),
+            &[&format!("[{place}].[T]")],
+        );
+    }
+}
+
+#[test]
+fn a_bare_name_can_become_ambiguous_in_a_load_that_is_not_edited() {
+    let text = "MERGE dwh.A SELECT #SaleID FROM src.Sale WHERE SaleID IN (SELECT SaleID FROM Sale)";
+    let package = Crate::new(&[("loads/a.sql", text), ("loads/b.sql", DIMENSION)]);
+    assert_eq!(package.build("error"), [""; 0]);
+    package.write("loads/b.sql", DIMENSION.replace("dwh.Dim", "dwh.Sale"));
+    assert_mentions(&package.build("error").concat(), &["`Sale` is ambiguous"]);
 }

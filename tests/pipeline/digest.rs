@@ -54,6 +54,7 @@ fn a_digest_serves_until_its_inputs_change_or_it_is_cut() {
 
     for stale in [&marked[..marked.len() - 9], &format!("another {marked}")] {
         fs::write(&path, stale).unwrap();
+        fs::remove_dir_all(package.path("out/crono-cache")).unwrap();
         assert_eq!(built(&package), first);
     }
     package.write("schema.sql", SNAPSHOT.replace("Name", "Nome"));

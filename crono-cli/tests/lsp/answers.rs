@@ -51,6 +51,8 @@ fn each_place_gets_its_own_kinds() {
             "CHANGES ONLY",
         ),
         ("DECLARE @least int = 1 MERGE dwh.New SELECT #Sid FROM dwh.Dim WHERE Sid > @|", "@least", "Sid"),
+        ("MERGE dwh.New SELECT #Sid, CAST(Sid AS | FROM dwh.Dim", "datetime2", "Sid"),
+        ("SELECT Sid INTO #work FROM dwh.Dim; SELECT * FROM |", "#work", "Sid"),
         ("AFTER |", "fact", "upper"),
     ] {
         let items = editor.ask("completion", NEW, text);
@@ -115,6 +117,8 @@ fn a_definition_is_in_the_snapshot_or_in_a_load() {
     let mut editor = shop();
     let load =
         "AFTER fact MERGE dwh.New SELECT #c.CustomerID, d.Customer FROM src.Customer c JOIN dwh.Dim d USING CustomerID";
+    let hiding = editor.ask("definition", NEW, "MERGE dwh.New\nWITH Sale AS (SELECT 1 One)\nSELECT #One FROM Sa|le");
+    assert_eq!((&hiding["uri"], &hiding["range"]["start"]["line"]), (&editor.uri(NEW).as_str().into(), &1.into()));
     for (place, file, line, name) in [
         ("src.Cus|tomer", "schema.sql", 2, "Customer"),
         ("c.Customer|ID", "schema.sql", 3, "CustomerID"),

@@ -104,6 +104,7 @@ fn each_suggestion_is_a_quick_fix() {
         ("Amount", "Amuont", "Amuont"),
         ("[Post Code]", "PostCode", "PostCode"),
         ("src.Sale", "src.Sales", "src.Sales"),
+        ("src.Sale", "\"srs\" . \"Sale\"", "\"srs\" . \"Sale\""),
         ("upper(", "uper(", "uper"),
         ("AS date", "AS datte", "datte"),
         ("> @least", "> @leest", "@leest"),
@@ -116,13 +117,28 @@ fn each_suggestion_is_a_quick_fix() {
         ("KEY (Id)", "KEY (Ids)", "Ids"),
         ("Dim(Sid)", "Dim(Sids)", "REFERENCES dwh.Dim(Sids)"),
     ] {
-        let text = right.replacen(good, bad, 1);
-        editor.edit("loads/new.sql", &text);
-        let (range, uri) = (editor.expect("loads/new.sql", &[culprit])[0].range, editor.uri("loads/new.sql"));
-        let params = json!({ "textDocument": { "uri": uri }, "range": range, "context": { "diagnostics": [] } });
-        let actions = editor.request("textDocument/codeAction", params).unwrap();
-        let edit: TextEdit = from_value(actions[0]["edit"]["changes"][uri.as_str()][0].clone()).expect(bad);
-        let [before, _, after] = split(&text, edit.range);
-        assert_eq!(format!("{before}{}{after}", edit.new_text), right);
+        assert_eq!(fixed(&mut editor, "loads/new.sql", &right.replacen(good, bad, 1), culprit), right);
     }
+    // The escape keeps the message from pointing into the string.
+    let body = r#""MERGE dwh.Own SELECT #SaleID,\nAmuont, 'Amout' Label FROM src.Sale WHERE SaleID > @since""#;
+    let text = in_macro("crono_merge", body);
+    assert_eq!(fixed(&mut editor, "src/lib.rs", &text, body), text.replace("Amuont", "Amount"));
+}
+
+fn fixed(editor: &mut Editor, file: &str, text: &str, culprit: &str) -> String {
+    editor.edit(file, text);
+    let (range, uri) = (editor.expect(file, &[culprit])[0].range, editor.uri(file));
+    let params = json!({ "textDocument": { "uri": uri }, "range": range, "context": { "diagnostics": [] } });
+    let actions = editor.request("textDocument/codeAction", params).unwrap();
+    let edit: TextEdit = from_value(actions[0]["edit"]["changes"][uri.as_str()][0].clone()).expect(culprit);
+    let [before, _, after] = split(text, edit.range);
+    format!("{before}{}{after}", edit.new_text)
+}
+
+#[test]
+fn a_query_in_a_closed_file_follows_the_loads() {
+    let mut editor = shop();
+    editor.save("src/lib.rs", &in_macro("crono_query", "SELECT Customer FROM dwh.Dim WHERE Sid > @since"));
+    editor.edit("loads/dim.sql", &DIMENSION.replace("Name Customer", "Name"));
+    editor.expect("src/lib.rs", &["Customer"]);
 }

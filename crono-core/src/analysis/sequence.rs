@@ -71,8 +71,8 @@ impl Sequence {
         let keys_at = |keys: &[Key], positions: &[usize]| Vec::from_iter(positions.iter().map(|&at| keys[at]));
         let (targets, footprints) =
             (keys_at(&self.target_keys, &positions.targets), keys_at(&self.footprint_keys, &positions.footprints));
-        // A bare name may come to mean another table while the load's text stays the same.
-        let tables = (&usage.sources, Vec::from_iter(usage.written()), self.schemas_key);
+        // A bare name may come to mean another table, or several, while the load's text stays the same.
+        let tables = (&usage.meanings, &usage.sources, self.schemas_key);
         let seen = (tables, targets, footprints, &positions.marked, &positions.later);
         let circumstances = Some((self.tables_key, positions.follows_failure));
         let (mut key, mut is_reused) = (Key::default(), false);

@@ -16,6 +16,8 @@ pub struct Usage {
     pub sources: Vec<TableName>,
     /// The load reaches each of these tables through that view of the snapshot.
     pub behind_views: Vec<(TableName, TableName)>,
+    /// Each name of a table in the load's text means this one, if any.
+    pub meanings: Vec<Option<TableName>>,
     /// This is the number of the load's macro call, or None for a `.sql` file.
     pub invocation: Option<usize>,
 }
@@ -85,10 +87,12 @@ pub fn resolve(project: &Project, expected: &[TableName], loads: &[WrittenLoad])
             Form::Macro { invocation, .. } => Some(invocation),
             Form::File(_) => None,
         };
-        let named = parsed.sources.iter().filter_map(|path| tables.resolve(path, None).ok());
+        let paths = parsed.sources.iter().chain(parsed.outputs.iter().map(|(path, _)| path));
+        let meanings = Vec::from_iter(paths.map(|path| tables.resolve(path, None).ok()));
         let mut usage = Usage { outputs, invocation, ..Usage::default() };
-        named.for_each(|name| usage.add_source(name, &own_views, project));
-        usage
+        let named = meanings.iter().take(parsed.sources.len()).flatten();
+        named.for_each(|name| usage.add_source(name.clone(), &own_views, project));
+        Usage { meanings, ..usage }
     };
     loads.iter().map(usage).collect()
 }

@@ -1,7 +1,7 @@
 //! The SQL that keeps a table's log of changes, and that notices the writers which keep none.
 
 use super::{Dialect, all_of, duckdb, indented, postgres, sqlserver, union_of, wrapped};
-use crate::model::{ChangeLog, Column, Engine, KeyColumn, Name, SqlType, Table, TableName};
+use crate::model::{ChangeLog, Column, Engine, KeyColumn, SqlType, Table, TableName};
 
 #[derive(Clone, Copy)]
 pub enum Access {
@@ -36,8 +36,8 @@ pub trait Watching: Dialect {
     /// Whether a write can escape that count, so that a reader must also look at the rows.
     fn misses_writes(&self) -> bool;
 
-    /// Returns the sum of the hashes of these values as text, where the engine needs that to notice a write.
-    fn sum_of_hashes(&self, values: &str) -> Option<String>;
+    /// Returns the sum of the hashes of these columns of `t` as text, where the engine needs that to notice a write.
+    fn sum_of_hashes(&self, columns: &[Column]) -> Option<String>;
 }
 
 impl Engine {
@@ -153,12 +153,11 @@ impl dyn Watching {
     }
 
     pub fn has_hashes(&self) -> bool {
-        self.sum_of_hashes("").is_some()
+        self.sum_of_hashes(&[]).is_some()
     }
 
     fn sums(&self, live: &[Column]) -> String {
-        let value = |name: &Name| format!("t.{}", self.quote(name));
-        let hashes = self.sum_of_hashes(&wrapped(ChangeLog::columns(live).iter().map(|column| value(&column.name))));
+        let hashes = self.sum_of_hashes(&ChangeLog::columns(live));
         format!("{}(*), {}", self.count(), hashes.as_deref().unwrap_or("0"))
     }
 

@@ -1,6 +1,6 @@
 //! What could be written at the cursor. The editor keeps those proposals that fit the word so far.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use super::clauses::Part;
@@ -9,8 +9,9 @@ use super::meaning::type_of;
 use super::reach::in_reach;
 use super::{Document, Workspace};
 use crate::check::Tables;
+use crate::diagnostic::Place;
 use crate::functions::Function;
-use crate::model::{Name, TableName};
+use crate::model::{Name, SqlType, TableName};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ProposalKind {
@@ -48,10 +49,15 @@ impl Workspace {
         let mut items: Vec<Proposal> = if cursor.word.starts_with('@') {
             variables(&cursor, &tokens, tables)
         } else if tokens.follows(tokens.at, &["after"]) {
-            self.places.keys().map(|name| plain(ProposalKind::Load, name)).collect()
+            let is_own = |place: &Place| !document.is_rust() && document.path.ends_with(&place.file);
+            let names =
+                BTreeSet::from_iter(self.places.iter().filter(|(_, place)| !is_own(place)).map(|(name, _)| name));
+            names.into_iter().map(|name| plain(ProposalKind::Load, name)).collect()
+        } else if tokens.follows(tokens.at, &["as"]) && part == Part::Query {
+            SqlType::NAMES.iter().map(|name| plain(ProposalKind::Clause, name)).collect()
         } else if is_table {
             let verbs = clauses().filter(|_| part == Part::Verb);
-            verbs.chain(common_tables(&tokens)).chain(stored_tables(&qualifiers, tables)).collect()
+            verbs.chain(own_tables(&tokens)).chain(stored_tables(&qualifiers, tables)).collect()
         } else if !qualifiers.is_empty() {
             columns(&cursor, &tokens, tables).into_iter().chain(functions_of(&qualifiers, tables)).collect()
         } else {
@@ -94,16 +100,20 @@ fn columns(cursor: &Cursor, tokens: &Tokens, tables: Tables) -> Vec<Proposal> {
             detail: type_of(shape) + &owner,
         }));
     }
+    if tokens.follows(tokens.at, &["using"]) {
+        let names = Vec::from_iter(columns.iter().map(|column| column.text.to_lowercase()));
+        columns
+            .sort_by_cached_key(|column| names.iter().filter(|name| **name == column.text.to_lowercase()).count() < 2);
+    }
     columns
 }
 
-fn common_tables<'t>(tokens: &'t Tokens) -> impl Iterator<Item = Proposal> + 't {
-    let is_defined =
-        |&at: &usize| tokens.follows(at, &["with", ","]) && tokens.is(at + 1, "as") && tokens.is(at + 2, "(");
-    (0..tokens.at)
-        .filter(|_| tokens.qualifiers().is_empty())
-        .filter(is_defined)
-        .map(|at| plain(ProposalKind::Table, tokens.all[at]))
+/// Returns the body's own tables, which a `WITH` or a `#` names.
+fn own_tables(tokens: &Tokens) -> Vec<Proposal> {
+    let is_temporary = |&at: &usize| tokens.is(at, "#") && tokens.starts_table(at);
+    let temporaries = (0..tokens.at).filter(is_temporary).map(|at| format!("#{}", tokens.all[at + 1]));
+    let names = tokens.common_tables().map(str::to_owned).chain(temporaries);
+    names.filter(|_| tokens.qualifiers().is_empty()).map(|name| plain(ProposalKind::Table, &name)).collect()
 }
 
 /// Returns what is left to write of a name, or None if it does not start with these qualifiers.

@@ -130,6 +130,12 @@ impl Tokens<'_> {
         position.checked_sub(1).is_some_and(|before| words.iter().any(|word| self.is(before, word)))
     }
 
+    /// Returns the names that a `WITH` has given before the cursor.
+    pub fn common_tables(&self) -> impl Iterator<Item = &str> {
+        let is_given = |&at: &usize| self.follows(at, &["with", ","]) && self.is(at + 1, "as") && self.is(at + 2, "(");
+        (0..self.at).filter(is_given).map(|at| self.all[at])
+    }
+
     pub fn starts_table(&self, position: usize) -> bool {
         let is_in_merge = || !self.all[..position].iter().any(|word| word.eq_ignore_ascii_case("join"));
         self.follows(position, &BEFORE_TABLES) || self.follows(position, &["using"]) && is_in_merge()

@@ -63,6 +63,15 @@ impl Workspace {
         let start = tokens.start_of_name(tokens.at);
         let (text, definition) = if tokens.follows(tokens.at, &["after"]) {
             (format!("load {name}"), self.load_landmark(name.as_str(), Vec::new()))
+        } else if tokens.starts_table(tokens.at) && tokens.common_tables().any(|it| name_of(it).as_ref() == Some(&name))
+        {
+            let names = vec![Name::new("with"), name.clone()];
+            let line = document.text[..cursor.range.start].to_ascii_lowercase().rfind("with");
+            let line = 1 + document.text[..line.unwrap_or(0)].matches('\n').count();
+            (
+                format!("{name}\nA WITH of this body defines it."),
+                Some(Landmark { path: document.path.to_owned(), line, names }),
+            )
         } else if tokens.starts_table(start) {
             let mut parts = tokens.parts(start);
             parts[(tokens.at - start) / 2] = &cursor.word;

@@ -77,11 +77,6 @@ impl Workspace {
             }
         };
         messages.extend(UnreadLoads::find(&self.folder).map(|unread| unread.warning()));
-        for (path, text) in
-            drafts.iter().filter(|(path, text)| Document { path, text }.is_rust() && has_invocations(text))
-        {
-            messages.extend(self.check_macros(Document { path, text }, &project, |_, _| Vec::new()));
-        }
         messages
     }
 
@@ -92,7 +87,7 @@ impl Workspace {
         drafts: &Drafts,
         exists: bool,
     ) -> Result<Vec<Message>, Vec<Message>> {
-        let Found { loads, errors, unreadable, .. } = match exists {
+        let Found { loads, errors, unreadable, with_queries, .. } = match exists {
             true => find_loads(&self.folder, project, drafts, &mut self.cache, &mut self.inputs),
             false => Found::default(),
         };
@@ -105,7 +100,16 @@ impl Workspace {
         self.places = loads.iter().map(|load| (load.name.clone(), load.place(Layout::Hidden))).collect();
         self.compiled = analysis.loads.iter().filter(|(_, load)| !load.is_reused).count();
         self.is_current = true;
-        Ok(analysis.loads.iter().flat_map(|(_, load)| load.messages.clone()).collect())
+        let mut messages = Vec::from_iter(analysis.loads.iter().flat_map(|(_, load)| load.messages.clone()));
+        let mut files =
+            HashMap::<_, _>::from_iter(with_queries.iter().map(|it| (self.folder.join(&it.name), &it.text)));
+        files.extend(drafts.iter().map(|(path, text)| (path.clone(), text)));
+        for document in files.iter().map(|(path, text)| Document { path, text }) {
+            if document.is_rust() && has_invocations(document.text) {
+                messages.extend(self.check_macros(document, project, |_, _| Vec::new()));
+            }
+        }
+        Ok(messages)
     }
 
     /// Returns the messages of one file against the pipeline as it was last checked, or None if that cannot tell them.

@@ -34,9 +34,9 @@ type Signal = (Condition, Needs);
 /// How a term picks its rows at one position of `FROM`.
 enum Cause {
     /// The source there gives way to its changed rows.
-    Rows(Source),
+    Rows(Box<Source>),
     /// The condition picks among the rows of the sources before it.
-    Picks(Condition),
+    Picks(Box<Condition>),
 }
 
 fn plain_conjuncts<'c>(conditions: impl IntoIterator<Item = &'c Condition>) -> Vec<Condition> {
@@ -73,7 +73,7 @@ impl Follower<'_> {
             signals.extend(self.signals(query)?);
         }
         for (condition, needs) in signals {
-            terms.extend(self.with_cause(block, sources.len(), Cause::Picks(condition), needs)?);
+            terms.extend(self.with_cause(block, sources.len(), Cause::Picks(Box::new(condition)), needs)?);
         }
         Ok(terms)
     }
@@ -90,8 +90,8 @@ impl Follower<'_> {
             exists(source, plain_conjuncts(on).into_iter().chain(more).collect())
         };
         let cause = |changed: Source| match join.map_or(JoinKind::Inner, |join| join.kind) {
-            JoinKind::Inner | JoinKind::Cross => Cause::Rows(changed),
-            _ => Cause::Picks(matching(changed, None)),
+            JoinKind::Inner | JoinKind::Cross => Cause::Rows(Box::new(changed)),
+            _ => Cause::Picks(Box::new(matching(changed, None))),
         };
         let (mut causes, mut inner) =
             (Vec::new(), Vec::from_iter(source.values().into_iter().flat_map(Value::all_subqueries)));
@@ -104,7 +104,7 @@ impl Follower<'_> {
             }
             (SourceKind::Derived(query), _) if query.aliases_read().is_empty() => {
                 let reader = match cause(placeholder(&source.alias)) {
-                    Cause::Picks(condition) => Select { filter: vec![condition], ..Select::default() },
+                    Cause::Picks(condition) => Select { filter: vec![*condition], ..Select::default() },
                     rows => self.skeleton(block, position, rows).0,
                 };
                 causes
@@ -114,11 +114,14 @@ impl Follower<'_> {
             _ => {}
         }
         for query in inner {
-            causes.extend(self.signals(query)?.into_iter().map(|(condition, needs)| (Cause::Picks(condition), needs)));
+            causes.extend(
+                self.signals(query)?.into_iter().map(|(condition, needs)| (Cause::Picks(Box::new(condition)), needs)),
+            );
         }
         for query in on.into_iter().flat_map(Condition::all_subqueries) {
             let signals = self.signals(query)?.into_iter();
-            causes.extend(signals.map(|(it, needs)| (Cause::Picks(matching(source.clone(), Some(it))), needs)));
+            causes
+                .extend(signals.map(|(it, needs)| (Cause::Picks(Box::new(matching(source.clone(), Some(it)))), needs)));
         }
         Ok(causes)
     }
@@ -158,7 +161,7 @@ impl Follower<'_> {
                     || position == block.select.sources().len() && !condition.aliases_read().iter().any(is_local) =>
             {
                 return Ok(vec![Term {
-                    select: Select { filter: vec![condition.clone()], ..select_of(Vec::new()) },
+                    select: Select { filter: vec![(**condition).clone()], ..select_of(Vec::new()) },
                     needs,
                 }]);
             }
@@ -184,9 +187,9 @@ impl Follower<'_> {
     fn skeleton(&self, Block { select, wanted }: Block, position: usize, cause: Cause) -> (Select, usize) {
         let mut term = select_of(if let Wanted::Values(values) = wanted { values.to_vec() } else { Vec::new() });
         let changed = match cause {
-            Cause::Rows(source) => Some(source),
+            Cause::Rows(source) => Some(*source),
             Cause::Picks(condition) => {
-                term.filter.push(condition);
+                term.filter.push(*condition);
                 None
             }
         };

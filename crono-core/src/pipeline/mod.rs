@@ -104,7 +104,7 @@ fn check(
     cache: &mut impl Cache,
     inputs: &mut Vec<PathBuf>,
 ) -> Result<Compilation, Vec<Message>> {
-    let Found { loads, errors, unreadable, library_has_macros } =
+    let Found { loads, errors, unreadable, library_has_macros, .. } =
         find_loads(folder, project, &Drafts::new(), cache, inputs);
     match unreadable {
         Some(error) => Ok(Compilation::with_hidden_loads(error)),

@@ -28,6 +28,8 @@ pub struct Found {
     /// This is the first mistake that hides loads. rustc or a macro reports it too.
     pub unreadable: Option<Message>,
     pub library_has_macros: bool,
+    /// These files call `crono_query!`.
+    pub with_queries: Vec<Arc<SourceFile>>,
 }
 
 pub fn find_loads(package: &Path, drafts: &Drafts, cache: &mut impl Cache, inputs: &mut Vec<PathBuf>) -> Found {
@@ -183,6 +185,9 @@ impl<C: Cache> Search<'_, C> {
             return;
         }
         self.found.library_has_macros |= self.is_in_library;
+        if name == "crono_query" && !self.found.with_queries.contains(scope.file) {
+            self.found.with_queries.push(scope.file.clone());
+        }
         if name != "crono_merge" {
             return;
         }

@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use crate::analysis::Key;
 use crate::catalog::{Catalog, Script};
+use crate::syntax::snapshot::sqlcmd::Variables;
 
 /// The digest has this name in `OUT_DIR`.
 const FILE: &str = "crono-snapshot.txt";
@@ -26,8 +27,11 @@ pub struct DigestFile<'a> {
 }
 
 impl<'a> DigestFile<'a> {
-    pub fn new(digest: Digest<'a>, config: &str, scripts: &[Script]) -> Self {
-        let mut inputs = format!("{} {}\n{config}", scripts.len(), config.len());
+    pub fn new(digest: Digest<'a>, config: &str, (scripts, variables): &(Vec<Script>, Variables)) -> Self {
+        // A load may use a variable that no script does.
+        let mut values = Vec::from_iter(variables.iter().map(|(name, value)| (name.as_str(), value)));
+        values.sort();
+        let mut inputs = format!("{values:?} {} {}\n{config}", scripts.len(), config.len());
         for Script { name, text, lines_before, continues } in scripts {
             inputs += &format!("{name:?} {lines_before} {continues} {}\n{text}", text.len());
         }

@@ -10,9 +10,11 @@ use crate::driver::{cell, unexpected_answer};
 use crate::run::interpreter::{Interpreter, Mode};
 use crate::value::Value;
 
-const UNLOGGED: &str = "has been written with no log, as by a first load, a reload or a standard statement";
+const UNLOGGED: &str =
+    "has been written with no log, as by a first load, a reload, a restatement or a standard statement";
 const ALTERED: &str = "has been created or altered";
 const TOO_MANY: &str = "has changed in more rows than its log may hold";
+const BY_SIDE_EFFECT: &str = "has been written by a trigger or a cascade";
 pub const TAMPERED: &str = "has a log that another program has changed";
 pub const BY_OTHERS: &str = "has been written by another program";
 
@@ -118,6 +120,33 @@ impl<'a> Interpreter<'a> {
     fn written_output(&self, id: OutputId) -> Option<usize> {
         let table = &self.invocation.load?.outputs.get(id.0)?.target().table.name;
         self.written(table).filter(|_| self.invocation.mode == Mode::Real)
+    }
+
+    /// Returns how many writes have been counted for each watched target but this output's.
+    pub async fn writes_elsewhere(&mut self, output: Option<OutputId>) -> Result<Vec<(usize, u64)>, Error> {
+        let own = output.and_then(|id| self.written_output(id));
+        let others = Vec::from_iter((0..self.changes.written.len()).filter(|&at| Some(at) != own));
+        let Some((mut records, changes)) = self.records().filter(|(it, _)| !it.sql.has_hashes()) else {
+            return Ok(Vec::new());
+        };
+        let mut counts = Vec::new();
+        for at in others {
+            let watches = records.read_watches(&[watch_name(&changes.written[at].watch.table)]).await?;
+            counts.extend(watches.first().map(|watch| (at, watch.other_writes)));
+        }
+        Ok(counts)
+    }
+
+    /// A trigger or a cascade may carry one table's write to another of the load's targets, whose count is later put back.
+    pub async fn note_side_effects(
+        &mut self,
+        output: Option<OutputId>,
+        before: Vec<(usize, u64)>,
+    ) -> Result<(), Error> {
+        for (at, _) in self.writes_elsewhere(output).await?.into_iter().filter(|count| !before.contains(count)) {
+            self.changes.written[at].gap = Some(BY_SIDE_EFFECT);
+        }
+        Ok(())
     }
 
     /// `has_rows` is false if the statement is known to have changed none.

@@ -39,9 +39,10 @@ struct Found<'a> {
 /// Following fails with a reason to load in full.
 type Verdict<T> = Result<Result<T, String>, Error>;
 
-fn seal(standing: &Standing, watch: &Watch, unexplained: Tally) -> String {
+fn seal(standing: &Standing, columns: &[Column], watch: &Watch, unexplained: Tally) -> String {
     hash([
         standing.fingerprint.clone(),
+        layout(columns, &[]),
         watch.other_writes.to_string(),
         format!("{} {}", unexplained.rows, unexplained.hashes),
     ])
@@ -51,7 +52,7 @@ fn seal(standing: &Standing, watch: &Watch, unexplained: Tally) -> String {
 impl Records<'_> {
     async fn position_in(&mut self, found: &Found<'_>, watch: &Watch, like: &Position) -> Result<Position, Error> {
         let tally = if self.sql.misses_writes() { self.tally(found.name, &found.columns).await? } else { watch.tally };
-        let seal = seal(&found.standing, watch, tally - watch.tally);
+        let seal = seal(&found.standing, &found.columns, watch, tally - watch.tally);
         Ok(Position { table: watch_name(found.name), version: watch.version, seal, ..like.clone() })
     }
 }
@@ -167,7 +168,9 @@ impl<'a> Interpreter<'a> {
         let mut tables = Vec::new();
         for (at, (name, standing)) in names.into_iter().zip(standings).enumerate() {
             let Some(standing) = standing.filter(|standing| standing.is_ordinary) else {
-                return Ok(Err(format!("{name} is no ordinary table, or has triggers, rules or row security")));
+                return Ok(Err(format!(
+                    "{name} is no ordinary table, or has triggers, rules, row security or a chain of cascades"
+                )));
             };
             let (columns, log) = (columns.next().unwrap_or_else(|| own_columns.clone()), columns.next());
             let layout = follows.get(at).map(|followed| layout(&columns, &followed.key));
@@ -232,7 +235,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub async fn keep_positions(&mut self, id: OutputId, rows: Counter) -> Result<(), Error> {
-        let target = self.output(id)?.name();
+        let (target, columns) = self.output(id).map(|live| (live.name(), live.upkeep.table.columns.clone()))?;
         let Some(at) = self.written(target).filter(|_| self.changes.reading.is_some()) else { return Ok(()) };
         let (written, is_following) = (self.close_watch(at).await?, self.memory.is_following);
         self.memory.counters.insert(rows, written.watch.rows());
@@ -253,7 +256,7 @@ impl<'a> Interpreter<'a> {
         own.version = written.watch.version;
         if !written.is_verified || written.gap.is_some() {
             let standing = records.standings(&[target]).await?.pop().flatten().ok_or_else(unexpected_answer)?;
-            own.seal = seal(&standing, &written.watch, Tally::default());
+            own.seal = seal(&standing, &columns, &written.watch, Tally::default());
         }
         let positions = Vec::from_iter(inputs.into_iter().map(|(_, position)| position).chain([own]));
         let mut stored =

@@ -12,6 +12,9 @@ cases![
     another_programs_write_is_noticed,
     a_write_is_noticed_after_a_load_has_overwritten_it,
     a_write_that_runs_no_trigger_is_noticed,
+    a_cascade_from_another_table_of_a_procedure_is_noticed,
+    a_target_that_cascades_to_itself_loads_in_full,
+    the_smallest_change_of_a_wide_value_is_noticed,
     an_edit_or_another_value_of_a_variable_loads_in_full,
     a_writer_that_keeps_no_log_leaves_a_gap,
     an_altered_input_gets_a_new_log,
@@ -58,6 +61,63 @@ async fn a_write_that_runs_no_trigger_is_noticed(db: &mut Database) {
     }
     db.execute("CREATE TABLE ods.Child () INHERITS (ods.P); INSERT INTO ods.Child SELECT * FROM ods.P; UPDATE ods.Child SET K = K + 9").await;
     assert!(reason(&twins.run(db).await.unwrap()).unwrap().contains("ods.P is no ordinary table"));
+}
+
+async fn a_cascade_from_another_table_of_a_procedure_is_noticed(db: &mut Database) {
+    if db.skips_on(&[Engine::DuckDb], "DuckDB has no cascades") {
+        return;
+    }
+    create_sources(db).await;
+    let [writer, reader] = db.compile_all(
+        [
+            "MERGE ods.Q SELECT #K, B UNIQUE FROM src.Q; MERGE ods.P SELECT #K, A, B FROM src.P",
+            "MERGE CLONE dwh.Short CHANGES ONLY SELECT #K, A, B FROM ods.P",
+        ],
+        &[],
+    );
+    db.fill("src.P", "(1, 0, 10, 'x'), (2, 0, 20, 'y')").await;
+    db.fill("src.Q", "(1, 0, 10, 'x'), (2, 0, 20, 'y')").await;
+    db.run(&writer).await;
+    db.execute("ALTER TABLE ods.P ADD FOREIGN KEY (B) REFERENCES ods.Q (B) ON UPDATE CASCADE").await;
+    db.run(&reader).await;
+    db.execute(
+        "UPDATE src.Q SET B = 11 WHERE K = 1; UPDATE src.P SET B = 11 WHERE K = 1; UPDATE src.P SET A = 1 WHERE K = 2",
+    )
+    .await;
+    db.run(&writer).await;
+    db.run(&reader).await;
+    assert_eq!(db.rows("SELECT K, A, B FROM dwh.Short ORDER BY K").await, ["1|0|11", "2|1|20"]);
+
+    db.execute("UPDATE src.P SET A = 2 WHERE K = 2").await;
+    db.run(&writer).await;
+    assert_eq!(reason(&db.run(&reader).await), None);
+}
+
+async fn a_target_that_cascades_to_itself_loads_in_full(db: &mut Database) {
+    if db.skips_on(&[Engine::DuckDb, Engine::SqlServer], "only PostgreSQL allows such a cascade") {
+        return;
+    }
+    let mut twins = Twins::start(db, "MERGE CLONE TARGET ALLOW CASCADE SELECT #K, A FROM ods.P").await;
+    for table in ["dwh.Short", "dwh.Whole"] {
+        db.execute(&format!("ALTER TABLE {table} ADD FOREIGN KEY (A) REFERENCES {table} (K) ON DELETE CASCADE")).await;
+    }
+    twins.change(db, "DELETE FROM src.P WHERE K = 2").await;
+    twins.run(db).await.unwrap();
+    twins.change(db, "INSERT INTO src.P VALUES (2, 1, 0, 'y')").await;
+    assert_eq!(twins.run(db).await.unwrap().inserted, 2);
+}
+
+async fn the_smallest_change_of_a_wide_value_is_noticed(db: &mut Database) {
+    let text = "MERGE CLONE TARGET SELECT #K, A, B, A - A Wide decimal(38,2), A - A Cash money FROM ods.P";
+    let mut twins = Twins::start(db, text).await;
+    let swap = "ALTER TABLE @ RENAME A TO Z; ALTER TABLE @ RENAME B TO A; ALTER TABLE @ RENAME Z TO B";
+    let swaps = (db.engine != Engine::SqlServer).then_some(swap);
+    for write in
+        ["UPDATE @ SET Wide = -0.01 WHERE K = 1", "UPDATE @ SET Cash = -0.0001 WHERE K = 1"].into_iter().chain(swaps)
+    {
+        db.execute(&["dwh.Short", "dwh.Whole"].map(|table| write.replace('@', table)).join("; ")).await;
+        twins.load_in_full(db, "dwh.Short has been written by another program").await;
+    }
 }
 
 async fn an_edit_or_another_value_of_a_variable_loads_in_full(db: &mut Database) {

@@ -1,9 +1,9 @@
 //! Noticing other writers on DuckDB. A trigger would make `MERGE` fail, so a reader compares a sum of the rows' hashes.
 
-use super::DuckDb;
 use super::session::{existence, is_named};
-use crate::dialect::Watching;
-use crate::model::{TableName, listed};
+use super::{DUCKDB, DuckDb};
+use crate::dialect::{Watching, wrapped};
+use crate::model::{Column, SqlType, TableName, listed};
 
 impl Watching for DuckDb {
     fn existence(&self, table: &TableName) -> String {
@@ -36,7 +36,18 @@ impl Watching for DuckDb {
     }
 
     /// The outer hash mixes the last value in, so that two rows cannot swap theirs unseen.
-    fn sum_of_hashes(&self, values: &str) -> Option<String> {
+    /// DuckDB's own hash of 128 bits cannot tell 0 from -1, so such a value is hashed in another form too.
+    fn sum_of_hashes(&self, columns: &[Column]) -> Option<String> {
+        let values = wrapped(columns.iter().map(|column| {
+            let value = format!("t.{}", DUCKDB.quote(&column.name));
+            match column.ty {
+                SqlType::Decimal { precision: 19.., .. } | SqlType::Money => {
+                    format!("{value}, CAST({value} AS DOUBLE)")
+                }
+                SqlType::UniqueIdentifier => format!("CAST({value} AS VARCHAR)"),
+                _ => value,
+            }
+        }));
         Some(format!("CAST(coalesce(sum(hash(hash({values}))), 0) AS VARCHAR)"))
     }
 }

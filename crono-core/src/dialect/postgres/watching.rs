@@ -2,7 +2,7 @@
 
 use super::{POSTGRES as SQL, Postgres, stored_name};
 use crate::dialect::{Access, Watching, union_of, watch_name};
-use crate::model::{Name, SqlType, TableName};
+use crate::model::{Column, Name, SqlType, TableName};
 
 fn text(text: &str) -> String {
     SQL.text(text, SqlType::LONG_TEXT)
@@ -19,7 +19,8 @@ impl Watching for Postgres {
     }
 
     /// A statement's trigger does not run for a write through a parent, a child or a subscription. A row of the catalog
-    /// gets another `xmin` when a trigger is switched off or a column is rewritten.
+    /// gets another `xmin` when a trigger is switched off or a column is rewritten. Cascades that lead both to and from a
+    /// table may carry its own write back to it.
     fn standing(&self, tables: &[&TableName], watched: &TableName) -> String {
         let trigger = text(&stored_name(&function(watched).table));
         union_of(tables, |position, table| {
@@ -28,7 +29,10 @@ impl Watching for Postgres {
     AND NOT EXISTS (SELECT FROM pg_inherits WHERE c.oid IN (inhrelid, inhparent))
     AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = c.oid)
     AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal AND NOT starts_with(tgname, 'crono_watch_'))
-    AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid AND confupdtype IN ('c', 'n', 'd'))
+    AND NOT EXISTS (
+        SELECT FROM pg_constraint WHERE c.oid IN (conrelid, confrelid) AND concat(confupdtype, confdeltype) ~ '[cnd]'
+        HAVING bool_or(conrelid = c.oid) AND bool_or(confrelid = c.oid)
+    )
     AND NOT EXISTS (
         SELECT FROM pg_attribute AS a JOIN pg_collation AS o ON o.oid = a.attcollation
         WHERE a.attrelid = c.oid AND NOT o.collisdeterministic
@@ -89,7 +93,7 @@ WHERE c.oid = to_regclass({})",
         false
     }
 
-    fn sum_of_hashes(&self, _: &str) -> Option<String> {
+    fn sum_of_hashes(&self, _: &[Column]) -> Option<String> {
         None
     }
 }

@@ -3,7 +3,7 @@
 use super::schema::object_name;
 use super::{SQL_SERVER as SQL, SqlServer};
 use crate::dialect::{Watching, union_of, watch_name};
-use crate::model::{Length, SqlType, TableName};
+use crate::model::{Column, Length, SqlType, TableName};
 
 fn text(text: &str) -> String {
     SQL.text(text, SqlType::NVarChar(Length::Of(4000)))
@@ -25,7 +25,8 @@ impl Watching for SqlServer {
                 "SELECT {position}, CASE WHEN t.is_memory_optimized = 0
     AND NOT EXISTS (SELECT 1 FROM sys.triggers WHERE parent_id = {id} AND name NOT LIKE N'crono[_]watch[_]%')
     AND NOT EXISTS (
-        SELECT 1 FROM sys.foreign_keys WHERE parent_object_id = {id} AND referenced_object_id = {id} AND update_referential_action <> 0
+        SELECT 1 FROM sys.foreign_keys WHERE parent_object_id = {id} AND referenced_object_id = {id}
+            AND (update_referential_action <> 0 OR delete_referential_action <> 0)
     ) THEN 1 ELSE 0 END,
     CASE WHEN g.is_disabled = 0 THEN 1 ELSE 0 END,
     CONCAT(t.object_id, N' ', t.max_column_id_used, N' ', g.object_id, N' ', CONVERT(nvarchar(30), g.modify_date, 121))
@@ -61,7 +62,7 @@ WHERE t.object_id = {id}",
         true
     }
 
-    fn sum_of_hashes(&self, _: &str) -> Option<String> {
+    fn sum_of_hashes(&self, _: &[Column]) -> Option<String> {
         None
     }
 }
