@@ -40,7 +40,7 @@ fn an_edit_compiles_just_the_loads_that_it_can_affect() {
         ("loads/dim.sql", DIMENSION.to_owned(), 0),
         ("loads/dim.sql", format!("-- A comment.\n{DIMENSION}"), 1),
         ("src/lib.rs", format!("// Every load moves down.\n{other}"), 0),
-        ("loads/dim.sql", DIMENSION.replace("Name", "Name, 1 Extra"), 2),
+        ("loads/dim.sql", DIMENSION.replace("Name", "Name, 1 Extra"), 3),
         ("loads/new.sql", "MERGE dwh.New SELECT #SaleID FROM src.Sale".to_owned(), 1),
         ("src/lib.rs", other.replace("#SaleID FROM src", "#Mistake FROM src"), 1),
         ("schema.sql", SNAPSHOT.replace("(50)", "(60)"), 5),

@@ -13,6 +13,9 @@ use super::diagnostics::Published;
 /// A file system's clock may lag by this much.
 const BETWEEN_TICKS: Duration = Duration::from_millis(50);
 
+/// Nobody who types notices a check that takes this long.
+const UNNOTICED: Duration = Duration::from_millis(50);
+
 /// However long a whole check takes, the next starts after at most this long a pause in the typing.
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
@@ -49,7 +52,13 @@ impl OpenCrate {
     /// Returns how long to wait for another message before the next work, or None if there is none to do.
     /// A whole check holds up the answers to further typing, so a slow one waits for a pause.
     pub fn pause(&self) -> Option<Duration> {
-        self.is_stale.then(|| if self.edited.is_empty() { self.duration.min(LONGEST_PAUSE) } else { Duration::ZERO })
+        self.is_stale.then(|| {
+            if self.edited.is_empty() {
+                self.duration.saturating_sub(UNNOTICED).min(LONGEST_PAUSE)
+            } else {
+                Duration::ZERO
+            }
+        })
     }
 
     pub fn look_at_disk(&mut self) {
