@@ -65,7 +65,9 @@ fn choices(hole: char) -> &'static str {
             MERGE SOFT DELETE Loaded ?O|MERGE UPDATE Loaded ?O|INSERT IF NEW Loaded ?O|DELETE AND INSERT Loaded ?O|\
             TRUNCATE AND INSERT Loaded|UPDATE Loaded ?O|DELETE Loaded|MERGE CLONE Every"
         }
-        'O' => "|CLOSE ABSENT|CHANGES ONLY|ALLOW EMPTY ?O|MAX DELETE 5 PERCENT ?O|PARTITION (ID > ?l) ?O|NO_ALTER|NO_AUDIT",
+        'O' => {
+            "|CLOSE ABSENT|CHANGES ONLY|ALLOW EMPTY ?O|MAX DELETE 5 PERCENT ?O|PARTITION (ID > ?l) ?O|NO_ALTER|NO_AUDIT"
+        }
         'o' => "|NOT NULL|UNIQUE|NONUNIQUE|OVERWRITE|UNTRACKED|REFERENCES Every",
         'q' => {
             "SELECT ID, ?v Y FROM ?f|SELECT DISTINCT ID, ?v Y FROM ?f WHERE ?c|?q UNION ALL ?q|(?q) EXCEPT ?q|\
