@@ -43,6 +43,8 @@ async fn an_input_can_be_written_at_every_step(db: &mut Database) {
         };
         watched.run(&twins.short, start_rival).await.unwrap().unwrap();
         rivals.join_all().await.into_iter().for_each(Result::unwrap);
+        // The logs then show no change, so nothing would mend what the run has made of the rival's row.
+        twins.change(db, "UPDATE src.Q SET A = 1 WHERE K = 1").await;
         catch_up(db, &twins, step).await;
         if count < step {
             return assert!(step > 10);
