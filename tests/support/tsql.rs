@@ -150,11 +150,9 @@ fn surroundings(project: &Project, loads: &[CompiledLoad], load: Option<&Compile
     // A table's last load knows the most columns.
     let targets = loads.iter().rev().flat_map(|load| load.outputs.iter().rev()).map(|output| &output.target().table);
     let own = outputs.iter().rev().map(|output| &output.target().table);
-    let followed = load.into_iter().flat_map(CompiledLoad::followed);
-    let logs = Vec::from_iter(followed.map(|it| ChangeLog::table(it.log.clone(), &it.table.columns)));
     let mut tables: Vec<&Table> = Vec::new();
     // To the binder, a view is as good as a table with its columns.
-    for table in own.chain(&control).chain(&logs).chain(targets).chain(project.tables_and_views()) {
+    for table in own.chain(&control).chain(targets).chain(project.tables_and_views()) {
         if tables.iter().all(|known| known.name != table.name) {
             tables.push(table);
         }
