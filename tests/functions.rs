@@ -111,6 +111,7 @@ fn wrong_types_are_explained() {
         ("S LIKE 'a'", "S LIKE 'a'", "this is a condition"),
         ("hashbytes('CRC', S)", "'CRC'", "write one of `MD5`"),
         ("string_agg(S, S)", "S", "takes a string here"),
+        ("string_agg(0x41, ',')", "0x41", "does not take a binary value"),
         ("timefromparts(1, 2, 3, 4, I)", "I", "not a precision"),
     ]);
 }

@@ -3,7 +3,7 @@
 use crono::chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 use crono::rust_decimal::Decimal;
 use crono::uuid::Uuid;
-use crono::{Error, crono_merge};
+use crono::{ChangesOnly, Error, crono_merge};
 
 use crate::harness::Database;
 
@@ -11,7 +11,8 @@ cases![
     both_forms_run_and_build_on_each_other,
     every_parameter_type_arrives,
     a_value_that_does_not_fit_is_refused,
-    the_options_of_dimensions_are_tokens_too
+    the_options_of_dimensions_are_tokens_too,
+    a_macro_follows_the_changes_of_another,
 ];
 
 crono_merge! {
@@ -122,4 +123,22 @@ async fn the_options_of_dimensions_are_tokens_too(db: &mut Database) {
     let rows = db.rows("SELECT Id, Name, Live FROM dwh.Item ORDER BY Id").await;
     assert_eq!(rows, ["-1|?|Y", "1|a|Y", "2|b|No", "7|NULL|Y"]);
     assert_eq!(db.rows("SELECT Id FROM dwh.Line ORDER BY Id").await, ["1", "2"]);
+}
+
+crono_merge! {
+    async fn price(id: i32, amount: i32) { MERGE ods.Price SELECT @id #Id, @amount Amount }
+
+    async fn doubled() { MERGE CLONE dwh.Doubled CHANGES ONLY SELECT #Id, Amount * 2 Amount FROM ods.Price }
+}
+
+async fn a_macro_follows_the_changes_of_another(db: &mut Database) {
+    for id in 1..=3 {
+        price(&mut db.warehouse, id, id).await.unwrap();
+    }
+    let first = doubled(&mut db.warehouse).await.unwrap();
+    assert!(matches!(first.changes_only, Some(ChangesOnly::Full { .. })), "{first}");
+    price(&mut db.warehouse, 2, 10).await.unwrap();
+    let second = doubled(&mut db.warehouse).await.unwrap();
+    assert_eq!((second.source_rows, second.updated), (Some(1), 1), "{second}");
+    assert_eq!(db.rows("SELECT Id, Amount FROM dwh.Doubled ORDER BY Id").await, ["1|2", "2|20", "3|6"]);
 }

@@ -211,6 +211,9 @@ async fn overwrite_and_partitions_by_merge(db: &mut Database) {
     // The new row takes over the unique value of the one that goes.
     assert_eq!(load(db, 5, "(NULL, 1, 'x'), (3, 1, 'b')", text).await, [1, 1, 1, 0, 0]);
     assert_eq!(stored(db, "*").await, ["3|1|b", "9|2|z", "NULL|1|x"]);
+    // With keys on both sides of the old ones, no order of the rows lets a single statement succeed.
+    load(db, 6, "(4, 1, 'p'), (5, 1, 'q')", text).await;
+    assert_eq!(load(db, 7, "(1, 1, 'p'), (8, 1, 'q')", text).await, [2, 0, 2, 0, 0]);
 }
 
 async fn assertions_stop_and_undo_a_load(db: &mut Database) {

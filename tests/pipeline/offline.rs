@@ -151,3 +151,12 @@ fn the_count_of_an_insert_has_no_idle_order() {
         assert_eq!(count.contains("ORDER BY"), keeps_order);
     }
 }
+
+#[test]
+fn the_page_says_whose_changes_a_load_follows() {
+    let follower = "MERGE CLONE dwh.Copy CHANGES ONLY SELECT #SaleID FROM dwh.Other";
+    let files = [("loads/other.sql", "MERGE dwh.Other SELECT #SaleID FROM src.Sale"), ("loads/copy.sql", follower)];
+    let page = pipeline_of("a-crate", Crate::new(&files).pipeline()).docs().unwrap();
+    assert_eq!(page.matches("CHANGES ONLY").count(), 1);
+    assert_mentions(&page, &["CHANGES ONLY</span> of dwh.Other"]);
+}

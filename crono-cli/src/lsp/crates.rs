@@ -46,6 +46,7 @@ impl OpenCrate {
     }
 
     pub fn close(&mut self, path: &Path) {
+        self.edited.retain(|earlier| earlier != path);
         self.is_stale |= self.drafts.remove(path).is_some();
     }
 
@@ -53,7 +54,7 @@ impl OpenCrate {
     /// A whole check holds up the answers to further typing, so a slow one waits for a pause.
     pub fn pause(&self) -> Option<Duration> {
         self.is_stale.then(|| {
-            if self.edited.is_empty() {
+            if self.edited.is_empty() && self.workspace.affected.is_empty() {
                 self.duration.saturating_sub(UNNOTICED).min(LONGEST_PAUSE)
             } else {
                 Duration::ZERO
@@ -65,9 +66,15 @@ impl OpenCrate {
         self.is_stale |= self.stamps != self.present_stamps();
     }
 
-    /// Checks the edited files by themselves, which is quick. If there are none, it checks the whole crate.
+    /// Checks the edited files by themselves, which is quick, or else one that reads their tables. The whole crate comes last.
     pub fn work(&mut self) {
-        if self.edited.is_empty() { self.check() } else { self.check_edited() }
+        if !self.edited.is_empty() {
+            return self.check_edited();
+        }
+        match self.workspace.affected.pop_first() {
+            Some(path) => self.check_alone(path),
+            None => self.check(),
+        }
     }
 
     pub fn check_edited(&mut self) {
@@ -84,7 +91,7 @@ impl OpenCrate {
     }
 
     fn check_alone(&mut self, path: PathBuf) {
-        let Some(text) = self.drafts.get(&path) else { return };
+        let text = &self.text_of(&path);
         match self.workspace.check_alone(Document { path: &path, text }) {
             Some(messages) => self.published.replace(path, text, messages),
             None => self.check(),

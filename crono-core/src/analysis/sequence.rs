@@ -1,6 +1,7 @@
 //! Checking the loads in their order, each against the tables that those before it define.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,10 @@ pub struct Sequence {
     footprints_of_tables: HashMap<TableName, Vec<usize>>,
     /// This has what each load saw, by the load's name.
     seen: HashMap<String, VisiblePositions>,
+    /// This has the positions of the targets that each load left, by the load's name.
+    left: HashMap<String, Range<usize>>,
+    /// This has the names of the loads that saw each target, by the target's position.
+    readers: HashMap<usize, Vec<String>>,
     /// These are hashes of the tables that the pipeline defines, and of just their schemas.
     tables_key: Key,
     schemas_key: Key,
@@ -96,7 +101,9 @@ impl Sequence {
     }
 
     fn add(&mut self, name: &str, positions: VisiblePositions, analysis: &LoadAnalysis) {
-        let handover = &mut self.handover;
+        let (first, handover) = (self.target_keys.len(), &mut self.handover);
+        self.left.insert(name.to_owned(), first..first + analysis.effects.targets.len());
+        positions.targets.iter().for_each(|&at| self.readers.entry(at).or_default().push(name.to_owned()));
         for (known, key) in &analysis.effects.targets {
             self.latest_targets.insert(known.target.table.name.clone(), handover.targets.len());
             handover.targets.push(known.clone());
@@ -124,6 +131,19 @@ impl Sequence {
         let seen = Vec::from_iter(positions.targets.iter().map(|&at| &self.handover.targets[at].target.table.name));
         self.show(&mut positions, usage.sources.iter().filter(|table| !seen.contains(table)));
         Some(self.analyze(project, (written, usage), &positions, cache))
+    }
+
+    /// Lets later loads see the tables as an edited load now leaves them. Returns the names of those that saw them otherwise.
+    pub(crate) fn replace_targets(&mut self, name: &str, analysis: &LoadAnalysis) -> Vec<String> {
+        let (positions, mut readers) = (self.left.get(name).cloned().unwrap_or_default(), Vec::new());
+        for (at, (known, key)) in positions.zip(&analysis.effects.targets) {
+            let earlier = &mut self.handover.targets[at];
+            if self.target_keys[at] != *key && earlier.target.table.name == known.target.table.name {
+                (*earlier, self.target_keys[at]) = (known.clone(), *key);
+                readers.extend(self.readers.get(&at).into_iter().flatten().cloned());
+            }
+        }
+        readers
     }
 }
 

@@ -1,7 +1,7 @@
 //! Conversions: those that are written, and those that SQL Server makes by itself.
 
-use super::Checker;
 use super::moments::read_moment;
+use super::{Checker, bytes};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::model::{Family, SqlType};
 use crate::typed::{Conversion, Literal, Value, ValueKind, common_type, conversion};
@@ -11,7 +11,7 @@ impl Checker<'_> {
         let allowed = if value.is_untyped_null() { Conversion::Implicit } else { conversion(value.ty, ty) };
         let clash = || Diagnostic::error(value.span, format!("`{}` does not convert to `{ty}`", value.ty));
         match (allowed, &value.kind) {
-            (Conversion::Impossible, _) => match through_integer(value.ty, ty).filter(|_| explicit) {
+            (Conversion::Impossible, _) => match bytes::formula(value.ty, ty).filter(|_| explicit) {
                 Some(formula) => self.by_formula(&formula, &[("x", &value)], value.span),
                 None => self.fail(clash().help("use a value of a related type, or go through text with two casts")),
             },
@@ -129,27 +129,17 @@ fn read_text(text: &str, ty: SqlType) -> Result<Option<Literal>, &'static str> {
         Family::Float if !is_number(&['.', 'e', 'E', 'd', 'D', '+', '-']) => {
             Err("write a number, or cast the other value to text")
         }
-        Family::Guid if text.trim_matches(['{', '}']).split('-').map(hex_digits).ne([8, 4, 4, 4, 12].map(Some)) => {
+        Family::Guid if without_braces(text).split('-').map(hex_digits).ne([8, 4, 4, 4, 12].map(Some)) => {
             Err("write it as `01234567-89ab-cdef-0123-456789abcdef`")
         }
         _ => Ok(None),
     }
 }
 
-fn hex_digits(group: &str) -> Option<usize> {
-    group.chars().all(|c| c.is_ascii_hexdigit()).then_some(group.len())
+fn without_braces(text: &str) -> &str {
+    text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(text)
 }
 
-/// The bytes of an amount of money are those of an integer that counts its ten-thousandths.
-fn through_integer(from: SqlType, to: SqlType) -> Option<String> {
-    let integer = if [from, to].contains(&SqlType::SmallMoney) { "int" } else { "bigint" };
-    match (from, to) {
-        (SqlType::Binary(_) | SqlType::VarBinary(_), SqlType::Money | SqlType::SmallMoney) => {
-            Some(format!("cast(cast(x AS {integer}) * 0.0001 AS {to})"))
-        }
-        (SqlType::Money | SqlType::SmallMoney, SqlType::Binary(_) | SqlType::VarBinary(_)) => {
-            Some(format!("cast(cast(cast(x AS decimal(19,4)) * 10000 AS {integer}) AS {to})"))
-        }
-        _ => None,
-    }
+fn hex_digits(group: &str) -> Option<usize> {
+    group.chars().all(|c| c.is_ascii_hexdigit()).then_some(group.len())
 }

@@ -8,6 +8,7 @@ mod assertion;
 mod assignment;
 mod body;
 mod budget;
+mod bytes;
 mod call;
 mod coerce;
 mod collation;

@@ -1,4 +1,5 @@
-//! `AT TIME ZONE`. An engine that keeps no offsets has only the instant, so it is told the zone where that is read.
+//! `AT TIME ZONE`, `switchoffset` and `todatetimeoffset`. An engine that keeps no offsets has only the instant, so it is
+//! told the zone or the offset where that is read.
 
 use windows_timezones::WindowsTimezone;
 
@@ -45,7 +46,51 @@ impl Checker<'_> {
         })
     }
 
-    /// Whether a conversion to `ty` reads an offset that an `AT TIME ZONE` may have given, and that some engine lacks.
+    /// Returns the instant that `switchoffset` or `todatetimeoffset` gives.
+    pub(super) fn marked_instant(
+        &mut self,
+        function: &str,
+        [moment, offset]: [&Value; 2],
+        span: Span,
+    ) -> Option<Value> {
+        let minutes = self.offset_minutes(offset)?;
+        let formula = match function {
+            "switchoffset" => "CASE WHEN m IS NOT NULL THEN x END",
+            _ => "dateadd(minute, -m, cast(x AS datetime2))",
+        };
+        let instant = self.by_formula(formula, &[("x", moment), ("m", &minutes)], span);
+        self.has_lost_zone = true;
+        instant
+    }
+
+    /// An offset is read as part of a time, so that one which is malformed or too large fails the load.
+    fn offset_minutes(&mut self, offset: &Value) -> Option<Value> {
+        const AS_TEXT: &str = "iif(o < 0, '-', '+') + iif(abs(o) < 600, '0', '') + cast(abs(o) / 60 AS varchar(20)) \
+            + ':' + right(cast(100 + abs(o) % 60 AS char(3)), 2)";
+        let text = match offset.whole_number() {
+            Some(-840..=840) => return Some(offset.clone()),
+            _ if offset.ty.is_text() => {
+                self.by_formula("iif(o LIKE '[-+]__:__', o, '?' + o)", &[("o", offset)], offset.span)?
+            }
+            _ => {
+                let number = self.convert(offset.clone(), SqlType::Int, false)?;
+                self.by_formula(AS_TEXT, &[("o", &number)], offset.span)?
+            }
+        };
+        self.by_formula(
+            "datediff(minute, cast('2000-01-01 00:00:00' + t AS datetimeoffset), '2000-01-01')",
+            &[("t", &text)],
+            offset.span,
+        )
+    }
+
+    /// Returns the minutes by which a value's local time is ahead of UTC.
+    pub(super) fn lost_offset(&mut self, zoned: &Value) -> Option<Value> {
+        let local = self.local_time(zoned)?;
+        self.by_formula("datediff(minute, z, l)", &[("z", zoned), ("l", &local)], zoned.span)
+    }
+
+    /// Whether a conversion to `ty` reads an offset that the load may have given, and that some engine lacks.
     pub(super) fn loses_offset(&self, value: &Value, ty: SqlType) -> bool {
         let has_offset = |ty| matches!(ty, SqlType::DateTimeOffset(_));
         let is_stored = matches!(&value.kind, ValueKind::Column(column) if column.origin.as_ref().is_some_and(|it| !it.is_temporary()));
@@ -68,16 +113,28 @@ impl Checker<'_> {
     }
 
     fn local_time(&mut self, zoned: &Value) -> Option<Value> {
-        if let (ValueKind::Call { function, arguments }, SqlType::DateTimeOffset(digits)) = (&zoned.kind, zoned.ty)
-            && let (true, [_, _, zone]) = (**function == internal::AT_TIME_ZONE, &arguments[..])
-        {
-            let (arguments, ty) = (vec![zoned.clone(), zone.clone()], SqlType::DateTime2(digits));
-            return self.counted(internal_call(&internal::LOCAL_TIME, arguments, ty, zoned.span));
+        if let (ValueKind::Call { function, arguments }, SqlType::DateTimeOffset(digits)) = (&zoned.kind, zoned.ty) {
+            let ty = SqlType::DateTime2(digits);
+            if let (true, [_, _, zone]) = (**function == internal::AT_TIME_ZONE, &arguments[..]) {
+                return self.counted(internal_call(
+                    &internal::LOCAL_TIME,
+                    vec![zoned.clone(), zone.clone()],
+                    ty,
+                    zoned.span,
+                ));
+            }
+            if let (true, [native, instant]) = (**function == internal::EMULATED, &arguments[..])
+                && let ValueKind::Call { function, arguments } = &native.kind
+                && let ("switchoffset" | "todatetimeoffset", [_, offset]) = (function.name, &arguments[..])
+            {
+                let (minutes, utc) = (self.offset_minutes(offset)?, instant.clone().converted(ty, true));
+                return self.by_formula("dateadd(minute, m, u)", &[("m", &minutes), ("u", &utc)], zoned.span);
+            }
         }
         let message = format!("{} keeps no offsets, so it does not know this value's local time", self.other_engine()?);
         self.fail(
             Diagnostic::error(zoned.span, message)
-                .help("write `AT TIME ZONE` right here, or cast its result to `datetime2` at once"),
+                .help("write the zone or the offset right here, or cast the result to `datetime2` at once"),
         )
     }
 
@@ -87,7 +144,7 @@ impl Checker<'_> {
         if matches!(&style.layout, Layout::Date(layout) if layout.time.is_empty()) {
             return Some(text);
         }
-        let minutes = self.by_formula("datediff(minute, z, l)", &[("z", zoned), ("l", &local)], span)?;
+        let minutes = self.lost_offset(zoned)?;
         let space = if number == 126 { "" } else { " " };
         let offset = "convert(char(5), dateadd(minute, abs(m), '2000-01-01'), 108)";
         self.by_formula(

@@ -1,6 +1,6 @@
 //! A crate that is open in an editor, with the last analysis of its pipeline.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -23,6 +23,8 @@ pub struct Workspace {
     pub inputs: Vec<PathBuf>,
     /// This is the number of loads that the last check took from no cache.
     pub compiled: usize,
+    /// These files have a load that has not been checked since a table that it reads was changed by an edit.
+    pub affected: BTreeSet<PathBuf>,
     /// While the settings or the snapshot are broken, questions are answered from the last project that was not.
     pub(super) project: Option<Arc<Project>>,
     pub(super) analysis: Option<PipelineAnalysis>,
@@ -35,8 +37,8 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(folder: PathBuf) -> Self {
-        let (inputs, places, cache) = Default::default();
-        Self { folder, inputs, compiled: 0, project: None, analysis: None, places, is_current: false, cache }
+        let (inputs, affected, places, cache) = Default::default();
+        Self { folder, inputs, compiled: 0, affected, project: None, analysis: None, places, is_current: false, cache }
     }
 
     /// Whether Crono has anything to say of a file in the crate that `folder` holds.
@@ -54,7 +56,7 @@ impl Workspace {
     pub fn check(&mut self, drafts: &Drafts) -> Vec<Message> {
         // The tokens of earlier checks are gone, and their files would otherwise stay in memory.
         proc_macro2::extra::invalidate_current_thread_spans();
-        self.is_current = false;
+        (self.is_current, self.affected) = (false, BTreeSet::new());
         let config = config_path(&self.folder);
         let opened = Project::open(&config, named_config().is_some());
         let snapshot = read_config(&config).map(|settings| config.with_file_name("").join(settings.snapshot));
@@ -116,7 +118,12 @@ impl Workspace {
     pub fn check_alone(&mut self, document: Document) -> Option<Vec<Message>> {
         let project = self.project.clone().filter(|_| self.is_current)?;
         let analyze = |this: &mut Self, load: &WrittenLoad| {
-            Some(analyze_edited(load, this.analysis.as_ref()?, &project, &mut this.cache)?.messages)
+            let pipeline = this.analysis.as_mut()?;
+            let edited = analyze_edited(load, pipeline, &project, &mut this.cache)?;
+            let readers = pipeline.sequence.replace_targets(&load.name, &edited);
+            let places = readers.iter().filter_map(|name| this.places.get(name));
+            this.affected.extend(places.map(|place| this.folder.join(&place.file)));
+            Some(edited.messages)
         };
         if document.is_rust() {
             let in_pipeline = |this: &mut Self, (file, function): (&Arc<SourceFile>, Function)| {

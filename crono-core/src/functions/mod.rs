@@ -30,7 +30,7 @@ use crate::model::{Name, SqlType};
 pub(crate) use forms::{Form, PerEngine, Texts, When};
 pub(crate) use parts::{DatePart, Unit};
 pub use reference::reference;
-pub(crate) use returns::{Returns, concatenation, outgrows, text_type};
+pub(crate) use returns::{JOINED_TEXT, Returns, concatenation, outgrows, text_type};
 pub(crate) use styles::{DateStyle, Layout, Style};
 pub(crate) use table::internal;
 pub(crate) use unsupported::is_unsupported;

@@ -57,7 +57,7 @@ fn row(function: &Function) -> String {
     };
     // The checker rewrites these calls for an engine that has no form of its own.
     let is_rewritten = matches!(function.kind, Kind::Shorthand(_) | Kind::Percentile)
-        || ["format", "json_value", "json_query"].contains(&function.name);
+        || ["format", "json_value", "json_query", "switchoffset", "todatetimeoffset"].contains(&function.name);
     let lacks = |engine: &Engine| !is_rewritten && function.usual.on(*engine).is_none();
     let lacking = Engine::ALL.into_iter().filter(lacks);
     let names = lacking.map(|engine| engine.to_string()).reduce(|names, name| format!("{names} or {name}"));

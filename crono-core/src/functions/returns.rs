@@ -75,6 +75,18 @@ pub const LONG_TEXT: Returns = Returns::Rule("text of 8,000 bytes, or `(max)` as
     let length = if first(arguments)?.length()? == Length::Max { None } else { Some(usize::MAX) };
     Some(sized(arguments.iter().any(|argument| argument.ty.is_unicode()), length))
 });
+pub const REPEATED_TEXT: Returns =
+    Returns::Rule("text of the length that a constant `count` gives, or else of 8,000 bytes", |arguments| {
+        let [text, count] = arguments else { return None };
+        let Length::Of(length) = text.ty.length()? else { return Some(varying(text.ty, Length::Max)) };
+        let total = match count.whole_number().map(usize::try_from) {
+            None => usize::MAX,
+            Some(Ok(count @ 1..)) => count.saturating_mul(length.into()),
+            // SQL Server gives two bytes to a text that is repeated no times.
+            Some(_) => 2 - usize::from(text.ty.is_unicode()),
+        };
+        Some(sized(text.ty.is_unicode(), Some(total)))
+    });
 pub const STUFFED_TEXT: Returns =
     Returns::Rule("text of the length that constant positions leave, or else of 8,000 bytes", |arguments| {
         let [text, start, removed, new] = arguments else { return None };

@@ -31,6 +31,8 @@ pub struct Capabilities {
     pub has_system_objects: bool,
     /// Whether a new unique index is enforced on a table in which the open transaction has already put rows.
     pub indexes_new_rows: bool,
+    /// Whether a statement fails if one row takes a unique value before another row has given it up.
+    pub checks_keys_by_row: bool,
     /// A body that has one of these does not compile.
     pub lacks: &'static [Construct],
 }
@@ -119,6 +121,7 @@ impl Engine {
                 has_output_clause: true,
                 has_system_objects: true,
                 indexes_new_rows: true,
+                checks_keys_by_row: false,
                 lacks: &[],
             },
             Self::DuckDb => Capabilities {
@@ -138,6 +141,7 @@ impl Engine {
                 has_output_clause: false,
                 has_system_objects: false,
                 indexes_new_rows: false,
+                checks_keys_by_row: true,
                 lacks: &[],
             },
             Self::Postgres => Capabilities {
@@ -157,6 +161,7 @@ impl Engine {
                 has_output_clause: false,
                 has_system_objects: false,
                 indexes_new_rows: true,
+                checks_keys_by_row: true,
                 lacks: &[],
             },
             Self::Trino => Capabilities {
@@ -165,6 +170,7 @@ impl Engine {
                 other_databases: Reach::Nothing,
                 rewrites_faster: false,
                 indexes_new_rows: true,
+                checks_keys_by_row: false,
                 lacks: &[
                     Procedure,
                     ChangeLog,

@@ -73,7 +73,9 @@ pub fn plan_load<'a>(
     // A `MERGE` acts once on each key, so it ends a version and leaves the rest to later statements.
     // Where writes are staged, each reads the whole target, so one is best.
     let prefers_merge = config.apply == Apply::Merge || engine.commits == Commits::Publication;
-    let merges = prefers_merge && plan.diff.is_some() && strategy.on_deletion != OnAbsent::Mark;
+    // A `MERGE` meets the rows in any order, so a unique value could not pass from one row to another.
+    let needs_order = engine.checks_keys_by_row && !plan.unique.is_empty();
+    let merges = prefers_merge && !needs_order && plan.diff.is_some() && strategy.on_deletion != OnAbsent::Mark;
     let (merged, writes) = (clearing.into_iter().chain(writes.into_iter().flatten()).filter(can_change_rows))
         .partition(|write| merges && (!builder.versioned || matches!(write.kind, WriteKind::Update(..))));
     LoadPlan { merged, writes, ..plan }

@@ -7,6 +7,7 @@ use super::catalog::about;
 use super::errors::{conflict, refusal};
 use super::journal::{Entry, Outcome, while_open};
 use super::staged::{Base, Change, ChangeKind, Edit, Staged, Stored, union};
+use super::transactions::Transaction;
 use super::{Connection, SQL, text};
 use crate::Error;
 use crate::driver::unexpected_answer;
@@ -259,6 +260,8 @@ impl Connection {
         }
         self.follow_up(&entry).await?;
         self.is_usable = true;
+        let Transaction { removals, rivals_removals, .. } = self.open_transaction()?;
+        removals.append(rivals_removals);
         Ok(())
     }
 }

@@ -33,6 +33,8 @@ pub struct Transaction {
     pub numbered: usize,
     /// These statements drop the work tables.
     pub removals: Vec<String>,
+    /// These drop the work tables of earlier runs from the same snapshot, which can no longer commit once this one has.
+    pub rivals_removals: Vec<String>,
 }
 
 impl Transaction {
@@ -63,15 +65,14 @@ impl Connection {
             (transaction.tables, transaction.missing, transaction.unpinned) = Default::default();
         };
         let (of_target, current) = (prefix(name), prefix_at(name, snapshot));
-        let stale = work_tables.iter().filter(|table| table.starts_with(&of_target) && !table.starts_with(&current));
-        self.tidy(Vec::from_iter(
-            stale.map(|table| format!("DROP TABLE IF EXISTS {}", SQL.table(&in_work_schema(table)))),
-        ))
-        .await;
+        let (rivals, stale): (Vec<_>, Vec<_>) =
+            work_tables.iter().filter(|table| table.starts_with(&of_target)).partition(|it| it.starts_with(&current));
+        let removal = |table: &String| format!("DROP TABLE IF EXISTS {}", SQL.table(&in_work_schema(table)));
+        self.tidy(Vec::from_iter(stale.into_iter().map(removal))).await;
         let transaction = self.open_transaction()?;
         // Of a table's old name and its new one, the one that exists is where the commit goes.
         if transaction.locked.is_empty() || snapshot.is_some() {
-            transaction.prefix = current;
+            (transaction.prefix, transaction.rivals_removals) = (current, rivals.into_iter().map(removal).collect());
         }
         transaction.locked.push(name.clone());
         Ok(())

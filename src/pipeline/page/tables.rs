@@ -44,6 +44,9 @@ pub fn test(pipeline: &CompiledPipeline, test: &PipelineLoad) -> String {
 
 fn member(PipelineLoad { load, file, line, documentation, .. }: &PipelineLoad, verb: Option<&str>) -> String {
     let verb = verb.map(|verb| format!(" <span class=\"verb\">{}</span>", Escaped(verb)));
+    let followed = listed(load.followed().map(|input| &input.table.name));
+    let option =
+        (!followed.is_empty()).then(|| format!(" <span class=\"verb\">CHANGES ONLY</span> of {}", Escaped(followed)));
     let parameters = listed(load.parameters.iter().map(|parameter| format!("{} {}", parameter.name, parameter.ty)));
     // Between backticks is code.
     let parts = documentation.split('`').zip([false, true].into_iter().cycle());
@@ -55,10 +58,11 @@ fn member(PipelineLoad { load, file, line, documentation, .. }: &PipelineLoad, v
         )
         .collect();
     format!(
-        "<p class=\"load\"><b>{}({})</b>{} <span class=\"quiet\">{}:{line}</span><br>{prose}</p>\n",
+        "<p class=\"load\"><b>{}({})</b>{}{} <span class=\"quiet\">{}:{line}</span><br>{prose}</p>\n",
         Escaped(&load.name),
         Escaped(parameters),
         verb.unwrap_or_default(),
+        option.unwrap_or_default(),
         Escaped(file),
     )
 }

@@ -123,6 +123,7 @@ fn refuse_untyped(function: &Function, position: usize, value: &Value) -> Result
             "a bare `NULL`"
         }
         ("round", 1) | ("stuff" | "substring", 1 | 2) if value.ty.is_text() => "text",
+        ("string_agg", 0) if value.ty.family() == Family::Binary => "a binary value",
         ("charindex", 2) if value.ty.family() == Family::Float => "a float",
         ("isnumeric", 0)
             if matches!(

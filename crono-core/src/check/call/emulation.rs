@@ -2,6 +2,7 @@
 //! those that the other engines compute from other functions.
 
 use crate::check::Checker;
+use crate::check::bytes::clock_bytes;
 use crate::check::formula::{emulated, internal_call};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::functions::{Function, internal};
@@ -36,6 +37,12 @@ impl Checker<'_> {
             }
             ("datepart" | "datename", [part, moment], Some(_)) if fine_part(function, part, moment.ty).is_some() => {
                 self.by_formula(fine_part(function, part, moment.ty)?, &[("x", moment)], span)?
+            }
+            ("datepart", [part, moment], Some(_)) if is_offset(part) && self.loses_offset(moment, SqlType::INSTANT) => {
+                self.lost_offset(moment)?
+            }
+            (name @ ("switchoffset" | "todatetimeoffset"), [moment, offset], Some(_)) => {
+                self.marked_instant(name, [moment, offset], span)?
             }
             ("json_value" | "json_query", [document, path @ ..], Some(_)) => {
                 let path = path.first().map_or(Some(JsonPath::root()), |path| self.json_path(path))?;
@@ -95,13 +102,16 @@ fn narrowest_integer(number: i64) -> SqlType {
     }
 }
 
+fn is_offset(part: &Value) -> bool {
+    matches!(&part.kind, ValueKind::Literal(Literal::DatePart(part)) if part.name == "tzoffset")
+}
+
 fn is_formatted(value: &Value) -> bool {
     value.ty.is_number() && value.ty != SqlType::Bit || matches!(value.ty.family(), Family::Date | Family::Time)
 }
 
 /// Returns a formula for the bytes in which SQL Server stores a value `x` that is neither text nor binary.
 fn stored_bytes(ty: SqlType) -> Option<String> {
-    let clock = |digits: u8| 3 + u8::from(digits > 2) + u8::from(digits > 4);
     let bytes = match ty {
         SqlType::Decimal { scale, .. } => {
             let size = format!("abs(cast(x AS float)) * 1e{scale}");
@@ -114,9 +124,9 @@ fn stored_bytes(ty: SqlType) -> Option<String> {
         SqlType::Date => 3,
         SqlType::Int | SqlType::Real | SqlType::SmallMoney | SqlType::SmallDateTime => 4,
         SqlType::BigInt | SqlType::Float | SqlType::Money | SqlType::DateTime => 8,
-        SqlType::Time(digits) => clock(digits),
-        SqlType::DateTime2(digits) => clock(digits) + 3,
-        SqlType::DateTimeOffset(digits) => clock(digits) + 5,
+        SqlType::Time(digits) => clock_bytes(digits),
+        SqlType::DateTime2(digits) => clock_bytes(digits) + 3,
+        SqlType::DateTimeOffset(digits) => clock_bytes(digits) + 5,
         SqlType::UniqueIdentifier => 16,
         _ => return None,
     };

@@ -4,7 +4,7 @@ use super::Call;
 use crate::check::Checker;
 use crate::check::scope::Scope;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::functions::{Function, Shorthand, concatenation};
+use crate::functions::{Function, JOINED_TEXT, Shorthand, concatenation};
 use crate::model::{Name, SqlType};
 use crate::syntax::Expression;
 use crate::typed::{Arithmetic, Comparison, Condition, Literal, Value, ValueKind};
@@ -146,7 +146,8 @@ impl Checker<'_> {
     /// NULL takes it along, and then drops the first.
     fn separated(&mut self, separator: Value, values: Vec<Value>, span: Span) -> Option<Value> {
         self.spend(values.len() * separator.size())?;
-        let ty = concatenation(values.iter().flat_map(|value| [&separator, value]).skip(1));
+        let ty =
+            JOINED_TEXT.of(&Vec::from_iter(values.iter().flat_map(|value| [&separator, value]).skip(1).cloned()))?;
         let varying = concatenation([&separator]);
         let separator = separator.converted(varying, true);
         self.relies_on_not_null |= !separator.nullable && !separator.is_constant();

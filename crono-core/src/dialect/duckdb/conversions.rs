@@ -61,7 +61,7 @@ fn as_number(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
             )
         }
         (Family::Text, Family::Float) => format!(
-            "crono_finite(CAST(crono_read_number(translate(regexp_replace({value}, '^ *$', '0'), 'dD', 'ee'), '([eE][+-]?\\d+)?') AS DOUBLE))"
+            "crono_finite(CAST(crono_read_number(translate(ltrim(regexp_replace({value}, '^ *$', '0'), ' ' || chr(9)), 'dD', 'ee'), '([eE][+-]?\\d+)?') AS DOUBLE))"
         ),
         (Family::Text, _) => format!("crono_read_number({value}, '')"),
         (Family::Date, Family::Integer) => format!("round(crono_days({value}))"),

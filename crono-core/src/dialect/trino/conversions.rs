@@ -71,7 +71,7 @@ fn as_number(value: Fragment, from: SqlType, to: SqlType) -> Fragment {
             )
         }
         (Family::Text, Family::Float) => {
-            let text = format!(r"translate(regexp_replace({value}, '\A *\z', '0'), 'dD', 'ee')");
+            let text = format!(r"translate(ltrim(regexp_replace({value}, '\A *\z', '0'), ' ' || chr(9)), 'dD', 'ee')");
             format!(r"crono_finite(CAST(crono_read_number({text}, '([eE][+-]?\d+)?') AS double))")
         }
         (Family::Text, _) => format!("crono_read_number({value}, '')"),

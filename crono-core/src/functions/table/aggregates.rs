@@ -101,15 +101,16 @@ pub const AGGREGATES: &[Function] = &[
         .counting(1..=31)
         .null(Nulls::Never)
         .shorthand(Shorthand::GroupingId),
+    // PostgreSQL's own deviation of large whole numbers has no fraction.
     statistic("stdev", "The standard deviation of a sample").written(PerEngine {
         sqlserver: "STDEV({*}){over}",
         duckdb: "stddev_samp({*}){over}",
-        postgres: "CAST(stddev_samp({*}){over} AS {type})", trino: "stddev_samp({*}){over}",
+        postgres: "sqrt(CAST(var_samp({*}){over} AS {type}))", trino: "stddev_samp({*}){over}",
     }),
     statistic("stdevp", "The standard deviation of a population").written(PerEngine {
         sqlserver: "STDEVP({*}){over}",
         duckdb: "stddev_pop({*}){over}",
-        postgres: "CAST(stddev_pop({*}){over} AS {type})", trino: "stddev_pop({*}){over}",
+        postgres: "sqrt(CAST(var_pop({*}){over} AS {type}))", trino: "stddev_pop({*}){over}",
     }),
     statistic("var", "The variance of a sample").written(PerEngine {
         sqlserver: "VAR({*}){over}",

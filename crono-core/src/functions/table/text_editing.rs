@@ -158,7 +158,7 @@ pub const TEXT_EDITING: &[Function] = &[
             trino: "crono_stuff({*})",
         }),
     function("replicate", "text, count", "The text repeated. NULL for a negative count")
-        .typed(&[Text, WHOLE_NUMBER], LONG_TEXT)
+        .typed(&[Text, WHOLE_NUMBER], REPEATED_TEXT)
         .null(Nulls::Possible)
         .written(PerEngine {
             sqlserver: "REPLICATE({*})",

@@ -133,7 +133,7 @@ pub const MACROS: &[(&str, &str)] = &[
     ),
     (
         "crono_read_guid(x)",
-        "CASE WHEN regexp_matches(x, '(?i)^\\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}') THEN left(ltrim(x, '{'), 36) \
+        "CASE WHEN regexp_matches(x, '(?i)^(\\{[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\\}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})') THEN left(ltrim(x, '{'), 36) \
          WHEN x IS NOT NULL THEN error('Conversion failed: ''' || x || ''' is not a uniqueidentifier') END",
     ),
 ];

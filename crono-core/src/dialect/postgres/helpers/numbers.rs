@@ -49,7 +49,7 @@ pub const HELPERS: &[Helper] = &[
     ),
     expression(
         "crono_read_float(x text, tries boolean) RETURNS numeric",
-        r#"SELECT CASE WHEN x COLLATE "C" ~ '^ *[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eEdD][+-]?0*[0-9]{1,3})? *$'
+        r#"SELECT CASE WHEN x COLLATE "C" ~ '^[ \t]*[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eEdD][+-]?0*[0-9]{1,3})? *$'
         AND octet_length(x) <= 8000 THEN CAST(translate(x, 'dD', 'ee') AS numeric)
         WHEN x COLLATE "C" ~ '^ *$' THEN 0
         WHEN crono_fail('Conversion failed: ''' || x || ''' is not a number', tries) THEN NULL END"#,

@@ -130,7 +130,7 @@ pub const HELPERS: &[Helper] = &[
     ),
     expression(
         "crono_read_guid(x text, tries boolean) RETURNS uuid",
-        r#"SELECT CASE WHEN x COLLATE "C" ~* '^[{]?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}'
+        r#"SELECT CASE WHEN x COLLATE "C" ~* '^([{][0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}[}]|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})'
         THEN CAST(left(ltrim(x, '{'), 36) AS uuid)
         WHEN crono_fail('Conversion failed: ''' || x || ''' is not a uniqueidentifier', tries) THEN NULL END"#,
     ),

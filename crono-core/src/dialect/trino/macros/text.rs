@@ -152,7 +152,7 @@ pub const MACROS: &[(&str, &str)] = &[
     ),
     (
         "crono_read_guid(x)",
-        r"CASE WHEN regexp_like(x, '(?i)\A\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}') THEN substr(ltrim(x, '{'), 1, 36)
+        r"CASE WHEN regexp_like(x, '(?i)\A(\{[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})') THEN substr(ltrim(x, '{'), 1, 36)
         WHEN x IS NOT NULL THEN fail('Conversion failed: ''' || x || ''' is not a uniqueidentifier') END",
     ),
     // The first three groups of a GUID are stored with their bytes reversed.
