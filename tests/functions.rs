@@ -112,6 +112,7 @@ fn wrong_types_are_explained() {
         ("hashbytes('CRC', S)", "'CRC'", "write one of `MD5`"),
         ("string_agg(S, S)", "S", "takes a string here"),
         ("string_agg(0x41, ',')", "0x41", "does not take a binary value"),
+        ("hashbytes('MD5', NULL)", "NULL", "does not take a bare `NULL`"),
         ("timefromparts(1, 2, 3, 4, I)", "I", "not a precision"),
     ]);
 }

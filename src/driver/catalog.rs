@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use crono_core::dialect::views::ViewSql;
-use crono_core::model::{Alteration, Column, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity};
+use crono_core::model::{
+    Alteration, Column, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
+};
 
 use super::Session;
 use crate::error::{Details, Error};
@@ -27,6 +29,10 @@ pub trait Catalog: Send {
     /// Returns the live columns of each table or view, in any database. A list has no columns where the catalog
     /// shows none, as for a synonym.
     async fn columns(&mut self, like: &[Table]) -> Result<Vec<Vec<Column>>, Error>;
+
+    /// Returns whether each table has such a key. The answer is None unless that is an ordinary table that holds all its
+    /// rows itself, and that compares text as a work table would.
+    async fn find_keys(&mut self, wanted: &[WantedKey]) -> Result<Vec<Option<bool>>, Error>;
 
     /// Returns the statements that make this change in the database as it now is.
     async fn schema_change(
@@ -118,6 +124,14 @@ pub(super) fn broken_reference(
         )
     };
     Error::ForeignKey { details: details.with_samples(samples) }
+}
+
+/// Reads the rows that have the position of a wanted key, and whether its table has it.
+#[cfg(any(feature = "sqlserver", feature = "postgres"))]
+pub(super) fn found_keys(rows: &super::Rows, wanted: &[WantedKey]) -> Vec<Option<bool>> {
+    use crate::value::Value;
+    let row_at = |position| rows.iter().find(|row| row.first().and_then(Value::count) == Some(position));
+    (0..wanted.len() as u64).map(|position| Some(row_at(position)?.last()?.is_true())).collect()
 }
 
 /// Makes those of the alterations that only add something.

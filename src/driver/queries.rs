@@ -25,6 +25,11 @@ pub trait Queries: Send {
     /// Runs one statement with `values` as its parameters, and returns its rows.
     async fn query(&mut self, sql: &str, values: &[Value]) -> Result<Rows, Error>;
 
+    /// Does what `query` does, for a statement that every load sends alike, and that an engine may therefore keep prepared.
+    async fn recurring(&mut self, sql: &str, values: &[Value]) -> Result<Rows, Error> {
+        if values.is_empty() { self.batch(sql).await } else { self.query(sql, values).await }
+    }
+
     /// Runs a `MERGE` that returns its actions, and gives the number of each `Effect`.
     async fn merge(&mut self, sql: &str) -> Result<[u64; 3], Error>;
 
@@ -57,7 +62,7 @@ pub(super) async fn insert_into(
     let is_null: Vec<bool> = values.iter().map(|value| *value == Value::Null).collect();
     let bound: Vec<Value> = values.iter().filter(|value| **value != Value::Null).cloned().collect();
     let sql = session.engine().dialect().insert_rows(table, columns, &is_null);
-    session.query(&sql, &bound).await.map(drop)
+    session.recurring(&sql, &bound).await.map(drop)
 }
 
 /// Adds rows that had this action to the counts of each `Effect`.

@@ -15,11 +15,8 @@ impl KnownKeys {
     pub async fn find_all(&mut self, session: &mut dyn Session, wanted: &[WantedKey]) -> Result<Option<bool>, Error> {
         let unknown: Vec<WantedKey> = wanted.iter().filter(|key| self.answer(key).is_none()).cloned().collect();
         if !unknown.is_empty() {
-            let rows = session.batch(&session.engine().dialect().find_keys(&unknown)).await?;
-            for (position, key) in (0..).zip(unknown) {
-                let row = rows.iter().find(|row| row.first().and_then(Value::count) == Some(position));
-                self.0.push((key, row.map(|row| row.last().is_some_and(Value::is_true))));
-            }
+            let answers = session.find_keys(&unknown).await?;
+            self.0.extend(unknown.into_iter().zip(answers));
         }
         Ok(wanted.iter().try_fold(true, |has_all, key| Some(has_all & self.answer(key)??)))
     }

@@ -45,9 +45,7 @@ pub(crate) use writer::*;
 
 use chrono::NaiveDateTime;
 
-use crate::model::{
-    Column, Engine, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
-};
+use crate::model::{Column, Engine, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
 
 pub trait Dialect: Sync {
     /// The one place where a name is quoted.
@@ -96,10 +94,6 @@ pub trait Dialect: Sync {
 
     /// Deletes the rows of `target`, called `t`, that match `source`, called `s`.
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String;
-
-    /// Returns the position of each, and whether its table has such a key. Has no row for one unless that
-    /// is an ordinary table that holds all its rows itself, and that compares text as a work table would.
-    fn find_keys(&self, wanted: &[WantedKey]) -> String;
 
     /// Returns a row if nothing could tell a row that is deleted and inserted again from one that is updated.
     fn rewritable(&self, table: &TableName) -> Option<String>;

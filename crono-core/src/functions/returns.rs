@@ -104,7 +104,7 @@ pub const JOINED_TEXT: Returns = Returns::Rule("text of the lengths' sum", |argu
     Some(concatenation(arguments.iter().filter(|part| !part.is_null() || part.ty != SqlType::VarChar(Length::Of(1)))))
 });
 pub const SPACES: Returns = Returns::Rule("`varchar`", |arguments| {
-    let count = arguments.first()?.whole_number().and_then(|count| usize::try_from(count).ok());
+    let count = arguments.first()?.whole_number().map(|count| usize::try_from(count).unwrap_or(0));
     Some(sized(false, count.or(Some(usize::MAX))))
 });
 pub const NUMBER_TEXT: Returns = Returns::Rule("`varchar` of that length", |arguments| {

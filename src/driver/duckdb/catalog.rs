@@ -5,10 +5,12 @@ use std::slice;
 use crono_core::dialect::duckdb::column_type;
 use crono_core::dialect::duckdb::rebuild::unique_columns;
 use crono_core::dialect::duckdb::session as sql;
-use crono_core::model::{Column, Fill, ForeignKey, Index, IndexKind, Name, OpaqueType, SqlType, Table, TableName};
+use crono_core::model::{
+    Column, Fill, ForeignKey, Index, IndexKind, Name, OpaqueType, SqlType, Table, TableName, WantedKey,
+};
 
 use crate::driver::catalog::broken_reference;
-use crate::driver::{Session, unexpected_answer};
+use crate::driver::{Rows, Session, unexpected_answer};
 use crate::error::{Error, Sample};
 use crate::value::Value;
 
@@ -30,12 +32,8 @@ pub async fn describe(session: &mut dyn Session, like: &Table) -> Result<Option<
         return Ok(None);
     };
     let mut table = Table::new(name.clone(), columns);
-    for rows in session.batch(&sql::keys(name)).await?.chunk_by(|left, right| left.first() == right.first()) {
-        let is_primary = rows.first().and_then(|row| row.get(1)).is_some_and(Value::is_true);
-        let columns = rows.iter().filter_map(|row| row.last()?.text()).map(Name::new).collect();
-        table.indexes.push(Index { kind: if is_primary { IndexKind::PrimaryKey } else { IndexKind::Unique }, columns });
-    }
-    for row in session.batch(&sql::unique_indexes(name)).await? {
+    table.indexes = keys(&ask(session, &sql::keys(1), vec![name]).await?, name);
+    for row in ask(session, &sql::unique_indexes(), vec![name]).await?.iter().filter_map(|row| about(row, name)) {
         let columns = row.first().and_then(Value::text).and_then(|create| unique_columns(create, &table));
         table.indexes.extend(columns.map(|columns| Index { kind: IndexKind::Unique, columns }));
     }
@@ -54,25 +52,51 @@ pub async fn columns(session: &mut dyn Session, like: &[Table]) -> Result<Vec<Ve
     if like.is_empty() {
         return Ok(Vec::new());
     }
-    let names = Vec::from_iter(like.iter().map(|table| Value::Text(table.name.table.to_string())));
-    let rows = session.query(&sql::columns(like.len()), &names).await?;
+    let mut rows = ask(session, &sql::columns(like.len()), like.iter().map(|table| &table.name).collect()).await?;
+    rows.sort_by_key(|row| row.last().and_then(Value::integer));
     let columns = |Table { name, .. }: &Table| {
-        let own = rows.iter().filter(|row| is_of(row, name));
-        own.map(|row| column(row)).collect::<Option<_>>().ok_or_else(unexpected_answer)
+        rows.iter().filter_map(|row| about(row, name)).map(column).collect::<Option<_>>().ok_or_else(unexpected_answer)
     };
     like.iter().map(columns).collect()
 }
 
-/// DuckDB ignores the letter case of a name only within ASCII.
-fn is_of(row: &[Value], name: &TableName) -> bool {
+/// Each catalog function lists the whole database, so it is called once for all the tables.
+pub async fn find_keys(session: &mut dyn Session, wanted: &[WantedKey]) -> Result<Vec<Option<bool>>, Error> {
+    let names = Vec::from_iter(wanted.iter().map(|key| &key.table));
+    let tables = ask(session, &sql::collations(names.len()), names.clone()).await?;
+    let constraints = ask(session, &sql::keys(names.len()), names).await?;
+    let answer = |WantedKey { table, among }: &WantedKey| {
+        let has_collation = tables.iter().find_map(|row| about(row, table)?.first())?.is_true();
+        let is_among = |column: &Name| among.iter().any(|it| it.as_str().eq_ignore_ascii_case(column.as_str()));
+        (!has_collation).then(|| keys(&constraints, table).iter().any(|key| key.columns.iter().all(is_among)))
+    };
+    Ok(wanted.iter().map(answer).collect())
+}
+
+fn keys(constraints: &Rows, table: &TableName) -> Vec<Index> {
+    let key = |rows: &[&[Value]]| {
+        let is_primary = rows.first().and_then(|row| row.get(1)).is_some_and(Value::is_true);
+        let columns = rows.iter().filter_map(|row| row.last()?.text()).map(Name::new).collect();
+        Index { kind: if is_primary { IndexKind::PrimaryKey } else { IndexKind::Unique }, columns }
+    };
+    let own = Vec::from_iter(constraints.iter().filter_map(|row| about(row, table)));
+    own.chunk_by(|left, right| left.first() == right.first()).map(key).collect()
+}
+
+async fn ask(session: &mut dyn Session, sql: &str, tables: Vec<&TableName>) -> Result<Rows, Error> {
+    session.recurring(sql, &Vec::from_iter(tables.iter().map(|name| Value::Text(name.table.to_string())))).await
+}
+
+/// Returns the rest of a row that starts with this table's name. DuckDB ignores the letter case of a name only within ASCII.
+fn about<'r>(row: &'r [Value], name: &TableName) -> Option<&'r [Value]> {
     let is = |value: &Value, name: &Name| value.text().is_some_and(|text| text.eq_ignore_ascii_case(name.as_str()));
-    let [is_in_warehouse, database, schema, table, ..] = row else { return false };
-    let is_in_database = name.database.as_ref().map_or(is_in_warehouse.is_true(), |name| is(database, name));
-    is_in_database && is(schema, &name.schema) && is(table, &name.table)
+    let [warehouse, database, schema, table, rest @ ..] = row else { return None };
+    let is_in_database = name.database.as_ref().map_or(warehouse == database, |name| is(database, name));
+    (is_in_database && is(schema, &name.schema) && is(table, &name.table)).then_some(rest)
 }
 
 fn column(row: &[Value]) -> Option<Column> {
-    let [.., name, ty, nullable, default, is_generated] = row else { return None };
+    let [name, ty, nullable, default, is_generated, _] = row else { return None };
     let fill = match default.text() {
         _ if is_generated.is_true() => Fill::Computed,
         Some(default) if default.starts_with("nextval(") => Fill::Identity,
@@ -84,7 +108,7 @@ fn column(row: &[Value]) -> Option<Column> {
 }
 
 pub async fn has_foreign_key_list(session: &mut dyn Session) -> Result<bool, Error> {
-    Ok(!session.batch(&sql::existence(&TableName::new("crono", "foreign_keys"))).await?.is_empty())
+    Ok(!session.recurring(&sql::existence(&TableName::new("crono", "foreign_keys")), &[]).await?.is_empty())
 }
 
 pub async fn references(session: &mut dyn Session, table: &TableName) -> Result<Vec<Reference>, Error> {

@@ -28,7 +28,17 @@ impl Queries for Connection {
 
     async fn query(&mut self, sql: &str, values: &[Value]) -> Result<Rows, Error> {
         let (sql, values) = (sql.to_owned(), values.iter().map(values::bound).collect::<Vec<_>>());
-        self.worker.call(move |state| values::rows(&state.connection, &sql, values)).await?.map_err(refusal)
+        self.worker
+            .call(move |state| values::rows(&mut state.connection.prepare(&sql)?, values))
+            .await?
+            .map_err(refusal)
+    }
+
+    /// DuckDB takes as long to prepare a short statement as to run it, and binds it again by itself if a table has changed.
+    async fn recurring(&mut self, sql: &str, values: &[Value]) -> Result<Rows, Error> {
+        let (sql, values) = (sql.to_owned(), values.iter().map(values::bound).collect::<Vec<_>>());
+        let run = move |connection: &duckdb::Connection| values::rows(&mut *connection.prepare_cached(&sql)?, values);
+        self.worker.call(move |state| run(&state.connection)).await?.map_err(refusal)
     }
 
     /// DuckDB returns a row for each action, so they are counted as they come.

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use crono_core::dialect::duckdb::session as sql;
 use crono_core::dialect::views::ViewSql;
 use crono_core::model::{
-    Alteration, Column, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity,
+    Alteration, Column, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
 };
 
 use super::{Connection, alter, catalog, nanoseconds};
@@ -23,7 +23,7 @@ impl Catalog for Connection {
     }
 
     async fn has_table(&mut self, like: &Table) -> Result<bool, Error> {
-        Ok(!self.batch(&sql::existence(&like.name)).await?.is_empty())
+        Ok(!self.recurring(&sql::existence(&like.name), &[]).await?.is_empty())
     }
 
     async fn describe(&mut self, like: &Table) -> Result<Option<Table>, Error> {
@@ -36,6 +36,10 @@ impl Catalog for Connection {
             nanoseconds::measure(self, table, columns).await?;
         }
         Ok(tables)
+    }
+
+    async fn find_keys(&mut self, wanted: &[WantedKey]) -> Result<Vec<Option<bool>>, Error> {
+        catalog::find_keys(self, wanted).await
     }
 
     async fn schema_change(

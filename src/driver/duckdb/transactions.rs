@@ -18,7 +18,7 @@ impl Transactions for Connection {
     /// checks of foreign keys and the creation of schemas free of races.
     async fn begin(&mut self, lock_timeout: Duration) -> Result<(), Error> {
         // A second `BEGIN` would abort the caller's transaction, in which alone this number stays.
-        if self.batch(sql::TRANSACTION_ID).await? == self.batch(sql::TRANSACTION_ID).await? {
+        if self.recurring(sql::TRANSACTION_ID, &[]).await? == self.recurring(sql::TRANSACTION_ID, &[]).await? {
             return Err(transaction_is_open());
         }
         let too_late = async {

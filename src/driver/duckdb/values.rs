@@ -25,8 +25,7 @@ pub fn bound(value: &Value) -> DuckValue {
     }
 }
 
-pub fn rows(connection: &duckdb::Connection, sql: &str, values: Vec<DuckValue>) -> duckdb::Result<Rows> {
-    let mut statement = connection.prepare(sql)?;
+pub fn rows(statement: &mut duckdb::Statement, values: Vec<DuckValue>) -> duckdb::Result<Rows> {
     let rows = statement.query_map(duckdb::params_from_iter(values), |row| {
         (0..row.as_ref().column_count()).map(|column| row.get(column).map(read)).collect()
     })?;

@@ -12,6 +12,8 @@ use crate::error::{Details, Error};
 
 /// DuckDB's planner recurses on the calling thread.
 const STACK_BYTES: usize = 64 << 20;
+/// A query of the catalog has another text for each number of tables.
+const KEPT_STATEMENTS: usize = 64;
 const BETWEEN_INTERRUPTS: Duration = Duration::from_millis(10);
 
 type Job = Box<dyn FnOnce(&mut State) + Send>;
@@ -43,6 +45,7 @@ impl Worker {
         let work = move || match database.connect() {
             Err(error) => drop(started.send(Err(error))),
             Ok(connection) => {
+                connection.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
                 drop(started.send(Ok(connection.interrupt_handle())));
                 let mut state = State { connection, turn: None };
                 queue.into_iter().for_each(|job| job(&mut state));

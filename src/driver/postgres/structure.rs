@@ -4,11 +4,11 @@ use async_trait::async_trait;
 use crono_core::dialect::postgres::{copies, session as sql, stored_name};
 use crono_core::dialect::views::ViewSql;
 use crono_core::model::{
-    Alteration, Column, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity,
+    Alteration, Column, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
 };
 
 use super::{Connection, alter, catalog, views};
-use crate::driver::catalog::shared_sequence;
+use crate::driver::catalog::{found_keys, shared_sequence};
 use crate::driver::{Catalog, Ddl, Queries, unexpected_answer};
 use crate::error::Error;
 use crate::value::Value;
@@ -33,6 +33,10 @@ impl Catalog for Connection {
             tables.push(catalog::columns(self, table).await?);
         }
         Ok(tables)
+    }
+
+    async fn find_keys(&mut self, wanted: &[WantedKey]) -> Result<Vec<Option<bool>>, Error> {
+        Ok(found_keys(&self.batch(&sql::find_keys(wanted)).await?, wanted))
     }
 
     async fn schema_change(

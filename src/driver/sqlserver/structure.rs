@@ -4,10 +4,11 @@ use async_trait::async_trait;
 use crono_core::dialect::sqlserver::{renames, schema, session as sql};
 use crono_core::dialect::views::ViewSql;
 use crono_core::model::{
-    Alteration, Column, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity,
+    Alteration, Column, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
 };
 
 use super::{Connection, alter, catalog, copies, dependents};
+use crate::driver::catalog::found_keys;
 use crate::driver::{Catalog, Ddl, Queries};
 use crate::error::Error;
 use crate::value::Value;
@@ -43,6 +44,10 @@ impl Catalog for Connection {
     }
 
     /// A table that was renamed keeps the names of its constraints, so the usual ones may be taken.
+    async fn find_keys(&mut self, wanted: &[WantedKey]) -> Result<Vec<Option<bool>>, Error> {
+        Ok(found_keys(&self.batch(&sql::find_keys(wanted)).await?, wanted))
+    }
+
     async fn schema_change(
         &mut self,
         table: &Table,

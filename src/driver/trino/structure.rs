@@ -6,10 +6,10 @@ use async_trait::async_trait;
 use crono_core::dialect::trino::stored_name;
 use crono_core::dialect::views::ViewSql;
 use crono_core::model::{
-    Alteration, Column, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity, listed,
+    Alteration, Column, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity, WantedKey, listed,
 };
 
-use super::staged::{ChangeKind, Staged};
+use super::staged::{Base, ChangeKind, Staged};
 use super::{Connection, SQL};
 use crate::driver::catalog::broken_reference;
 use crate::driver::{Catalog, Ddl, Queries};
@@ -49,6 +49,19 @@ impl Catalog for Connection {
             tables.push(self.describe(table).await?.map(|live| live.columns).unwrap_or_default());
         }
         Ok(tables)
+    }
+
+    /// Other programs can break a key here, so none counts.
+    async fn find_keys(&mut self, wanted: &[WantedKey]) -> Result<Vec<Option<bool>>, Error> {
+        let mut answers = Vec::new();
+        for key in wanted {
+            let is_table = match self.find(&key.table).await? {
+                Some(at) => self.staged(at)?.base != Base::View,
+                None => false,
+            };
+            answers.push(is_table.then_some(false));
+        }
+        Ok(answers)
     }
 
     async fn schema_change(

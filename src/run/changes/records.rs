@@ -159,7 +159,7 @@ impl Records<'_> {
     }
 
     pub async fn exists(&mut self, table: &TableName) -> Result<bool, Error> {
-        Ok(!self.session.batch(&self.sql.existence(table)).await?.is_empty())
+        Ok(!self.session.recurring(&self.sql.existence(table), &[]).await?.is_empty())
     }
 
     pub async fn choose_access(&mut self, access: Access) -> Result<(), Error> {

@@ -13,6 +13,7 @@ use crono::{Error, LoadReport, Warehouse};
 use crono_core::dialect::views::ViewSql;
 use crono_core::model::{
     Alteration, Column, CompiledLoad, Engine, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity,
+    WantedKey,
 };
 use tokio::sync::{mpsc, oneshot};
 
@@ -234,6 +235,10 @@ impl Catalog for Asking<Box<dyn Session>> {
 
     async fn columns(&mut self, like: &[Table]) -> Result<Vec<Vec<Column>>, Error> {
         step!(self.columns(like))
+    }
+
+    async fn find_keys(&mut self, wanted: &[WantedKey]) -> Result<Vec<Option<bool>>, Error> {
+        step!(self.find_keys(wanted))
     }
 
     async fn schema_change(

@@ -30,9 +30,7 @@ pub(super) use schema::key_constraint;
 pub use schema::sequence_name;
 
 use super::{Dialect, common, lines, text_pieces};
-use crate::model::{
-    Column, Family, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
-};
+use crate::model::{Column, Family, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
 
 pub struct DuckDb;
 
@@ -126,10 +124,6 @@ impl Dialect for DuckDb {
 
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
         common::delete_matching(target, source, conditions)
-    }
-
-    fn find_keys(&self, wanted: &[WantedKey]) -> String {
-        session::find_keys(wanted)
     }
 
     fn rewritable(&self, table: &TableName) -> Option<String> {

@@ -1,8 +1,8 @@
 //! The SQL that every load sends to DuckDB: catalog reads, and the checks of foreign keys.
 
 use super::DUCKDB as SQL;
-use crate::dialect::{SAMPLES, lines};
-use crate::model::{Index, KeyColumn, Name, SqlType, Table, TableName, WantedKey, listed};
+use crate::dialect::SAMPLES;
+use crate::model::{Index, KeyColumn, Name, SqlType, Table, TableName, listed};
 
 /// The database has a fixed name. Under its file's stem, `dwh.duckdb` would make `dwh.t` ambiguous.
 pub fn attach(file: Option<&str>, is_read_only: bool) -> String {
@@ -36,16 +36,10 @@ pub const SCHEMA: &str = "\
 SELECT 1 FROM duckdb_schemas() WHERE database_name = current_database() AND crono_name(schema_name) = crono_name($1);";
 
 /// Takes the tables' names, and returns the columns of all that are so named in any letter case. A row starts with
-/// whether its table is in the warehouse, and the three parts of its name. Matching those here would take far longer to plan.
+/// the warehouse's database, and the three parts of its table's name. Matching those here would take far longer to plan.
 pub fn columns(tables: usize) -> String {
-    format!(
-        "SELECT database_name = current_database(), database_name, schema_name, table_name,
-    column_name, data_type, is_nullable, column_default, is_generated
-FROM duckdb_columns()
-WHERE lower(table_name) IN ({})
-ORDER BY column_index;",
-        listed((1..=tables).map(|position| format!("lower({})", SQL.bound(position, SqlType::LONG_TEXT)))),
-    )
+    let items = "column_name, data_type, is_nullable, column_default, is_generated, column_index";
+    format!("{};", about(tables, "duckdb_columns", items))
 }
 
 /// Returns a row if the table exists.
@@ -53,18 +47,27 @@ pub fn existence(table: &TableName) -> String {
     format!("SELECT 1 FROM duckdb_tables() WHERE {};", is_of(table, "table_name"))
 }
 
-pub fn keys(table: &TableName) -> String {
-    format!(
-        "SELECT constraint_index, constraint_type = 'PRIMARY KEY', unnest(constraint_column_names)
-FROM duckdb_constraints()
-WHERE {} AND constraint_type IN ('PRIMARY KEY', 'UNIQUE');",
-        is_of(table, "table_name")
-    )
+/// Takes names and starts its rows as `columns` does. It has a row for each column of each key.
+pub fn keys(tables: usize) -> String {
+    let items = "constraint_index, constraint_type = 'PRIMARY KEY', unnest(constraint_column_names)";
+    format!("{} AND constraint_type IN ('PRIMARY KEY', 'UNIQUE');", about(tables, "duckdb_constraints", items))
 }
 
-/// Returns the statement that made each unique index.
-pub fn unique_indexes(table: &TableName) -> String {
-    format!("SELECT sql FROM duckdb_indexes() WHERE {} AND is_unique;", is_of(table, "table_name"))
+/// Takes names and starts its rows as `columns` does. It has a row for each table, which says whether that names a collation.
+pub fn collations(tables: usize) -> String {
+    format!("{};", about(tables, "duckdb_tables", "contains(sql, 'COLLATE')"))
+}
+
+/// Takes a name and starts its rows as `columns` does. It returns the statement that made each unique index.
+pub fn unique_indexes() -> String {
+    format!("{} AND is_unique;", about(1, "duckdb_indexes", "sql"))
+}
+
+fn about(tables: usize, function: &str, items: &str) -> String {
+    let names = listed((1..=tables).map(|position| format!("lower({})", SQL.bound(position, SqlType::LONG_TEXT))));
+    format!(
+        "SELECT current_database(), database_name, schema_name, table_name, {items}\nFROM {function}()\nWHERE lower(table_name) IN ({names})"
+    )
 }
 
 pub const CREATE_FOREIGN_KEY_LIST: &str = "\
@@ -133,24 +136,6 @@ pub(super) fn is_named(table: &TableName, column: &str) -> String {
 
 fn folded(name: &Name) -> String {
     SQL.text(&name.as_str().to_ascii_lowercase(), SqlType::LONG_TEXT)
-}
-
-/// Each catalog function lists the whole database, so it is called once for all.
-pub fn find_keys(wanted: &[WantedKey]) -> String {
-    let rows = wanted.iter().enumerate().map(|(position, WantedKey { table, among })| {
-        let among = SQL.texts(among.iter().map(|name| name.as_str().to_ascii_lowercase()));
-        format!("({position}, {}, {}, [{among}])", folded(&table.schema), folded(&table.table))
-    });
-    format!(
-        "SELECT w.place, count(k.table_oid) > 0
-FROM (VALUES\n{}\n) AS w (place, schema_name, table_name, among)
-JOIN duckdb_tables() AS t ON crono_name(t.schema_name) = w.schema_name AND crono_name(t.table_name) = w.table_name
-LEFT JOIN duckdb_constraints() AS k ON k.table_oid = t.table_oid AND k.constraint_type IN ('PRIMARY KEY', 'UNIQUE')
-    AND list_has_all(w.among, list_transform(k.constraint_column_names, lambda name: crono_name(name)))
-WHERE t.database_name = current_database() AND NOT contains(t.sql, 'COLLATE')
-GROUP BY w.place;",
-        lines(rows),
-    )
 }
 
 /// A foreign key or a trigger would see the deletion, and a generated column takes no value.

@@ -32,9 +32,7 @@ pub use names::stored_name;
 pub use live_types::column_type;
 
 use super::{Dialect, common, lines, text_pieces};
-use crate::model::{
-    Column, Family, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
-};
+use crate::model::{Column, Family, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
 
 pub struct Postgres;
 
@@ -132,10 +130,6 @@ impl Dialect for Postgres {
 
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
         common::delete_matching(target, source, conditions)
-    }
-
-    fn find_keys(&self, wanted: &[WantedKey]) -> String {
-        session::find_keys(wanted)
     }
 
     fn rewritable(&self, _: &TableName) -> Option<String> {

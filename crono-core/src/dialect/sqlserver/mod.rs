@@ -30,9 +30,7 @@ use chrono::{Datelike, NaiveDateTime};
 pub use live_types::column_type;
 
 use super::{Dialect, all_of, lines, text_pieces};
-use crate::model::{
-    Column, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey,
-};
+use crate::model::{Column, Folding, Index, Length, Name, SchemaChange, SqlType, Table, TableName, Validity};
 
 /// Begins an `IF` whose statement Babelfish leaves out.
 macro_rules! unless_babelfish {
@@ -122,10 +120,6 @@ impl Dialect for SqlServer {
 
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
         format!("DELETE t\n{};", joined(target, source, conditions))
-    }
-
-    fn find_keys(&self, wanted: &[WantedKey]) -> String {
-        session::find_keys(wanted)
     }
 
     fn rewritable(&self, _: &TableName) -> Option<String> {

@@ -25,8 +25,8 @@ use chrono::{Datelike, NaiveDateTime};
 pub use live_types::column_type;
 
 use super::duckdb::DuckDb;
-use super::{Dialect, common, lines, union_of};
-use crate::model::{Column, Folding, Index, Name, SchemaChange, SqlType, Table, TableName, Validity, WantedKey};
+use super::{Dialect, common, lines};
+use crate::model::{Column, Folding, Index, Name, SchemaChange, SqlType, Table, TableName, Validity};
 
 /// Statements name a work table by this schema, which no catalog has.
 pub const TEMPORARY: &str = "#";
@@ -114,18 +114,6 @@ impl Dialect for Trino {
 
     fn delete_matching(&self, target: &str, source: &str, conditions: &[String]) -> String {
         common::delete_matching(target, source, conditions)
-    }
-
-    /// Other programs can break a key here, so none counts.
-    fn find_keys(&self, wanted: &[WantedKey]) -> String {
-        union_of(wanted, |position, WantedKey { table, .. }| {
-            format!(
-                "SELECT {position}, false FROM information_schema.tables\n\
-                 WHERE table_schema = {} AND table_name = {} AND table_type = 'BASE TABLE'",
-                stored_name(&table.schema),
-                stored_name(&table.table)
-            )
-        })
     }
 
     fn rewritable(&self, _: &TableName) -> Option<String> {
