@@ -286,6 +286,10 @@ fn lacking(construct: Construct) -> (&'static str, &'static str) {
         Construct::ColumnDefault => {
             ("give a column its default, since Iceberg has none", "give each such column a value")
         }
+        Construct::RandomChange => (
+            "change rows by a random value, since it tells them apart by their values",
+            "store the random value with a plain `UPDATE` or `INSERT` first, and use that column",
+        ),
         Construct::CollatedOrder => {
             ("sort text under a collation", "write `COLLATE Latin1_General_BIN2` after the text")
         }

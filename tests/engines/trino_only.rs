@@ -13,6 +13,11 @@ cases![
     text_stays_text,
     an_overtaken_load_starts_again,
     upkeep_and_the_next_run_settle_a_commit,
+    the_next_commit_sweeps_the_tables_of_a_dead_run,
+    a_column_that_is_added_again_has_lost_its_values,
+    a_view_never_shows_a_load_its_old_rows,
+    nan_matches_itself,
+    a_renamed_surrogate_is_never_left_empty,
     every_type_of_parameter_arrives,
     many_new_rows_are_numbered_without_gaps,
 ];
@@ -76,6 +81,62 @@ async fn upkeep_and_the_next_run_settle_a_commit(db: &mut Database) {
     unsettle(db).await;
     assert_eq!(db.run(&load).await.unchanged, Some(1));
     assert_eq!(db.rows(RUNS).await, ["2"]);
+}
+
+async fn the_next_commit_sweeps_the_tables_of_a_dead_run(db: &mut Database) {
+    db.replace_source("K int NOT NULL, V int", "(1, 1)").await;
+    let (load, mut watched) = (db.compile(HISTORY), Watched::beside(&db.warehouse).await);
+    let leave_a_table = async |step: &str| {
+        if step == "commit" {
+            let listing = "SELECT table_name FROM information_schema.tables WHERE table_name LIKE 'w%'";
+            if let Some(name) = db.rows(listing).await.first() {
+                db.warehouse.execute(&format!("CREATE TABLE crono_work.{name}0 (K int)")).await.unwrap();
+                return Verdict::Refuse;
+            }
+        }
+        Verdict::Proceed
+    };
+    watched.run(&load, leave_a_table).await.unwrap().unwrap_err();
+    db.run(&load).await;
+    assert_no_work_table(&mut db.warehouse).await;
+}
+
+async fn a_column_that_is_added_again_has_lost_its_values(db: &mut Database) {
+    db.replace_source("K int NOT NULL, V int", "(1, 10)").await;
+    db.warehouse.execute("ALTER TABLE src.T DROP COLUMN V; ALTER TABLE src.T ADD COLUMN V integer").await.unwrap();
+    db.run(&db.compile("DECLARE @n int = -7 MERGE dwh.T NO_AUDIT SELECT #K, V, -@n N FROM src.T")).await;
+    assert_eq!(db.rows("SELECT * FROM dwh.T").await, ["1|NULL|7"]);
+}
+
+async fn a_view_never_shows_a_load_its_old_rows(db: &mut Database) {
+    db.replace_source("K int NOT NULL, V int", "(1, 10)").await;
+    db.declare("CREATE VIEW src.Shown AS SELECT K, V FROM src.T");
+    db.warehouse.execute("CREATE VIEW src.Shown AS SELECT K, V FROM src.T").await.unwrap();
+    let load = "UPDATE src.T SET V = -V ASSERT NOT EXISTS OR RAISE 'negative' SELECT K FROM src.Shown WHERE V < 0";
+    let error = db.refusal(&db.compile(load)).await;
+    assert!(error.to_string().contains("the view src.Shown cannot show"), "{error}");
+    assert_eq!(db.rows("SELECT V FROM src.T").await, ["10"]);
+}
+
+async fn nan_matches_itself(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.T (K int NOT NULL, F float, V int)").await;
+    db.warehouse.execute("INSERT INTO src.T VALUES (1, nan(), 0)").await.unwrap();
+    db.run(&db.compile("UPDATE t SET V = n.V FROM src.T t JOIN (VALUES (1, 5)) n (K, V) ON n.K = t.K")).await;
+    let groups = db.compile("DELETE AND INSERT dwh.T GROUP BY (F) NO_AUDIT SELECT F, V FROM src.T");
+    db.run(&groups).await;
+    db.run(&groups).await;
+    assert_eq!(db.rows("SELECT V FROM dwh.T").await, ["5"]);
+}
+
+async fn a_renamed_surrogate_is_never_left_empty(db: &mut Database) {
+    db.run(&db.compile("MERGE dwh.T(Sid) SELECT 1 #K")).await;
+    db.warehouse.execute("ALTER TABLE dwh.T RENAME COLUMN Sid TO Id").await.unwrap();
+    let load = db.compile("MERGE dwh.T SELECT 2 #K");
+    let error = db.refusal(&load).await;
+    assert!(error.to_string().contains("names the identity sid"), "{error}");
+    db.warehouse.execute(r#"COMMENT ON TABLE dwh.T IS 'crono: {"identity": "id"}'"#).await.unwrap();
+    db.run(&load).await;
+    assert_eq!(db.rows("SELECT Id, K FROM dwh.T ORDER BY K").await, ["1|1", "2|2"]);
 }
 
 async fn every_type_of_parameter_arrives(db: &mut Database) {

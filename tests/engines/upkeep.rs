@@ -6,6 +6,7 @@ use crono_core::model::{Engine, Fill, Index, IndexKind, Name, SqlType};
 use crate::harness::{Database, changes, counts};
 
 cases![
+    a_reload_that_adds_a_surrogate_keeps_referenced_keys,
     the_table_is_created_with_its_types_and_keys,
     the_engine_enforces_the_business_key,
     columns_and_indexes_are_added_later,
@@ -242,4 +243,15 @@ async fn audit_names_and_the_control_table_can_be_chosen(db: &mut Database) {
     let log = "SELECT load_name, target, strategy, source_rows, target_rows, definition_hash FROM ops.\"run log\" \
         WHERE started_at <= finished_at AND started_at <> '2026-01-02'";
     assert_eq!(db.rows(log).await, [format!("test_load|mart.Totals|HISTORY|1|NULL|{}", load.definition_hash)]);
+}
+
+async fn a_reload_that_adds_a_surrogate_keeps_referenced_keys(db: &mut Database) {
+    db.replace_source("K int NOT NULL", "(1), (2)").await;
+    let parent = "DELETE AND INSERT dwh.T NO_AUDIT SELECT #K FROM src.T";
+    for load in db.compile_all([parent, "MERGE dwh.Child SELECT #K, K P REFERENCES dwh.T(K) FROM src.T"], &[]) {
+        db.run(&load).await;
+    }
+    db.fill("src.T", "(1)").await;
+    db.refusal(&db.compile(&parent.replace("dwh.T", "dwh.T(Sid)"))).await;
+    assert_eq!(db.rows("SELECT * FROM dwh.T ORDER BY K").await, ["1", "2"]);
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crono_core::editor::Workspace;
+use crono_core::editor::{Document, Workspace};
 use crono_core::pipeline::{Drafts, build_script_output, compile};
 
 use crate::dice::{Dice, chosen_seeds};
@@ -149,6 +149,21 @@ fn cached_results_equal_fresh_ones_under_random_edits() {
     }
     println!("{whole} of the edits gave a whole pipeline, and {reused} results were used again");
     assert!(whole > 0 && reused > 0);
+}
+
+#[test]
+fn the_readers_of_an_edited_table_are_checked_without_the_whole_crate() {
+    let package = Crate::new(&[("loads/dim.sql", DIMENSION), ("loads/fact.sql", FACT)]);
+    let (mut workspace, dimension) = (Workspace::new(package.root().to_owned()), package.path("loads/dim.sql"));
+    workspace.check(&Drafts::new());
+    workspace.check_alone(Document { path: &dimension, text: &format!("-- A comment.\n{DIMENSION}") }).unwrap();
+    assert!(workspace.affected.is_empty());
+
+    workspace.check_alone(Document { path: &dimension, text: &DIMENSION.replace("Name", "Name Title") }).unwrap();
+    let reader = workspace.affected.pop_first().unwrap();
+    assert_eq!(reader, package.path("loads/fact.sql"));
+    let messages = workspace.check_alone(Document { path: &reader, text: FACT }).unwrap();
+    assert_mentions(&printed(&messages).concat(), &["`Name`"]);
 }
 
 #[test]

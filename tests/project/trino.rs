@@ -57,3 +57,17 @@ fn a_subquery_must_be_one_that_a_join_can_stand_in_for() {
         assert!(!messages("trino", &load(value)).contains("Trino"), "{value}");
     }
 }
+
+#[test]
+fn a_random_value_never_picks_among_equal_rows() {
+    const COIN: &str = "left(cast(newid() AS char(36)), 1) < '8'";
+    for text in [
+        format!("UPDATE s.A SET V = 1 WHERE {COIN}"),
+        format!("DELETE FROM s.A WHERE {COIN}"),
+        format!("UPDATE a SET V = iif({COIN}, 1, 0) FROM s.A a JOIN s.B b ON b.K = a.K"),
+        format!("MERGE s.A a USING s.B b ON b.K = a.K WHEN MATCHED AND {COIN} THEN UPDATE SET V = b.V"),
+    ] {
+        assert_refused(&text, "Trino cannot change rows by a random value");
+    }
+    assert_eq!(messages("trino", &format!("UPDATE s.A SET V = iif({COIN}, 1, 0)")), "");
+}

@@ -112,7 +112,7 @@ impl Checker<'_> {
         Some(emulated(native, self.local_text(zoned, local, style)?))
     }
 
-    fn local_time(&mut self, zoned: &Value) -> Option<Value> {
+    pub(super) fn local_time(&mut self, zoned: &Value) -> Option<Value> {
         if let (ValueKind::Call { function, arguments }, SqlType::DateTimeOffset(digits)) = (&zoned.kind, zoned.ty) {
             let ty = SqlType::DateTime2(digits);
             if let (true, [_, _, zone]) = (**function == internal::AT_TIME_ZONE, &arguments[..]) {

@@ -100,6 +100,11 @@ pub trait Dialect: Sync {
 
     fn null_safe_equal(&self, left: &str, right: &str) -> String;
 
+    /// Returns a float in a form in which even NaN equals itself, as a key must.
+    fn float_key(&self, value: String) -> String {
+        value
+    }
+
     /// Returns the condition under which a flag's column, which may be of several types, has this value.
     fn has_flag(&self, column: &str, value: &str) -> String {
         format!("{column} = {}", self.text(value, SqlType::NVarChar(Length::Of(4000))))

@@ -2,8 +2,8 @@
 
 use super::{Dialect, all_of, wrapped};
 use crate::model::{
-    Change, Column, Fill, KeyColumn, Length, MaintainedTable, Name, OpenEnd, SqlType, Table, TableName, Validity,
-    listed,
+    Change, Column, Family, Fill, KeyColumn, Length, MaintainedTable, Name, OpenEnd, SqlType, Table, TableName,
+    Validity, listed,
 };
 
 /// How many offending rows an error shows.
@@ -69,8 +69,9 @@ impl dyn Dialect + '_ {
 
     pub(super) fn same_key_of(&self, aliases: [&str; 2], key: &[KeyColumn]) -> Vec<String> {
         let same = |column: &KeyColumn| {
-            let [target, source] =
-                aliases.map(|alias| self.identity(&format!("{alias}.{}", self.quote(&column.name)), column));
+            let [target, source] = aliases
+                .map(|alias| self.identity(&format!("{alias}.{}", self.quote(&column.name)), column))
+                .map(|value| if column.ty.family() == Family::Float { self.float_key(value) } else { value });
             if column.nullable { self.null_safe_equal(&target, &source) } else { format!("{target} = {source}") }
         };
         key.iter().map(same).collect()

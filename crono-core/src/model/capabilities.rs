@@ -53,6 +53,8 @@ pub enum Construct {
     Correlation,
     /// A column gets the default that the snapshot declares.
     ColumnDefault,
+    /// A random value decides which rows a standard statement changes, or is set through a join.
+    RandomChange,
 }
 
 /// How a body's writes come to take effect together.
@@ -181,6 +183,7 @@ impl Engine {
                     CollatedOrder,
                     Correlation,
                     ColumnDefault,
+                    RandomChange,
                 ],
                 ..Self::DuckDb.capabilities()
             },

@@ -4,10 +4,12 @@ use crono_core::dialect::trino::{TEMPORARY, column_type, stored_name};
 use crono_core::model::{Column, ForeignKey, Name, OpaqueType, SqlType, Table, TableName};
 
 use super::constraints::Comment;
+use super::errors::conflict;
 use super::staged::{Base, Edit, Staged, Stored};
 use super::{Connection, SQL, text};
 use crate::Error;
-use crate::driver::unexpected_answer;
+use crate::driver::{cell, unexpected_answer};
+use crate::error::Details;
 use crate::value::Value;
 
 /// Returns the name of one of the tables that Iceberg keeps about another, such as its `snapshots`.
@@ -96,21 +98,65 @@ impl Connection {
             let snapshot = self.snapshot(&name).await?;
             let mut base = Base::Empty;
             if let Some(id) = snapshot {
-                let (present, pinned) =
-                    (format!("SELECT * FROM {}", SQL.table(&name)), format!(" FOR VERSION AS OF {id}"));
-                let then = self.client.run(&format!("{present}{pinned} LIMIT 0")).await?.columns;
-                let is_same = |(then, now): (&super::client::Described, &Column)| {
-                    now.name.is(&then.name) && column_type(&then.ty).is_none_or(|ty| ty == now.ty)
-                };
-                // `ALTER TABLE` makes no snapshot, and a pinned read shows the columns from before it.
-                let can_pin = then.len() == columns.len() && then.iter().zip(&columns).all(is_same);
+                let present =
+                    format!("SELECT {} FROM {}", SQL.names(columns.iter().map(|it| &it.name)), SQL.table(&name));
+                let can_pin = self.has_same_columns(&name, id, &columns).await?;
                 self.open_transaction()?.unpinned.extend((!can_pin).then(|| (name.clone(), id)));
-                base = Base::Query(if can_pin { present + &pinned } else { present });
+                base = Base::Query(if can_pin { format!("{present} FOR VERSION AS OF {id}") } else { present });
             }
             let staged = self.staged(at)?;
             (staged.base, staged.stored) = (base, Some(Stored { name, snapshot }));
         }
         self.staged(at)
+    }
+
+    /// `ALTER TABLE` makes no snapshot, and a pinned read shows the columns from before it. Only a plan tells a column from
+    /// an earlier one of its name, in a line such as `v := 3:v:integer`. With no such lines, the table is not pinned.
+    async fn has_same_columns(&mut self, name: &TableName, snapshot: i64, columns: &[Column]) -> Result<bool, Error> {
+        let table = SQL.table(name);
+        let plan = self
+            .rows(&format!("EXPLAIN SELECT * FROM {table} AS a, {table} FOR VERSION AS OF {snapshot} AS b"))
+            .await?
+            .concat();
+        let lines = plan.iter().filter_map(Value::text).flat_map(str::lines);
+        let mut fields = Vec::from_iter(lines.filter_map(|line| line.split_once(" := ")?.1.split_once(':')));
+        fields.sort_unstable();
+        if fields.is_empty() || fields.chunk_by(|left, right| left == right).any(|same| same.len() != 2) {
+            return Ok(false);
+        }
+        let is_retyped = |(_, field): &(&str, &str)| {
+            let Some((name, ty)) = field.rsplit_once(':').and_then(|(name, ty)| Some((name, column_type(ty)?))) else {
+                return false;
+            };
+            columns.iter().any(|column| column.name.is(name) && column.ty != ty)
+        };
+        match fields.len() != 2 * columns.len() || fields.iter().any(is_retyped) {
+            true => Err(conflict(format!("another run or program has altered {name} meanwhile"))),
+            false => Ok(true),
+        }
+    }
+
+    /// Trino reads a view from the stored tables, which lack the rows that this transaction has staged.
+    pub async fn refuse_stale_view(&mut self, view: &TableName) -> Result<(), Error> {
+        let changed = self.open_transaction()?.tables.iter().filter(|it| !it.changes.is_empty() && it.stored.is_some());
+        let changed = Vec::from_iter(changed.map(|staged| staged.stored_name().clone()));
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let plan = self.rows(&format!("EXPLAIN (TYPE IO, FORMAT JSON) SELECT * FROM {}", SQL.table(view))).await?;
+        let plan: serde_json::Value = cell(&plan, 0, |it| serde_json::from_str(it.text()?).ok())?;
+        let inputs = plan["inputTableColumnInfos"].as_array().ok_or_else(unexpected_answer)?;
+        let mut names = inputs
+            .iter()
+            .map(|input| &input["table"]["schemaTable"])
+            .filter_map(|name| Some(TableName::new(name["schema"].as_str()?, name["table"].as_str()?)));
+        match names.find_map(|name| changed.iter().find(|table| **table == name)) {
+            Some(table) => {
+                let cause = format!("on Trino the view {view} cannot show what this load has written to {table}");
+                Err(Error::Database { details: Details::new(cause, format!("read {table} itself after the write")) })
+            }
+            None => Ok(()),
+        }
     }
 
     pub async fn view_definition(&mut self, view: &TableName) -> Result<Vec<Vec<Value>>, Error> {

@@ -184,6 +184,9 @@ impl Client {
                 Ok(Reply::Other(status)) if method == Method::GET && [404, 410].contains(&status.as_u16()) => {
                     return Err(Failure::Unreachable("it no longer knows the statement".to_owned()));
                 }
+                Ok(Reply::Other(status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))) => {
+                    return Err(Failure::Denied(status));
+                }
                 Ok(Reply::Other(status)) => return Err(Failure::Unexpected(format!("it answered {status}"))),
                 Ok(Reply::Garbled) => return Err(Failure::Unexpected("its answer is not one of Trino's".to_owned())),
                 Err(error) if is_about_tls(&error) || error.is_builder() => {

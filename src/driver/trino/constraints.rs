@@ -36,6 +36,8 @@ pub struct Comment {
     pub own: String,
     /// This tells the table from an earlier one of its name. It is empty if Crono has not written the comment.
     pub id: String,
+    /// The comment gives the table this identity, but the column has been renamed or dropped by hand.
+    pub lost_identity: Option<String>,
 }
 
 impl Comment {
@@ -70,7 +72,7 @@ impl Comment {
         let columns = Vec::from_iter(table.columns.iter().map(|column| column.name.clone()));
         table.indexes.retain(|key| key.columns.iter().all(|name| columns.contains(name)));
         table.foreign_keys.retain(|key| key.columns.iter().all(|name| columns.contains(name)));
-        Self { own: own.trim_end().to_owned(), id }
+        Self { own: own.trim_end().to_owned(), id, lost_identity: identity.filter(|_| table.identity().is_none()) }
     }
 
     pub fn written(&self, table: &Table) -> String {

@@ -30,6 +30,8 @@ pub enum Failure {
     Refused(QueryError),
     /// The cluster did not answer, or said that it is busy.
     Unreachable(String),
+    /// The cluster does not accept the login.
+    Denied(reqwest::StatusCode),
     /// Something answered, but not as the protocol says.
     Unexpected(String),
 }
@@ -113,7 +115,11 @@ impl From<Failure> for Error {
                 lost(cause, "check the host and the port; a cluster with no HTTPS needs `sslmode=disable`")
                     .transient(Transient::Unavailable)
             }
-            Failure::Unexpected(cause) => lost(cause, "check the URL, its login, and the issuer in `sslrootcert`"),
+            Failure::Denied(status) => {
+                let help = "check the user in the URL, and its password or token";
+                Self::Connection { details: Details::new(format!("Trino refused the login: {status}"), help) }
+            }
+            Failure::Unexpected(cause) => lost(cause, "check the URL, and the issuer in `sslrootcert`"),
             Failure::Refused(error) if failure.is(&LOST_NODES) => {
                 refusal(reason(error), Cause::Other).transient(Transient::Unavailable)
             }

@@ -63,8 +63,9 @@ impl Connection {
         let mut sql = format!("SELECT count(*) FROM {}", SQL.table(table));
         if let Some(at) = if self.transaction.is_some() { self.find(table).await? } else { None } {
             let staged = self.pinned(at).await?;
-            if staged.base != Base::View {
-                sql = format!("SELECT coalesce(sum(crono_count), 0) FROM ({})", staged.tallies());
+            match staged.base {
+                Base::View => self.refuse_stale_view(table).await?,
+                _ => sql = format!("SELECT coalesce(sum(crono_count), 0) FROM ({})", staged.tallies()),
             }
         }
         self.rows(&sql).await

@@ -44,7 +44,8 @@ impl Connection {
             let ty = &answer.columns.first().ok_or_else(unexpected_answer)?.ty;
             constant = format!("CAST({} AS {ty})", cell(&answer.rows, 0, |value| Some(values::constant(value)))?);
         }
-        self.variables.insert(variable, constant);
+        // After a minus, a bare negative number would start a comment.
+        self.variables.insert(variable, if constant.starts_with('-') { format!("({constant})") } else { constant });
         Ok(())
     }
 
@@ -92,6 +93,9 @@ impl Connection {
         let Some(at) = self.find(&name).await? else { return Ok(None) };
         let staged = self.pinned(at).await?;
         let length = sql.trim_end().len() - after.text().len();
-        Ok((staged.base != Base::View).then(|| (format!("({}) ", staged.rows()), length)))
+        match staged.base {
+            Base::View => self.refuse_stale_view(&name).await.map(|()| None),
+            _ => Ok(Some((format!("({}) ", staged.rows()), length))),
+        }
     }
 }

@@ -83,7 +83,7 @@ impl Staged {
     pub fn new(table: Table) -> Self {
         Self {
             table,
-            comment: Comment { own: String::new(), id: Uuid::new_v4().simple().to_string() },
+            comment: Comment { id: Uuid::new_v4().simple().to_string(), ..Comment::default() },
             column_comments: Vec::new(),
             stored: None,
             base: Base::Empty,

@@ -11,7 +11,7 @@ use super::work::{in_work_schema, prefix, prefix_at};
 use super::{Connection, SQL};
 use crate::driver::transactions::{Closing, in_background};
 use crate::driver::{Lock, Transactions, unexpected_answer};
-use crate::error::Error;
+use crate::error::{Details, Error};
 
 #[derive(Default)]
 pub struct Transaction {
@@ -44,6 +44,14 @@ impl Transaction {
     }
 }
 
+/// New rows would get NULL in a surrogate that has been renamed.
+fn refuse_lost_identity(Staged { table, comment, .. }: &Staged) -> Result<(), Error> {
+    let Some(column) = &comment.lost_identity else { return Ok(()) };
+    let cause = format!("the comment of {} names the identity {column}, and it has no such column", table.name);
+    let help = "with `COMMENT ON TABLE`, set `identity` there to the column's new name, or to null if it was dropped";
+    Err(Error::SchemaConflict { details: Details::new(cause, help) })
+}
+
 impl Connection {
     pub fn open_transaction(&mut self) -> Result<&mut Transaction, Error> {
         self.transaction.as_mut().ok_or_else(unexpected_answer)
@@ -55,7 +63,11 @@ impl Connection {
         let work_tables = self.work_tables().await?;
         let snapshot = loop {
             let snapshot = match self.find(name).await? {
-                Some(at) => self.pinned(at).await?.stored.as_ref().and_then(|stored| stored.snapshot),
+                Some(at) => {
+                    let staged = self.pinned(at).await?;
+                    refuse_lost_identity(staged)?;
+                    staged.stored.as_ref().and_then(|stored| stored.snapshot)
+                }
                 None => None,
             };
             if !self.settle(name).await? {

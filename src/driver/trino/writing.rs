@@ -154,11 +154,7 @@ impl Connection {
         let staged = self.staged(at)?;
         let removed = if let Base::Query(base) = &staged.base { Some(base.clone()) } else { None };
         if count > 0 {
-            staged.changes = Vec::from_iter(removed.map(|base| Change {
-                removed: Some(base),
-                kind: ChangeKind::RemovesKeys,
-                ..Change::default()
-            }));
+            staged.changes = vec![Change { removed, kind: ChangeKind::RemovesKeys, ..Change::default() }];
         }
         Ok(count)
     }

@@ -111,7 +111,7 @@ impl Asking<Box<dyn Session>> {
 
     async fn fail(&mut self, verdict: Verdict) -> Error {
         self.is_cut = matches!(verdict, Verdict::Cut | Verdict::Failover);
-        let error = self.inner.batch("SELECT * FROM injected_fault").await.unwrap_err();
+        let error = self.inner.batch("SELECT * FROM injected_fault.injected_fault").await.unwrap_err();
         if matches!(verdict, Verdict::Conflict | Verdict::Failover) { internals::transient(error) } else { error }
     }
 }

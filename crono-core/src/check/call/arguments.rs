@@ -117,7 +117,10 @@ impl Checker<'_> {
 /// SQL Server converts nothing to the types of these arguments.
 fn refuse_untyped(function: &Function, position: usize, value: &Value) -> Result<(), Diagnostic> {
     let written = match (function.name, position) {
-        ("substring" | "string_agg", 0) | ("dateadd" | "hashbytes" | "json_value" | "round", 1) | ("format", 0 | 1) | ("stuff", 1 | 2)
+        ("substring" | "string_agg", 0)
+        | ("dateadd" | "hashbytes" | "json_value" | "round", 1)
+        | ("format", 0 | 1)
+        | ("stuff", 1 | 2)
             if value.is_untyped_null() =>
         {
             "a bare `NULL`"

@@ -38,8 +38,20 @@ impl Checker<'_> {
             ("datepart" | "datename", [part, moment], Some(_)) if fine_part(function, part, moment.ty).is_some() => {
                 self.by_formula(fine_part(function, part, moment.ty)?, &[("x", moment)], span)?
             }
-            ("datepart", [part, moment], Some(_)) if is_offset(part) && self.loses_offset(moment, SqlType::INSTANT) => {
+            ("datepart", [part, moment], Some(_))
+                if name_of(part) == "tzoffset" && self.loses_offset(moment, SqlType::INSTANT) =>
+            {
                 self.lost_offset(moment)?
+            }
+            // Months differ in length, so it matters on which local day the sum starts.
+            ("dateadd", [part, count, moment], Some(_)) if matches!(name_of(part), "month" | "quarter" | "year") => {
+                if !self.loses_offset(moment, SqlType::INSTANT) {
+                    self.warn_of_lost_offset(moment, SqlType::INSTANT);
+                    return self.apply(function, arguments, span);
+                }
+                let (local, minutes) = (self.local_time(moment)?, self.lost_offset(moment)?);
+                let formula = format!("dateadd(minute, -m, dateadd({}, n, l))", name_of(part));
+                self.by_formula(&formula, &[("m", &minutes), ("n", count), ("l", &local)], span)?
             }
             (name @ ("switchoffset" | "todatetimeoffset"), [moment, offset], Some(_)) => {
                 self.marked_instant(name, [moment, offset], span)?
@@ -102,8 +114,8 @@ fn narrowest_integer(number: i64) -> SqlType {
     }
 }
 
-fn is_offset(part: &Value) -> bool {
-    matches!(&part.kind, ValueKind::Literal(Literal::DatePart(part)) if part.name == "tzoffset")
+fn name_of(part: &Value) -> &'static str {
+    if let ValueKind::Literal(Literal::DatePart(part)) = &part.kind { part.name } else { "" }
 }
 
 fn is_formatted(value: &Value) -> bool {

@@ -43,7 +43,8 @@ impl ChangeSyntax for DuckDb {
 fn pointer(rows: &Affected) -> Pointer {
     // A column of that name hides the row's number. Rows that are alike in every column fare alike.
     let row_number = Name::new("rowid");
-    let identity = if rows.columns.contains(&&row_number) { rows.columns.clone() } else { vec![&row_number] };
+    let names = Vec::from_iter(rows.columns.iter().map(|column| &column.name));
+    let identity = if names.contains(&&row_number) { names } else { vec![&row_number] };
     let numbered = || identity.iter().map(|column| SQL.quote(column)).zip(1..);
     Pointer {
         select: "SELECT DISTINCT",

@@ -3,7 +3,7 @@
 use super::{TRINO as SQL, Trino};
 use crate::dialect::common::changes::{self, Pointer};
 use crate::dialect::writer::{ActionReport, Affected, ChangeSyntax, SelfMatch};
-use crate::model::{Effect, Name};
+use crate::model::{Effect, Family, Name};
 
 impl ChangeSyntax for Trino {
     fn update(&self, rows: &Affected, settings: &[(&Name, Option<String>)]) -> String {
@@ -43,9 +43,15 @@ impl ChangeSyntax for Trino {
 /// A row has no number here. Rows that are alike in every column fare alike.
 fn pointer(rows: &Affected) -> Pointer {
     let (mut items, mut same_row) = (Vec::new(), Vec::new());
-    for (column, at) in rows.columns.iter().map(|column| SQL.quote(column)).zip(1..) {
-        items.push(format!("{}.{column} AS row_{at}", rows.alias));
-        same_row.push(SQL.null_safe_equal(&format!("t.{column}"), &format!("s.row_{at}")));
+    for (column, at) in rows.columns.iter().zip(1..) {
+        let name = SQL.quote(&column.name);
+        let (own, picked) = (format!("t.{name}"), format!("s.row_{at}"));
+        items.push(format!("{}.{name} AS row_{at}", rows.alias));
+        // Under `=`, NaN differs from itself, and so does an array that holds a NULL.
+        same_row.push(match column.ty.family() {
+            Family::Float | Family::Opaque => format!("{own} IS NOT DISTINCT FROM {picked}"),
+            _ => SQL.null_safe_equal(&own, &picked),
+        });
     }
     Pointer { select: "SELECT DISTINCT", items, same_row }
 }

@@ -126,6 +126,11 @@ impl Dialect for Trino {
         format!("{left} = {right}")
     }
 
+    /// Adding 0 takes the sign off a negative zero.
+    fn float_key(&self, value: String) -> String {
+        format!("to_ieee754_64({value} + 0e0)")
+    }
+
     /// Trino compares a text with nothing but another, and spells a `bit` as a word.
     fn has_flag(&self, column: &str, value: &str) -> String {
         let word = match value {

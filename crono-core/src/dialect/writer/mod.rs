@@ -90,6 +90,8 @@ struct Writer {
     /// The engine lacks this collation, which text has unless it names another.
     collation: Option<Name>,
     groups: Vec<collation::Group>,
+    /// This many calls of `newid` and `rand` have been written.
+    random_calls: usize,
 }
 
 impl Writer {
@@ -113,6 +115,7 @@ impl Writer {
             lifetime: Lifetime::Run,
             collation: None,
             groups: Vec::new(),
+            random_calls: 0,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Affected, SelfMatch, Writer};
 use crate::dialect::{SAMPLES, all_of, indented, lines, where_clause, wrapped};
-use crate::model::{Effect, Name, Sql};
+use crate::model::{Construct, Effect, Name, Sql};
 use crate::plan::StandardOperation;
 use crate::typed::{
     Action, Branch, BranchAction, Condition, Insertion, Item, Matching, Picked, Setting, Source, Standard, Value,
@@ -56,18 +56,32 @@ impl Writer {
                 self.finish_query(&format!("INSERT INTO {hinted} ({columns}){clauses}\n{query}"))
             }
             Action::Update(rows, settings) => {
-                let (rows, settings) = (self.affected(statement, rows), self.settings(settings));
+                let rows = self.deciding(|this| this.affected(statement, rows));
+                let settings = if rows.is_joined {
+                    self.deciding(|this| this.settings(settings))
+                } else {
+                    self.settings(settings)
+                };
                 self.fillings.extend(self.syntax.hold_rows(&table).filter(|_| rows.is_joined));
                 self.finish_query(&self.syntax.update(&rows, &settings))
             }
             Action::Delete(rows) => {
-                let rows = self.affected(statement, rows);
+                let rows = self.deciding(|this| this.affected(statement, rows));
                 self.fillings.extend(self.syntax.hold_rows(&table).filter(|_| rows.is_joined));
                 self.finish_query(&self.syntax.delete(&rows))
             }
             Action::Truncate => return self.syntax.truncate(&table),
         };
         sql + self.syntax.row_count()
+    }
+
+    /// Writes a part that must treat equal rows alike on an engine that cannot tell them apart.
+    fn deciding<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let (before, written) = (self.random_calls, write(self));
+        if self.random_calls > before {
+            self.require(Construct::RandomChange);
+        }
+        written
     }
 
     fn count_inserted(&mut self, action: &Action) -> String {
@@ -105,7 +119,8 @@ impl Writer {
             branches.iter().any(|branch| branch.matching == Matching::TargetOnly)
                 && self_match.row_identity.iter().all(|name| statement.target.column(&Name::new(*name)).is_none())
         });
-        let (on, top, overriding) = (self.conjuncts(on), self.top_clause(statement), self.overriding(statement));
+        let (on, top, overriding) =
+            (self.deciding(|this| this.conjuncts(on)), self.top_clause(statement), self.overriding(statement));
         let head = match &self_match {
             None => format!("MERGE{top} INTO {table} AS {alias}\nUSING {source}\nON {}", all_of(&on)),
             Some(SelfMatch { row_identity, found, condition }) => {
@@ -134,7 +149,7 @@ impl Writer {
             from: Some(self.joined(&rows.from, &rows.filter.iter().collect::<Vec<_>>())),
             is_joined: rows.from.is_joined(),
             conditions: rows.filter.iter().flat_map(|condition| self.conjuncts(condition)).collect(),
-            columns: statement.target.columns.iter().map(|column| &column.name).collect(),
+            columns: &statement.target.columns,
             top: self.top_clause(statement),
             output: self.output_clause(statement),
         }
@@ -165,7 +180,7 @@ impl Writer {
             Matching::TargetOnly if matches_itself => ("WHEN MATCHED", Some("crono_match.found IS NULL")),
             matching => (matching.words(), None),
         };
-        let own = branch.condition.iter().flat_map(|condition| self.conjuncts(condition));
+        let own = branch.condition.iter().flat_map(|condition| self.deciding(|this| this.conjuncts(condition)));
         let conditions = side.map(str::to_owned).into_iter().chain(own).collect();
         let conditions = self.syntax.branch_conditions(conditions, branch.action.effect());
         let head = all_of(&[when.to_owned()].into_iter().chain(conditions).collect::<Vec<_>>());

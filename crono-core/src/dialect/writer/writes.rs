@@ -40,7 +40,7 @@ impl Writer {
                     from: None,
                     is_joined: false,
                     conditions: self.is_cleared(work),
-                    columns: Vec::new(),
+                    columns: &[],
                     top: String::new(),
                     output: String::new(),
                 };

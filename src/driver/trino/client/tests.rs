@@ -54,9 +54,10 @@ async fn an_unfinished_statement_is_cancelled() {
 #[tokio::test]
 async fn an_answer_that_breaks_the_protocol_is_not_followed() {
     let elsewhere = &[(200, r#"{"id": "q", "nextUri": "data:text/plain,2"}"#)];
-    for answers in [elsewhere, &[(200, "<html>")], &[(302, "")], &[(401, "")]] {
+    for answers in [elsewhere, &[(200, "<html>")], &[(302, "")]] {
         assert!(matches!(served(answers).0.post("SELECT a").await, Err(Failure::Unexpected(_))), "{answers:?}");
     }
+    assert!(matches!(served(&[(401, "")]).0.post("SELECT a").await, Err(Failure::Denied(_))));
 }
 
 #[test]

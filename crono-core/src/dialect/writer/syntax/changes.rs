@@ -1,6 +1,6 @@
 //! What differs between engines in the statements that change a table.
 
-use crate::model::{Effect, Name};
+use crate::model::{Column, Effect, Name};
 
 /// The target rows that an `UPDATE` or a `DELETE` acts on. Its parts are SQL already.
 pub struct Affected<'a> {
@@ -12,7 +12,7 @@ pub struct Affected<'a> {
     pub is_joined: bool,
     pub conditions: Vec<String>,
     /// All of the table's.
-    pub columns: Vec<&'a Name>,
+    pub columns: &'a [Column],
     /// These are T-SQL's `TOP` and `OUTPUT` clauses, or nothing.
     pub top: String,
     pub output: String,

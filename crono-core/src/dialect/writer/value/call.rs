@@ -1,7 +1,7 @@
 //! Calls, written from their functions' forms.
 
 use crate::dialect::writer::{Fragment, Writer};
-use crate::functions::{Function, Takes, internal};
+use crate::functions::{Function, Kind, Takes, internal};
 use crate::model::{Construct, InputValue, Length, SqlType, listed};
 use crate::typed::{Literal, SetCall, Value, ValueKind, Window};
 
@@ -24,6 +24,7 @@ impl Writer {
         clauses: Option<&SetCall>,
         ty: SqlType,
     ) -> Fragment {
+        self.random_calls += usize::from(function.kind == Kind::Volatile);
         if *function == internal::JSON_FRAGMENT {
             self.require(Construct::JsonQuery);
         }
