@@ -17,6 +17,7 @@ cases![
     a_column_that_is_added_again_has_lost_its_values,
     a_view_never_shows_a_load_its_old_rows,
     nan_matches_itself,
+    a_row_that_shares_a_key_is_not_removed_with_another,
     a_renamed_surrogate_is_never_left_empty,
     every_type_of_parameter_arrives,
     many_new_rows_are_numbered_without_gaps,
@@ -126,6 +127,16 @@ async fn nan_matches_itself(db: &mut Database) {
     db.run(&groups).await;
     db.run(&groups).await;
     assert_eq!(db.rows("SELECT V FROM dwh.T").await, ["5"]);
+}
+
+async fn a_row_that_shares_a_key_is_not_removed_with_another(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.T (K int NOT NULL PRIMARY KEY, V int)").await;
+    db.warehouse.execute("INSERT INTO src.T VALUES (1, 1), (1, 2)").await.unwrap();
+    let merge = "MERGE src.T t USING (VALUES (2)) s (V) ON s.V = t.V WHEN MATCHED THEN DELETE";
+    let error = db.refusal(&db.compile(merge)).await;
+    assert!(error.to_string().contains("a value of its key"), "{error}");
+    db.run(&db.compile("DELETE FROM src.T WHERE V = 2")).await;
+    assert_eq!(db.rows("SELECT K, V FROM src.T").await, ["1|1"]);
 }
 
 async fn a_renamed_surrogate_is_never_left_empty(db: &mut Database) {

@@ -247,7 +247,7 @@ async fn audit_names_and_the_control_table_can_be_chosen(db: &mut Database) {
 
 async fn a_reload_that_adds_a_surrogate_keeps_referenced_keys(db: &mut Database) {
     db.replace_source("K int NOT NULL", "(1), (2)").await;
-    let parent = "DELETE AND INSERT dwh.T NO_AUDIT SELECT #K FROM src.T";
+    let parent = "TRUNCATE AND INSERT dwh.T NO_AUDIT SELECT #K FROM src.T";
     for load in db.compile_all([parent, "MERGE dwh.Child SELECT #K, K P REFERENCES dwh.T(K) FROM src.T"], &[]) {
         db.run(&load).await;
     }

@@ -17,7 +17,7 @@ pub fn about(table: &TableName, subject: &str) -> String {
     SQL.table(&TableName { table: Name::new(format!("{}${subject}", table.table)), ..table.clone() })
 }
 
-fn is_named(table: &TableName) -> String {
+pub fn is_named(table: &TableName) -> String {
     format!("table_schema = {} AND table_name = {}", stored_name(&table.schema), stored_name(&table.table))
 }
 

@@ -161,15 +161,24 @@ impl Connection {
         Ok(target)
     }
 
-    /// Refuses new rows that repeat a key, as another engine's index would.
+    /// Refuses new rows that repeat a key, as another engine's index would, and a removal that would take another row along.
     async fn check_keys(&mut self, staged: &Staged) -> Result<(), Error> {
-        let repeats = |Index { columns, .. }: &Index| {
+        let repeats = |index @ Index { columns, .. }: &Index| {
             let (key, rows, name) = (SQL.names(columns), staged.tallies(), text(&listed(columns)));
-            let is_whole =
-                Vec::from_iter(columns.iter().map(|it| format!("{} IS NOT NULL", SQL.quote(it)))).join(" AND ");
-            format!(
-                "SELECT {name} FROM ({rows}) WHERE {is_whole} GROUP BY {key} HAVING sum(crono_count) > 1 AND bool_or(crono_is_new)"
-            )
+            let is_name = staged.is_named_by(index);
+            // Trino finds the rows of a few keys sooner than it groups all rows.
+            let scope =
+                match (&staged.base, union(staged.added().into_iter().chain(staged.removed().filter(|_| is_name)))) {
+                    (Base::Query(_), Some(changed)) => {
+                        format!("JOIN (SELECT DISTINCT {key} FROM ({changed})) USING ({key})")
+                    }
+                    _ => format!(
+                        "WHERE {}",
+                        Vec::from_iter(columns.iter().map(|it| format!("{} IS NOT NULL", SQL.quote(it)))).join(" AND ")
+                    ),
+                };
+            let shares_name = if is_name { " OR count_if(crono_is_stored) > 1" } else { "" };
+            format!("SELECT {name} FROM ({rows}) {scope} GROUP BY {key} HAVING sum(crono_count) > 1{shares_name}")
         };
         let Some(sql) = union(staged.unchecked_keys().map(repeats)) else { return Ok(()) };
         match self.rows(&format!("{sql}\nLIMIT 1")).await?.concat().first() {

@@ -7,7 +7,7 @@ use crono_core::model::{Column, Family, TableName, listed};
 use futures_util::StreamExt;
 
 use super::resolving::bound;
-use super::staged::{Base, Change, cast};
+use super::staged::{Base, Change, Staged, cast};
 use super::statement::Statement;
 use super::transactions::Transaction;
 use super::{Connection, SQL, text, values};
@@ -110,6 +110,16 @@ impl Queries for Connection {
 
     async fn query(&mut self, sql: &str, values: &[Value]) -> Result<Rows, Error> {
         self.batch(&bound(sql, values)).await
+    }
+
+    /// Crono's own tables need no pin, which takes three statements, to be asked what other runs have written there.
+    async fn recurring(&mut self, sql: &str, values: &[Value]) -> Result<Rows, Error> {
+        let sql = bound(sql, values);
+        let has_staged = self.transaction.iter().flat_map(|it| &it.tables).any(Staged::has_other_rows);
+        match Words::of(&sql).after("SELECT").is_some() && !has_staged {
+            true => self.rows(sql.trim_end_matches(';')).await,
+            false => self.batch(&sql).await,
+        }
     }
 
     async fn merge(&mut self, sql: &str) -> Result<[u64; 3], Error> {

@@ -1,10 +1,10 @@
 //! A table as a transaction sees it: its pinned rows, and the changes that are staged for it.
 //!
 //! A row has no number here, so a change names the rows that it removes by their values. That is exact, because a
-//! statement treats rows with equal values alike.
+//! statement treats rows with equal values alike. A `MERGE` names them by a key, which spares reading the other columns.
 
 use crono_core::dialect::trino::TEMPORARY;
-use crono_core::model::{Column, Family, Index, Name, SqlType, Table, TableName, listed};
+use crono_core::model::{Column, Family, Fill, Index, Name, SqlType, Table, TableName, listed};
 use uuid::Uuid;
 
 use super::SQL;
@@ -19,6 +19,7 @@ pub struct Staged {
     pub stored: Option<Stored>,
     pub base: Base,
     pub changes: Vec<Change>,
+    pub naming: Naming,
     pub edit: Edit,
     /// No row of the table has had a greater identity. It is None until a write asks.
     pub last_identity: Option<i64>,
@@ -39,6 +40,14 @@ pub enum Base {
     Empty,
     Query(String),
     View,
+}
+
+/// How the changes name the rows that they remove.
+#[derive(Clone, PartialEq)]
+pub enum Naming {
+    AllValues,
+    /// A removed row has only the columns of the table's keys. The commit checks that no two stored rows share its name.
+    Key(Index),
 }
 
 /// How far the transaction has changed a table's definition.
@@ -88,6 +97,7 @@ impl Staged {
             stored: None,
             base: Base::Empty,
             changes: Vec::new(),
+            naming: Naming::AllValues,
             edit: Edit::Columns,
             last_identity: Some(0),
         }
@@ -119,6 +129,16 @@ impl Staged {
         }
     }
 
+    /// Prefers a key with no identity, since the commit checks that one anyway.
+    pub fn name_rows_by_key(&mut self) {
+        let columns = |key: &Index| Vec::from_iter(key.columns.iter().filter_map(|name| self.table.column(name)));
+        let is_plain =
+            |column: &&Column| !column.nullable && !matches!(column.ty.family(), Family::Float | Family::Opaque);
+        let keys = self.table.indexes.iter().filter(|key| columns(key).iter().all(is_plain));
+        let best = keys.min_by_key(|key| columns(key).iter().any(|column| column.fill == Fill::Identity));
+        self.naming = best.cloned().map_or(Naming::AllValues, Naming::Key);
+    }
+
     /// Returns a select list with this value for each column.
     pub fn items(&self, value: impl Fn(usize, &Column) -> String) -> String {
         listed(
@@ -144,20 +164,20 @@ impl Staged {
         union(kept.into_iter().chain(self.added())).unwrap_or_else(|| self.no_rows())
     }
 
-    /// Returns the pinned and the added rows with a `crono_count` of 1, and the removed rows with -1. `crono_is_new` is true
-    /// for the added ones.
+    /// Returns the pinned and the added rows with a `crono_count` of 1, and the removed rows with -1. `crono_is_stored` is
+    /// true for the pinned ones.
     pub fn tallies(&self) -> String {
-        let marked = |rows: &String, count: i8, is_new: bool| {
-            format!("SELECT *, {count} AS crono_count, {is_new} AS crono_is_new FROM ({rows})")
+        let marked = |rows: &String, count: i8, is_stored: bool| {
+            format!("SELECT *, {count} AS crono_count, {is_stored} AS crono_is_stored FROM ({rows})")
         };
         let pinned = if let Base::Query(base) = &self.base { base.clone() } else { self.no_rows() };
         let changed = self.changes.iter().flat_map(|Change { removed, added, .. }| {
             removed
                 .iter()
                 .map(move |rows| marked(rows, -1, false))
-                .chain(added.iter().map(move |rows| marked(rows, 1, true)))
+                .chain(added.iter().map(move |rows| marked(rows, 1, false)))
         });
-        union([marked(&pinned, 1, false)].into_iter().chain(changed)).unwrap_or_default()
+        union([marked(&pinned, 1, true)].into_iter().chain(changed)).unwrap_or_default()
     }
 
     fn no_rows(&self) -> String {
@@ -181,10 +201,14 @@ impl Staged {
         Some(format!("SELECT {names}, bool_or(crono_is_stored) AS crono_is_stored FROM ({rows}) GROUP BY {names}"))
     }
 
-    /// Returns the keys of which the table may now have a value twice.
+    /// Returns the keys of which the table may now have a value twice, and the one that names rows.
     pub fn unchecked_keys(&self) -> impl Iterator<Item = &Index> {
         let may_repeat = |key: &&Index| self.changes.iter().any(|it| it.added.is_some() && !it.safe_keys.contains(key));
-        self.table.indexes.iter().filter(may_repeat)
+        self.table.indexes.iter().filter(move |key| may_repeat(key) || self.is_named_by(key))
+    }
+
+    pub fn is_named_by(&self, key: &Index) -> bool {
+        matches!(&self.naming, Naming::Key(own) if own == key) && self.removed().is_some()
     }
 
     /// Returns the rows that have been added, and not removed since.
@@ -203,8 +227,12 @@ impl Staged {
         )
     }
 
-    /// Returns the condition under which `k` and `r` have the same values. Trino joins by the hashes of its first part.
+    /// Returns the condition under which `k` and `r` are the same row. Trino joins by the hashes of its first part.
     pub fn same_row(&self) -> String {
+        if let Naming::Key(key) = &self.naming {
+            return Vec::from_iter(key.columns.iter().map(|name| format!("k.{0} = r.{0}", SQL.quote(name))))
+                .join(" AND ");
+        }
         let key = self.table.indexes.first().map(|index| &index.columns);
         let has_hash = |column: &&Column| {
             !matches!(column.ty.family(), Family::Float | Family::Opaque)
@@ -222,7 +250,7 @@ impl Staged {
         let rows = self.rows();
         self.table = table;
         self.base = Base::Query(format!("SELECT {} FROM ({rows})", self.items(|_, it| cast(&value(it), it.ty))));
-        self.changes.clear();
+        (self.changes, self.naming) = (Vec::new(), Naming::AllValues);
         self.note_edit(Edit::Columns);
     }
 }

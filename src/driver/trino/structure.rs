@@ -9,6 +9,7 @@ use crono_core::model::{
     Alteration, Column, Name, Renaming, SchemaChange, SqlType, Table, TableName, Validity, WantedKey, listed,
 };
 
+use super::catalog::is_named;
 use super::staged::{Base, ChangeKind, Staged};
 use super::{Connection, SQL};
 use crate::driver::catalog::broken_reference;
@@ -26,6 +27,16 @@ impl Catalog for Connection {
         let sql = format!("SELECT 1 FROM information_schema.schemata WHERE schema_name = {}", stored_name(schema));
         Ok(self.transaction.as_ref().is_some_and(|it| it.schemas.contains(schema))
             || !self.rows(&sql).await?.is_empty())
+    }
+
+    async fn has_table(&mut self, like: &Table) -> Result<bool, Error> {
+        match self.transaction {
+            Some(_) => Ok(self.find(&like.name).await?.is_some()),
+            None => Ok(!self
+                .rows(&format!("SELECT 1 FROM information_schema.tables WHERE {}", is_named(&like.name)))
+                .await?
+                .is_empty()),
+        }
     }
 
     async fn describe(&mut self, like: &Table) -> Result<Option<Table>, Error> {

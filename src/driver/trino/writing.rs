@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::errors::refusal;
 use super::resolving::is_constant;
-use super::staged::{Base, Change, ChangeKind, Staged, cast};
+use super::staged::{Base, Change, ChangeKind, Naming, Staged, cast};
 use super::statement::{Action, Branch, Settings, Side, Write};
 use super::{Connection, SQL, text};
 use crate::Error;
@@ -110,7 +110,13 @@ impl Connection {
                 let joined = source.map(|source| format!(" CROSS JOIN {}", source.text())).unwrap_or_default();
                 single(format!("{target}{joined}\nWHERE {}", filter(condition)), Effect::Update, settings)
             }
-            Action::Merge { source, on, branches } => merge(write, *source, *on, branches),
+            Action::Merge { source, on, branches } => {
+                let (is_own, staged) = (self.is_own_table(at), self.staged(at)?);
+                if staged.changes.is_empty() && !is_own && !staged.is_temporary() {
+                    staged.name_rows_by_key();
+                }
+                merge(write, *source, *on, branches)
+            }
         };
         self.find_last_identity(at).await?;
         self.stage(at, write, &plan).await
@@ -315,7 +321,11 @@ fn merge(write: &Write, source: Words, on: Words, branches: &[Branch]) -> Plan {
 }
 
 /// Returns the columns of a write's work table, and whether that has a new value for each column of the table.
-fn work_items(Staged { table, .. }: &Staged, alias: &str, Plan { steps, order, .. }: &Plan) -> (String, Vec<bool>) {
+fn work_items(
+    Staged { table, naming, .. }: &Staged,
+    alias: &str,
+    Plan { steps, order, .. }: &Plan,
+) -> (String, Vec<bool>) {
     let by_step = |value: &dyn Fn(&Step) -> String| match &steps[..] {
         [only] => value(only),
         _ => format!(
@@ -338,12 +348,23 @@ fn work_items(Staged { table, .. }: &Staged, alias: &str, Plan { steps, order, .
         let new = |step: &Step| match (step.value(column), step.effect) {
             (Some(value), _) => stored(value, column, &table.name),
             (None, Effect::Insert) => stored("NULL", column, &table.name),
-            (None, Effect::Update | Effect::Delete) => old.clone(),
+            (None, Effect::Update) => old.clone(),
+            (None, Effect::Delete) => cast("NULL", column.ty),
         };
         is_given.push(
             steps.iter().any(|it| it.value(column).is_some() || it.effect == Effect::Insert && column.is_required()),
         );
-        items.extend(steps.iter().any(|step| step.effect != Effect::Insert).then(|| format!("{old} AS old_{at}")));
+        let is_kept = !is_given[at] && steps.iter().any(|step| step.effect == Effect::Update);
+        let is_keyed = table.indexes.iter().any(|key| key.columns.contains(&column.name));
+        let former = match naming {
+            Naming::Key(key) if key.columns.contains(&column.name) => by_step(&|step| match step.effect {
+                Effect::Insert => old.clone(),
+                Effect::Update | Effect::Delete => stored(&old, column, &table.name),
+            }),
+            Naming::Key(_) if !is_kept && !is_keyed && column.ty.family() != Family::Opaque => cast("NULL", column.ty),
+            Naming::Key(_) | Naming::AllValues => old.clone(),
+        };
+        items.extend(steps.iter().any(|step| step.effect != Effect::Insert).then(|| format!("{former} AS old_{at}")));
         items.extend(is_given[at].then(|| format!("{} AS new_{at}", by_step(&new))));
     }
     (listed(items), is_given)
