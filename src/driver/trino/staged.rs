@@ -129,14 +129,15 @@ impl Staged {
         }
     }
 
-    /// Prefers a key with no identity, since the commit checks that one anyway.
+    /// A key with an identity is passed over, since checking it would cost more than it saves.
     pub fn name_rows_by_key(&mut self) {
-        let columns = |key: &Index| Vec::from_iter(key.columns.iter().filter_map(|name| self.table.column(name)));
-        let is_plain =
-            |column: &&Column| !column.nullable && !matches!(column.ty.family(), Family::Float | Family::Opaque);
-        let keys = self.table.indexes.iter().filter(|key| columns(key).iter().all(is_plain));
-        let best = keys.min_by_key(|key| columns(key).iter().any(|column| column.fill == Fill::Identity));
-        self.naming = best.cloned().map_or(Naming::AllValues, Naming::Key);
+        let is_plain = |column: &Column| {
+            !column.nullable
+                && column.fill != Fill::Identity
+                && !matches!(column.ty.family(), Family::Float | Family::Opaque)
+        };
+        let is_usable = |key: &&Index| key.columns.iter().all(|name| self.table.column(name).is_some_and(is_plain));
+        self.naming = self.table.indexes.iter().find(is_usable).cloned().map_or(Naming::AllValues, Naming::Key);
     }
 
     /// Returns a select list with this value for each column.
