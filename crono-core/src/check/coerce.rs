@@ -1,5 +1,6 @@
 //! Conversions: those that are written, and those that SQL Server makes by itself.
 
+use super::formula::emulated;
 use super::moments::read_moment;
 use super::{Checker, bytes};
 use crate::diagnostic::{Diagnostic, Span};
@@ -12,7 +13,11 @@ impl Checker<'_> {
         let clash = || Diagnostic::error(value.span, format!("`{}` does not convert to `{ty}`", value.ty));
         match (allowed, &value.kind) {
             (Conversion::Impossible, _) => match bytes::formula(value.ty, ty).filter(|_| explicit) {
-                Some(formula) => self.by_formula(&formula, &[("x", &value)], value.span),
+                Some(formula) => {
+                    let computed = self.by_formula(&formula, &[("x", &value)], value.span)?;
+                    let is_moment = matches!(value.ty.family(), Family::Date | Family::Time);
+                    Some(if is_moment { emulated(value.converted(ty, true), computed) } else { computed })
+                }
                 None => self.fail(clash().help("use a value of a related type, or go through text with two casts")),
             },
             (Conversion::Explicit, _) if !explicit => self.fail(clash().help(format!("write `cast(... AS {ty})`"))),
