@@ -30,6 +30,11 @@ pub trait Queries: Send {
         if values.is_empty() { self.batch(sql).await } else { self.query(sql, values).await }
     }
 
+    /// Does what `recurring` does, for a query of what other runs have committed. It need not see this transaction's writes.
+    async fn latest(&mut self, sql: &str, values: &[Value]) -> Result<Rows, Error> {
+        self.recurring(sql, values).await
+    }
+
     /// Runs a `MERGE` that returns its actions, and gives the number of each `Effect`.
     async fn merge(&mut self, sql: &str) -> Result<[u64; 3], Error>;
 

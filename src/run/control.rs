@@ -59,7 +59,7 @@ impl Entry<'_> {
     /// Certain only under the target's lock. A run that was taken for dead may still be going.
     pub async fn is_loaded_meanwhile(&self, session: &mut dyn Session) -> Result<bool, Error> {
         let sql = session.engine().dialect().loaded_meanwhile(&self.load.control_table);
-        Ok(!session.recurring(&sql, &[Value::Guid(self.run_id), Value::Text(self.load.name.clone())]).await?.is_empty())
+        Ok(!session.latest(&sql, &[Value::Guid(self.run_id), Value::Text(self.load.name.clone())]).await?.is_empty())
     }
 
     /// Writes the row outside the load's transaction.

@@ -18,6 +18,8 @@ cases![
     a_view_never_shows_a_load_its_old_rows,
     nan_matches_itself,
     a_row_that_shares_a_key_is_not_removed_with_another,
+    a_load_refuses_to_change_a_key_that_its_target_has_twice,
+    a_few_rows_are_found_among_many,
     a_renamed_surrogate_is_never_left_empty,
     every_type_of_parameter_arrives,
     many_new_rows_are_numbered_without_gaps,
@@ -137,6 +139,28 @@ async fn a_row_that_shares_a_key_is_not_removed_with_another(db: &mut Database) 
     assert!(error.to_string().contains("a value of its key"), "{error}");
     db.run(&db.compile("DELETE FROM src.T WHERE V = 2")).await;
     assert_eq!(db.rows("SELECT K, V FROM src.T").await, ["1|1"]);
+}
+
+async fn a_load_refuses_to_change_a_key_that_its_target_has_twice(db: &mut Database) {
+    db.run(&db.compile("MERGE dwh.T NO_AUDIT SELECT 1 #K, 1 V")).await;
+    db.warehouse.execute("INSERT INTO dwh.T (K, V) VALUES (1, 2)").await.unwrap();
+    let error = db.refusal(&db.compile("MERGE dwh.T NO_AUDIT SELECT 1 #K, 2 V")).await;
+    assert!(error.to_string().contains("key"), "{error}");
+    assert_eq!(db.rows("SELECT K, V FROM dwh.T ORDER BY V").await, ["1|1", "1|2"]);
+}
+
+/// The commit of a small change looks only at the rows with its keys, of which another program has made one NULL.
+async fn a_few_rows_are_found_among_many(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.T (K int NOT NULL PRIMARY KEY, V int)").await;
+    let fill = "INSERT INTO src.T SELECT nullif(n, 1), n FROM UNNEST(sequence(1, 20)) AS numbers (n)";
+    db.warehouse.execute(fill).await.unwrap();
+    assert_eq!(db.run(&db.compile("DELETE FROM src.T WHERE V < 3")).await.target_rows, Some(18));
+    let load = db.compile("MERGE CLONE dwh.T(Sid) SELECT #K, V FROM src.T");
+    db.run(&load).await;
+    db.warehouse.execute("UPDATE src.T SET K = if(K = 3, 21, K), V = 0 WHERE K < 5").await.unwrap();
+    assert_eq!(db.run(&load).await.target_rows, Some(18));
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh.T WHERE V < 5 ORDER BY K").await, ["2|4", "19|21"]);
+    assert_eq!(db.rows("SELECT count(*) FROM dwh.T").await, ["18"]);
 }
 
 async fn a_renamed_surrogate_is_never_left_empty(db: &mut Database) {

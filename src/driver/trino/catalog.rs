@@ -59,6 +59,7 @@ impl Connection {
             base,
             edit: Edit::Nothing,
             last_identity: None,
+            count: None,
             ..Staged::new(table)
         }))
     }

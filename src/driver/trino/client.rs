@@ -7,7 +7,7 @@ use std::error::Error as _;
 use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderValue, RETRY_AFTER};
-use reqwest::{Certificate, Method, StatusCode, redirect};
+use reqwest::{Certificate, Method, RequestBuilder, StatusCode, redirect};
 use serde::Deserialize;
 use url::Url;
 
@@ -58,21 +58,22 @@ pub struct Answer {
     pub changed: u64,
 }
 
+/// How Trino brings the rows of a join together.
+#[derive(Clone, Copy)]
+pub enum Joins {
+    /// Each side is spread over the nodes. Trino 434 cannot schedule some other joins with a union, which a staged table is.
+    Partitioned,
+    /// Every node gets all rows of the second side, and the first side stays where it is read.
+    Broadcast,
+}
+
 impl Client {
     pub fn new(settings: Settings) -> Result<Self, Error> {
         let mut headers = HeaderMap::new();
-        // Trino 434 cannot schedule some broadcast joins with a union, which a staged table is. Its dynamic filter for
-        // `IS NOT DISTINCT FROM` drops every row if one side has only NULLs, so a `MERGE` would keep the old rows.
-        // Extended statistics would cost each work table a second commit.
-        let session = format!(
-            "join_distribution_type=PARTITIONED,enable_dynamic_filtering=false,{}.collect_extended_statistics_on_write=false",
-            settings.catalog
-        );
         let fixed = [
             ("time-zone", "UTC"),
             ("language", "en-US"),
             ("source", "crono"),
-            ("session", &session),
             ("client-capabilities", "PARAMETRIC_DATETIME"),
         ];
         for (name, value) in fixed.into_iter().chain([("user", &*settings.user), ("catalog", &*settings.catalog)]) {
@@ -106,16 +107,27 @@ impl Client {
     }
 
     pub async fn run(&mut self, sql: &str) -> Result<Answer, Failure> {
-        let posted = self.post(sql).await?;
+        let posted = self.post(sql, Joins::Partitioned).await?;
         self.finish(posted).await
     }
 
     /// Trino names the statement, and runs nothing until its next page is asked for.
-    pub async fn post(&mut self, sql: &str) -> Result<Answer, Failure> {
+    pub async fn post(&mut self, sql: &str, joins: Joins) -> Result<Answer, Failure> {
         self.cancel().await;
         let (mut url, mut answer) = (self.settings.coordinator.clone(), Answer::default());
         url.set_path("/v1/statement");
-        let page = self.request(Method::POST, url, sql).await?;
+        let distribution = match joins {
+            Joins::Partitioned => "PARTITIONED",
+            Joins::Broadcast => "BROADCAST",
+        };
+        // Trino 434's dynamic filter for `IS NOT DISTINCT FROM` drops every row if one side has only NULLs, so a `MERGE` would
+        // keep the old rows. Extended statistics would cost each work table a second commit.
+        let session = format!(
+            "join_distribution_type={distribution},enable_dynamic_filtering=false,{}.collect_extended_statistics_on_write=false",
+            self.settings.catalog
+        );
+        let complete = |request: RequestBuilder| request.header("x-trino-session", &session).body(sql.to_owned());
+        let page = self.request(Method::POST, url, complete).await?;
         self.take(page, &mut answer).map(|()| answer)
     }
 
@@ -127,7 +139,7 @@ impl Client {
     /// Adds the next page to the answer. Returns false if there was none.
     pub async fn advance(&mut self, answer: &mut Answer) -> Result<bool, Failure> {
         let Some(url) = self.next.clone() else { return Ok(false) };
-        let page = self.request(Method::GET, url, "").await?;
+        let page = self.request(Method::GET, url, |request| request).await?;
         self.take(page, answer).map(|()| true)
     }
 
@@ -164,7 +176,7 @@ impl Client {
         Ok(())
     }
 
-    fn prepared(&self, method: Method, url: Url) -> reqwest::RequestBuilder {
+    fn prepared(&self, method: Method, url: Url) -> RequestBuilder {
         let request = self.http.request(method, url);
         match &self.settings.login {
             Login::NameAlone => request,
@@ -174,11 +186,15 @@ impl Client {
     }
 
     /// A request can be repeated, since a statement that was posted twice runs only for the one whose pages are fetched.
-    async fn request(&self, method: Method, url: Url, body: &str) -> Result<Page, Failure> {
+    async fn request(
+        &self,
+        method: Method,
+        url: Url,
+        complete: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Page, Failure> {
         let mut attempt = 0;
         loop {
-            let (cause, asked) = match self.send(self.prepared(method.clone(), url.clone()).body(body.to_owned())).await
-            {
+            let (cause, asked) = match self.send(complete(self.prepared(method.clone(), url.clone()))).await {
                 Ok(Reply::Page(page)) => return Ok(*page),
                 Ok(Reply::Busy(status, asked)) => (format!("it answered {status}"), asked),
                 Ok(Reply::Other(status)) if method == Method::GET && [404, 410].contains(&status.as_u16()) => {
@@ -202,7 +218,7 @@ impl Client {
         }
     }
 
-    async fn send(&self, request: reqwest::RequestBuilder) -> reqwest::Result<Reply> {
+    async fn send(&self, request: RequestBuilder) -> reqwest::Result<Reply> {
         let response = request.send().await?;
         let asked = response.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         Ok(match response.status().as_u16() {

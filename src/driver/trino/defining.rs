@@ -81,7 +81,7 @@ impl Connection {
     }
 
     async fn redefine(&mut self, at: usize, table: Table) -> Result<(), Error> {
-        self.find_last_identity(at).await?;
+        self.measure(at).await?;
         let staged = self.staged(at)?;
         let shape = |table: &Table| Vec::from_iter(table.columns.iter().map(|column| (column.name.clone(), column.ty)));
         let frees =
@@ -128,13 +128,14 @@ impl Connection {
         let (old, _) = self.store(&rows).await?;
         let staged = self.staged(at)?;
         (staged.table, staged.base, staged.changes, staged.last_identity) = (table, Base::Empty, Vec::new(), Some(0));
+        staged.count = Some(0);
         staged.note_edit(Edit::Columns);
         self.send(&format!("INSERT INTO {name} ({columns}) SELECT {columns} FROM {old}")).await.map(drop)
     }
 
     pub async fn rename_in_table(&mut self, name: &TableName, renaming: &Renaming) -> Result<(), Error> {
         let at = self.table_to_change(name).await?;
-        self.find_last_identity(at).await?;
+        self.measure(at).await?;
         match renaming {
             Renaming::Column(renamed) => {
                 let staged = self.staged(at)?;
@@ -186,11 +187,11 @@ impl Connection {
 
     pub async fn copy(&mut self, original: &TableName, copy: &TableName) -> Result<(), Error> {
         let at = self.table_to_change(original).await?;
-        self.find_last_identity(at).await?;
+        self.measure(at).await?;
         let original = self.staged(at)?;
         let table = Table { name: copy.clone(), foreign_keys: Vec::new(), ..original.table.clone() };
-        let staged =
-            Staged { base: Base::Query(original.rows()), last_identity: original.last_identity, ..Staged::new(table) };
+        let Staged { last_identity, count, .. } = *original;
+        let staged = Staged { base: Base::Query(original.rows()), last_identity, count, ..Staged::new(table) };
         self.create(staged).await
     }
 }

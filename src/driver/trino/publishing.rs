@@ -1,23 +1,23 @@
 //! The commit. One statement changes the target, or fails if that has moved since it was pinned.
 
 use crono_core::dialect::trino::words::Words;
-use crono_core::model::{Index, listed};
+use crono_core::model::listed;
 
 use super::catalog::about;
-use super::errors::{conflict, refusal};
+use super::client::Joins;
+use super::errors::conflict;
 use super::journal::{Entry, Outcome, while_open};
-use super::staged::{Base, Change, ChangeKind, Edit, Staged, Stored, union};
+use super::staged::{Base, Change, ChangeKind, Edit, Naming, Staged, Stored, has_hash, union};
 use super::transactions::Transaction;
 use super::{Connection, SQL, text};
 use crate::Error;
 use crate::driver::unexpected_answer;
-use crate::error::Cause;
 use crate::value::Value;
 
 const LOST_ROW: &str = "A row that the load changes was not found in its table";
 
 /// How a `MERGE` treats a row that it is to add.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Adding {
     Always,
     /// The statement may run twice. No table of Crono's own has two equal rows.
@@ -32,6 +32,20 @@ fn overtaken(staged: &Staged) -> Error {
 fn fence(Stored { name, snapshot }: &Stored) -> String {
     let has_moved = snapshot.map(|id| format!(" AND snapshot_id <> {id}")).unwrap_or_default();
     format!("{} WHERE if(name = 'main'{has_moved}, fail('The table has moved'), false)", about(name, "refs"))
+}
+
+/// Returns a condition that spares a `MERGE` sending the whole table across the cluster, if it removes few rows. The
+/// statement then has no other join that Trino could broadcast.
+fn narrowing(staged: &Staged) -> Option<String> {
+    let [first, later @ ..] = &staged.changes[..] else { return None };
+    let key = match &staged.naming {
+        Naming::Key(key) => key,
+        Naming::AllValues => staged.table.indexes.first()?,
+    };
+    let column = key.columns.iter().filter_map(|name| staged.table.column(name)).find(|column| has_hash(column))?;
+    let (column, removed) = (SQL.quote(&column.name), first.removed.as_ref()?);
+    (first.is_sparse && later.iter().all(|change| change.removed.is_none()))
+        .then(|| format!(" AND (k.{column} IS NULL OR k.{column} IN (SELECT {column} FROM ({removed})))"))
 }
 
 /// A guard is a branch of the union, so that Trino evaluates it even if the others have no rows.
@@ -51,15 +65,20 @@ fn merge(staged: &Staged, adding: Adding, guard: Option<&str>) -> String {
             format!("SELECT {}, false AS crono_is_stored, false AS crono_adds FROM {guard}", staged.nulls())
         }),
     ];
+    let on = match (adding, staged.removed()) {
+        (Adding::Always, None) => "false".to_owned(),
+        (Adding::Always, Some(_)) => {
+            format!("{} AND NOT r.crono_adds{}", staged.same_row(), narrowing(staged).unwrap_or_default())
+        }
+        (Adding::IfMissing, _) => staged.same_row(),
+    };
     let names = || staged.table.columns.iter().map(|column| SQL.quote(&column.name));
     // If Trino's join lost a row that is to go, the table would keep it beside its new version.
     format!(
-        "MERGE INTO {} AS k\nUSING ({}) AS r\nON {}{}\nWHEN MATCHED AND NOT r.crono_adds THEN DELETE\n\
+        "MERGE INTO {} AS k\nUSING ({}) AS r\nON {on}\nWHEN MATCHED AND NOT r.crono_adds THEN DELETE\n\
          WHEN NOT MATCHED AND if(r.crono_is_stored, fail('{LOST_ROW}'), r.crono_adds) THEN INSERT ({}) VALUES ({})",
         SQL.table(staged.stored_name()),
         union(parts.into_iter().flatten()).unwrap_or_default(),
-        staged.same_row(),
-        if adding == Adding::Always { " AND NOT r.crono_adds" } else { "" },
         listed(names()),
         listed(names().map(|name| format!("r.{name}"))),
     )
@@ -161,35 +180,6 @@ impl Connection {
         Ok(target)
     }
 
-    /// Refuses new rows that repeat a key, as another engine's index would, and a removal that would take another row along.
-    async fn check_keys(&mut self, staged: &Staged) -> Result<(), Error> {
-        let repeats = |index @ Index { columns, .. }: &Index| {
-            let (key, rows, name) = (SQL.names(columns), staged.tallies(), text(&listed(columns)));
-            let is_name = staged.is_named_by(index);
-            // Trino finds the rows of a few keys sooner than it groups all rows.
-            let scope =
-                match (&staged.base, union(staged.added().into_iter().chain(staged.removed().filter(|_| is_name)))) {
-                    (Base::Query(_), Some(changed)) => {
-                        format!("JOIN (SELECT DISTINCT {key} FROM ({changed})) USING ({key})")
-                    }
-                    _ => format!(
-                        "WHERE {}",
-                        Vec::from_iter(columns.iter().map(|it| format!("{} IS NOT NULL", SQL.quote(it)))).join(" AND ")
-                    ),
-                };
-            let shares_name = if is_name { " OR count_if(crono_is_stored) > 1" } else { "" };
-            format!("SELECT {name} FROM ({rows}) {scope} GROUP BY {key} HAVING sum(crono_count) > 1{shares_name}")
-        };
-        let Some(sql) = union(staged.unchecked_keys().map(repeats)) else { return Ok(()) };
-        match self.rows(&format!("{sql}\nLIMIT 1")).await?.concat().first() {
-            Some(key) => Err(refusal(
-                &format!("{} would repeat a value of its key ({key})", staged.table.name),
-                Cause::DuplicateKey,
-            )),
-            None => Ok(()),
-        }
-    }
-
     /// Returns the statement that makes a table anew, with the properties that it had.
     async fn creation(&mut self, staged: &Staged, guard: Option<&str>) -> Result<String, Error> {
         let name = SQL.table(staged.stored_name());
@@ -242,13 +232,14 @@ impl Connection {
 
     async fn commit_to(&mut self, target: &Staged, attempt: String, steps: Vec<String>) -> Result<(), Error> {
         let fence = target.stored.as_ref().map(fence);
-        let statement = match target.edit {
-            Edit::Columns => self.creation(target, fence.as_deref()).await?,
-            _ => merge(target, Adding::Always, fence.as_deref()),
+        let (statement, joins) = match (target.edit, narrowing(target)) {
+            (Edit::Columns, _) => (self.creation(target, fence.as_deref()).await?, Joins::Partitioned),
+            (_, Some(_)) => (merge(target, Adding::Always, fence.as_deref()), Joins::Broadcast),
+            (_, None) => (merge(target, Adding::Always, fence.as_deref()), Joins::Partitioned),
         };
         // The journal's row is written while this statement waits for its start, so it needs a client of its own.
         let mut client = self.client.clone();
-        let posted = client.post(&statement).await?;
+        let posted = client.post(&statement, joins).await?;
         let base = target.stored.as_ref().and_then(|stored| stored.snapshot);
         let entry = Entry { attempt, target: target.stored_name().clone(), base, query_id: posted.id.clone(), steps };
         self.open_entry(&entry, &target.comment.id, target.last_identity).await?;

@@ -6,8 +6,9 @@ use crono_core::dialect::trino::words::Words;
 use crono_core::model::{Column, Family, TableName, listed};
 use futures_util::StreamExt;
 
+use super::client::Joins;
 use super::resolving::bound;
-use super::staged::{Base, Change, Staged, cast};
+use super::staged::{Change, cast};
 use super::statement::Statement;
 use super::transactions::Transaction;
 use super::{Connection, SQL, text, values};
@@ -58,16 +59,12 @@ impl Connection {
         Ok((rows, [0; 3]))
     }
 
-    /// A staged table is counted with no join.
     async fn count(&mut self, table: &TableName) -> Result<Rows, Error> {
-        let mut sql = format!("SELECT count(*) FROM {}", SQL.table(table));
-        if let Some(at) = if self.transaction.is_some() { self.find(table).await? } else { None } {
-            let staged = self.pinned(at).await?;
-            match staged.base {
-                Base::View => self.refuse_stale_view(table).await?,
-                _ => sql = format!("SELECT coalesce(sum(crono_count), 0) FROM ({})", staged.tallies()),
-            }
+        let at = if self.transaction.is_some() { self.find(table).await? } else { None };
+        if let Some(count) = at.map(|at| self.staged(at)).transpose()?.and_then(|staged| staged.count) {
+            return Ok(vec![vec![Value::Integer(count.cast_signed())]]);
         }
+        let sql = self.resolved(&format!("SELECT count(*) FROM {}", SQL.table(table))).await?;
         self.rows(&sql).await
     }
 
@@ -112,14 +109,9 @@ impl Queries for Connection {
         self.batch(&bound(sql, values)).await
     }
 
-    /// Crono's own tables need no pin, which takes three statements, to be asked what other runs have written there.
-    async fn recurring(&mut self, sql: &str, values: &[Value]) -> Result<Rows, Error> {
-        let sql = bound(sql, values);
-        let has_staged = self.transaction.iter().flat_map(|it| &it.tables).any(Staged::has_other_rows);
-        match Words::of(&sql).after("SELECT").is_some() && !has_staged {
-            true => self.rows(sql.trim_end_matches(';')).await,
-            false => self.batch(&sql).await,
-        }
+    /// A pin would take three more statements for each table.
+    async fn latest(&mut self, sql: &str, values: &[Value]) -> Result<Rows, Error> {
+        self.rows(bound(sql, values).trim_end_matches(';')).await
     }
 
     async fn merge(&mut self, sql: &str) -> Result<[u64; 3], Error> {
@@ -128,7 +120,7 @@ impl Queries for Connection {
 
     async fn stream(&mut self, sql: &str, values: &[Value], mut outlet: Outlet) -> Result<(), Error> {
         let sql = self.resolved(bound(sql, values).trim_end_matches(';')).await?;
-        let (mut answer, mut has_more) = (self.client.post(&sql).await?, true);
+        let (mut answer, mut has_more) = (self.client.post(&sql, Joins::Partitioned).await?, true);
         while has_more {
             has_more = self.client.advance(&mut answer).await?;
             answer.rows.drain(..).flatten().for_each(|value| outlet.push(value));
@@ -156,7 +148,9 @@ impl Queries for Connection {
             self.send_rows(&mut work, columns, &waiting).await?;
         }
         let added = work.map(|work| Change { added: Some(format!("SELECT * FROM {work}")), ..Change::default() });
-        self.staged(at)?.changes.extend(added);
+        let staged = self.staged(at)?;
+        staged.changes.extend(added);
+        staged.recount(count, 0);
         Ok(count)
     }
 

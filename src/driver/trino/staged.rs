@@ -23,6 +23,8 @@ pub struct Staged {
     pub edit: Edit,
     /// No row of the table has had a greater identity. It is None until a write asks.
     pub last_identity: Option<i64>,
+    /// The table now has this many rows. It is None until a write asks.
+    pub count: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -67,6 +69,12 @@ pub struct Change {
     pub kind: ChangeKind,
     /// The rows that it adds cannot repeat a value of these keys.
     pub safe_keys: Vec<Index>,
+    /// Each row that it adds has a new number in this column, so it repeats no key that has the column either.
+    pub numbered: Option<Name>,
+    /// No other stored row has the name of one that it removes.
+    pub has_unique_names: bool,
+    /// It removes a small part of the table, and so few rows that every node can hold their keys.
+    pub is_sparse: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -82,6 +90,11 @@ pub enum ChangeKind {
 pub fn cast(value: &str, ty: SqlType) -> String {
     // Only Trino knows the name of a type that Crono lacks.
     if ty.family() == Family::Opaque { value.to_owned() } else { format!("CAST({value} AS {})", SQL.type_name(ty)) }
+}
+
+/// Whether `=` tells the column's values apart, so that Trino can join by their hashes. NaN differs even from itself.
+pub fn has_hash(column: &Column) -> bool {
+    !matches!(column.ty.family(), Family::Float | Family::Opaque)
 }
 
 pub fn union(queries: impl IntoIterator<Item = String>) -> Option<String> {
@@ -100,6 +113,7 @@ impl Staged {
             naming: Naming::AllValues,
             edit: Edit::Columns,
             last_identity: Some(0),
+            count: Some(0),
         }
     }
 
@@ -131,11 +145,7 @@ impl Staged {
 
     /// A key with an identity is passed over, since checking it would cost more than it saves.
     pub fn name_rows_by_key(&mut self) {
-        let is_plain = |column: &Column| {
-            !column.nullable
-                && column.fill != Fill::Identity
-                && !matches!(column.ty.family(), Family::Float | Family::Opaque)
-        };
+        let is_plain = |column: &Column| !column.nullable && column.fill != Fill::Identity && has_hash(column);
         let is_usable = |key: &&Index| key.columns.iter().all(|name| self.table.column(name).is_some_and(is_plain));
         self.naming = self.table.indexes.iter().find(is_usable).cloned().map_or(Naming::AllValues, Naming::Key);
     }
@@ -165,23 +175,7 @@ impl Staged {
         union(kept.into_iter().chain(self.added())).unwrap_or_else(|| self.no_rows())
     }
 
-    /// Returns the pinned and the added rows with a `crono_count` of 1, and the removed rows with -1. `crono_is_stored` is
-    /// true for the pinned ones.
-    pub fn tallies(&self) -> String {
-        let marked = |rows: &String, count: i8, is_stored: bool| {
-            format!("SELECT *, {count} AS crono_count, {is_stored} AS crono_is_stored FROM ({rows})")
-        };
-        let pinned = if let Base::Query(base) = &self.base { base.clone() } else { self.no_rows() };
-        let changed = self.changes.iter().flat_map(|Change { removed, added, .. }| {
-            removed
-                .iter()
-                .map(move |rows| marked(rows, -1, false))
-                .chain(added.iter().map(move |rows| marked(rows, 1, false)))
-        });
-        union([marked(&pinned, 1, true)].into_iter().chain(changed)).unwrap_or_default()
-    }
-
-    fn no_rows(&self) -> String {
+    pub fn no_rows(&self) -> String {
         format!("SELECT {} WHERE false", self.nulls())
     }
 
@@ -200,16 +194,6 @@ impl Staged {
             SQL.names(self.table.columns.iter().map(|it| &it.name)),
         );
         Some(format!("SELECT {names}, bool_or(crono_is_stored) AS crono_is_stored FROM ({rows}) GROUP BY {names}"))
-    }
-
-    /// Returns the keys of which the table may now have a value twice, and the one that names rows.
-    pub fn unchecked_keys(&self) -> impl Iterator<Item = &Index> {
-        let may_repeat = |key: &&Index| self.changes.iter().any(|it| it.added.is_some() && !it.safe_keys.contains(key));
-        self.table.indexes.iter().filter(move |key| may_repeat(key) || self.is_named_by(key))
-    }
-
-    pub fn is_named_by(&self, key: &Index) -> bool {
-        matches!(&self.naming, Naming::Key(own) if own == key) && self.removed().is_some()
     }
 
     /// Returns the rows that have been added, and not removed since.
@@ -235,14 +219,11 @@ impl Staged {
                 .join(" AND ");
         }
         let key = self.table.indexes.first().map(|index| &index.columns);
-        let has_hash = |column: &&Column| {
-            !matches!(column.ty.family(), Family::Float | Family::Opaque)
-                && key.is_none_or(|key| key.contains(&column.name))
-        };
+        let is_hashed = |column: &&Column| has_hash(column) && key.is_none_or(|key| key.contains(&column.name));
         let sides = |column: &Column| ["k", "r"].map(|alias| format!("{alias}.{}", SQL.quote(&column.name)));
-        let hashed = self.table.columns.iter().filter(has_hash).map(sides).map(|[k, r]| SQL.null_safe_equal(&k, &r));
+        let hashed = self.table.columns.iter().filter(is_hashed).map(sides).map(|[k, r]| SQL.null_safe_equal(&k, &r));
         let others =
-            self.table.columns.iter().filter(|it| !has_hash(it)).map(|it| sides(it).join(" IS NOT DISTINCT FROM "));
+            self.table.columns.iter().filter(|it| !is_hashed(it)).map(|it| sides(it).join(" IS NOT DISTINCT FROM "));
         hashed.chain(others).collect::<Vec<_>>().join(" AND ")
     }
 

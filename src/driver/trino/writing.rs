@@ -1,64 +1,22 @@
 //! Staging a write: the rows that it would remove and add go to a work table, and the table itself stays as it is.
 
 use crono_core::dialect::trino::words::Words;
-use crono_core::model::{Column, Effect, Family, Fill, Index, Name, SqlType, TableName, listed};
+use crono_core::model::{Effect, Fill, Name, TableName, listed};
 use uuid::Uuid;
 
 use super::errors::refusal;
-use super::resolving::is_constant;
-use super::staged::{Base, Change, ChangeKind, Naming, Staged, cast};
-use super::statement::{Action, Branch, Settings, Side, Write};
-use super::{Connection, SQL, text};
+use super::measuring::greatest;
+use super::plans::{Plan, Step, insertion, merge, stored, work_items};
+use super::staged::{Base, Change, ChangeKind, cast};
+use super::statement::{Action, Write};
+use super::{Connection, SQL, numbering};
 use crate::Error;
 use crate::driver::{Queries, cell, unexpected_answer};
 use crate::error::Cause;
 use crate::value::Value;
 
-/// Up to this many new rows are numbered in their order. More are numbered in buckets, so that no node sees them all.
-const ORDERED_ROWS: u64 = 200_000;
-const BUCKETS: u32 = 256;
-
-/// What a write does to the rows that meet a condition.
-struct Step {
-    condition: String,
-    effect: Effect,
-    values: Vec<(Name, String)>,
-}
-
-/// The rows that a write looks at, and what it does to them.
-struct Plan {
-    /// This follows `FROM`.
-    rows: String,
-    steps: Vec<Step>,
-    /// New rows are numbered by these values, each with its direction.
-    order: Vec<(String, String)>,
-}
-
-impl Step {
-    fn always(effect: Effect, settings: &Settings) -> Self {
-        // The compiler allows `DEFAULT` only for a column that declares none.
-        let value = |value: &Words| if value.is("DEFAULT") { "NULL".to_owned() } else { value.text().to_owned() };
-        Self {
-            condition: "true".to_owned(),
-            effect,
-            values: settings.iter().map(|(name, it)| (name.clone(), value(it))).collect(),
-        }
-    }
-
-    fn value(&self, column: &Column) -> Option<&String> {
-        self.values.iter().find(|(name, _)| *name == column.name).map(|(_, value)| value)
-    }
-}
-
-/// Returns the value as the column would store it.
-fn stored(value: &str, column: &Column, table: &TableName) -> String {
-    let message = || text(&format!("NOT NULL constraint failed: {table}.{}", column.name));
-    if column.nullable {
-        cast(value, column.ty)
-    } else {
-        format!("coalesce({}, fail({}))", cast(value, column.ty), message())
-    }
-}
+/// The keys of up to this many rows may be sent to every node.
+const BROADCAST_ROWS: u64 = 200_000;
 
 impl Connection {
     pub async fn table_to_change(&mut self, name: &TableName) -> Result<usize, Error> {
@@ -89,7 +47,7 @@ impl Connection {
                 })?;
                 let (plan, constants) = insertion(&columns, &types, *rows).ok_or_else(unexpected_answer)?;
                 if let Some(count) = constants.filter(|_| self.is_own_table(at)) {
-                    return self.note(at, plan).await.map(|()| [count, 0, 0]);
+                    return self.note(at, plan, count).await.map(|()| [count, 0, 0]);
                 }
                 plan
             }
@@ -118,7 +76,6 @@ impl Connection {
                 merge(write, *source, *on, branches)
             }
         };
-        self.find_last_identity(at).await?;
         self.stage(at, write, &plan).await
     }
 
@@ -130,13 +87,14 @@ impl Connection {
     }
 
     /// Adds a few constant rows. Their identities come from the clock, so that two loads never pick the same.
-    async fn note(&mut self, at: usize, Plan { rows, steps, .. }: Plan) -> Result<(), Error> {
+    async fn note(&mut self, at: usize, Plan { rows, steps, .. }: Plan, count: u64) -> Result<(), Error> {
         let first = self.identities_by_clock(at).await?;
         let staged = self.staged(at)?;
         let items = staged.items(|_, column| match (steps.first().and_then(|step| step.value(column)), column.fill) {
             (None, Fill::Identity) => format!("{first} + n.crono_place"),
             (value, _) => stored(value.map_or("NULL", |value| value), column, &staged.table.name),
         });
+        staged.recount(count, 0);
         staged.changes.push(Change {
             added: Some(format!("SELECT {items} FROM {rows}")),
             kind: ChangeKind::Note,
@@ -154,48 +112,39 @@ impl Connection {
     }
 
     async fn empty(&mut self, at: usize) -> Result<u64, Error> {
-        self.find_last_identity(at).await?;
-        let rows = self.pinned(at).await?.rows();
-        let count = cell(&self.rows(&format!("SELECT count(*) FROM ({rows})")).await?, 0, Value::count)?;
+        let count = self.measure(at).await?;
         let staged = self.staged(at)?;
         let removed = if let Base::Query(base) = &staged.base { Some(base.clone()) } else { None };
         if count > 0 {
             staged.changes = vec![Change { removed, kind: ChangeKind::RemovesKeys, ..Change::default() }];
         }
+        staged.recount(0, count);
         Ok(count)
     }
 
-    /// This comes before the first write, which may remove the row that has the greatest identity.
-    pub async fn find_last_identity(&mut self, at: usize) -> Result<(), Error> {
-        let staged = self.pinned(at).await?;
-        if let (Some(identity), None) = (staged.table.identity(), staged.last_identity) {
-            let (column, rows, id) = (identity.name.clone(), staged.rows(), staged.comment.id.clone());
-            let last = self.greatest(&column, &rows).await?.max(self.last_reserved(&id).await?);
-            self.staged(at)?.last_identity = Some(last);
-        }
-        Ok(())
-    }
-
-    async fn greatest(&mut self, column: &Name, rows: &str) -> Result<i64, Error> {
-        let rows = self
-            .rows(&format!("SELECT CAST(greatest(coalesce(max({}), 0), 0) AS bigint) FROM ({rows})", SQL.quote(column)))
-            .await?;
-        cell(&rows, 0, Value::integer)
+    /// Returns how many rows of a work table have each effect, and whether each has a value of `key` to itself.
+    async fn tally(&mut self, work: &str, key: Option<String>) -> Result<([u64; 3], bool), Error> {
+        let tallies = listed(Effect::ALL.map(|effect| format!("count_if(crono_effect = {})", effect as usize)));
+        let is_unique = key.map_or("false".to_owned(), |key| format!("count(DISTINCT ROW({key})) = count(*)"));
+        let row = self.rows(&format!("SELECT {tallies}, {is_unique} FROM {work}")).await?;
+        let [inserted, updated, deleted] = [0, 1, 2].map(|position| cell(&row, position, Value::count));
+        Ok(([inserted?, updated?, deleted?], cell(&row, 3, |value| Some(value.is_true()))?))
     }
 
     async fn stage(&mut self, at: usize, write: &Write<'_>, plan: &Plan) -> Result<[u64; 3], Error> {
-        let staged = self.staged(at)?.clone();
-        let (items, is_given) = work_items(&staged, write.alias.text(), plan);
+        let (items, is_given) = work_items(self.pinned(at).await?, write.alias.text(), plan);
         let query = self.resolved(&format!("{}\nSELECT {items}\nFROM {}", write.with.text(), plan.rows)).await?;
         let (work, rows) = self.store(&query).await?;
-        let mut counts = Effect::ALL.map(|effect| if plan.steps[0].effect == effect { rows } else { 0 });
-        if plan.steps.len() > 1 && rows > 0 {
-            let tallies = listed(Effect::ALL.map(|effect| format!("count_if(crono_effect = {})", effect as usize)));
-            let row = self.rows(&format!("SELECT {tallies} FROM {work}")).await?;
-            for (position, count) in counts.iter_mut().enumerate() {
-                *count = cell(&row, position, Value::count)?;
-            }
+        if rows == 0 {
+            return Ok([0; 3]);
         }
+        let count = self.measure(at).await?;
+        let (staged, joining_key) = (self.staged(at)?.clone(), self.joining_key(at, write)?);
+        let (counts, is_key_checked) = match (&plan.steps[..], &joining_key) {
+            ([only], None) => (Effect::ALL.map(|effect| if only.effect == effect { rows } else { 0 }), false),
+            (_, key) => self.tally(&work, key.as_ref().map(|key| plan.key_in_work(&staged.table, key))).await?,
+        };
+        let checked_key = joining_key.filter(|_| is_key_checked);
         let [inserted, updated, deleted] = counts;
         let select = |items: String, test: &str| format!("SELECT {items} FROM {work} WHERE crono_effect {test}");
         let new = |at: usize, otherwise: String| if is_given[at] { format!("new_{at}") } else { otherwise };
@@ -211,6 +160,9 @@ impl Connection {
                 added: (updated > 0).then(|| select(staged.items(|at, _| new(at, format!("old_{at}"))), "= 1")),
                 kind: if removes_keys { ChangeKind::RemovesKeys } else { ChangeKind::KeepsKeys },
                 safe_keys,
+                numbered: None,
+                has_unique_names: checked_key.is_some(),
+                is_sparse: updated + deleted <= BROADCAST_ROWS.min(count / 4),
             });
         }
         if inserted > 0 {
@@ -221,9 +173,9 @@ impl Connection {
             } else {
                 staged.last_identity.unwrap_or(0)
             };
-            let (number, rows) = match identity.filter(|&at| !is_given[at]) {
-                Some(_) => numbering(&staged, &is_given, plan, (rows, inserted)),
-                None => (String::new(), format!("({rows})")),
+            let number = match identity.filter(|&at| !is_given[at]) {
+                Some(_) => self.numbering(&rows, inserted, &numbering::order(&staged, &is_given, plan)).await?,
+                None => String::new(),
             };
             let items = staged.items(|at, column| {
                 new(
@@ -234,159 +186,21 @@ impl Connection {
                     ),
                 )
             });
-            let added = format!("SELECT {items} FROM {rows}");
+            let added = format!("SELECT {items} FROM ({rows})");
             let greatest = match identity {
-                Some(at) if is_given[at] => self.greatest(&staged.table.columns[at].name, &added).await?,
+                Some(at) if is_given[at] => {
+                    let sql = format!("SELECT {} FROM ({added})", greatest(&staged.table.columns[at].name));
+                    cell(&self.rows(&sql).await?, 0, Value::integer)?
+                }
                 _ => last.saturating_add_unsigned(inserted),
             };
             let staged = self.staged(at)?;
             staged.last_identity = identity.map(|_| last.max(greatest));
-            let numbered = identity.filter(|&at| !is_given[at]).map(|at| &staged.table.columns[at].name);
-            let is_numbered = |key: &&Index| numbered.is_some_and(|name| key.columns.contains(name));
-            let safe_keys = staged.table.indexes.iter().filter(is_numbered).cloned().collect();
-            staged.changes.push(Change { added: Some(added), safe_keys, ..Change::default() });
+            let numbered = identity.filter(|&at| !is_given[at]).map(|at| staged.table.columns[at].name.clone());
+            let safe_keys = checked_key.into_iter().collect();
+            staged.changes.push(Change { added: Some(added), safe_keys, numbered, ..Change::default() });
         }
+        self.staged(at)?.recount(inserted, deleted);
         Ok(counts)
     }
-}
-
-/// Returns the plan of an `INSERT`, and the number of its rows if they are all constants.
-fn insertion(columns: &[Name], types: &[SqlType], rows: Words) -> Option<(Plan, Option<u64>)> {
-    let mut names = Vec::from_iter((0..columns.len()).map(|at| format!("value_{at}")));
-    let values = columns.iter().cloned().zip(names.iter().map(|name| format!("n.{name}"))).collect();
-    let (mut order, mut constants) = (Vec::new(), None);
-    let query = match rows.after("VALUES").or(rows.after("DEFAULT VALUES").map(|_| Words::of("()"))) {
-        Some(list) => {
-            let rows: Vec<Vec<Words>> =
-                list.split(",").into_iter().map(|row| Some(row.group()?.0.split(","))).collect::<Option<_>>()?;
-            constants = rows.iter().flatten().all(|value| is_constant(*value)).then_some(rows.len() as u64);
-            let value =
-                |(value, ty): (&Words, &SqlType)| cast(if value.is("DEFAULT") { "NULL" } else { value.text() }, *ty);
-            let row = |(row, place): (&Vec<Words>, u64)| {
-                format!("({})", listed(row.iter().zip(types).map(value).chain([place.to_string()])))
-            };
-            names.push("crono_place".to_owned());
-            order.push(("n.crono_place".to_owned(), String::new()));
-            format!("VALUES {}", listed(rows.iter().zip(1..).map(row)))
-        }
-        None => {
-            // Trino drops the order of a subquery, so the values that it sorts by are passed on as columns.
-            let (select, sorting) = rows.until(&["ORDER"]);
-            let ((list, from), mut added) = (select.until(&["FROM", "WHERE"]), String::new());
-            let (keys, paging) = sorting.after("ORDER BY").unwrap_or_default().until(&["OFFSET", "LIMIT"]);
-            for (value, direction) in keys.split(",").into_iter().map(|key| key.until(&["DESC", "NULLS"])) {
-                let position = value.text().parse::<usize>().unwrap_or_else(|_| {
-                    added += &format!(", {} AS crono_order_{}", value.text(), names.len());
-                    names.push(format!("value_{}", names.len()));
-                    names.len()
-                });
-                order.push((format!("n.value_{}", position.checked_sub(1)?), direction.text().to_owned()));
-            }
-            let sorting = if paging.is_empty() { "" } else { sorting.text() };
-            format!("{}{added}\n{}\n{sorting}", list.text(), from.text())
-        }
-    };
-    let steps = vec![Step { condition: "true".to_owned(), effect: Effect::Insert, values }];
-    Some((Plan { rows: format!("({query}) AS n ({})", listed(names)), steps, order }, constants))
-}
-
-fn merge(write: &Write, source: Words, on: Words, branches: &[Branch]) -> Plan {
-    let (alias, has) = (write.alias.text(), |side| branches.iter().any(|branch| branch.side == side));
-    let step = |Branch { side, condition, effect, settings }: &Branch| {
-        let side = match side {
-            Side::Both => format!("{alias}.crono_found AND crono_source.found"),
-            Side::Source => format!("{alias}.crono_found IS NULL"),
-            Side::Target => "crono_source.found IS NULL".to_owned(),
-        };
-        Step {
-            condition: format!("{side} AND ({})", condition.map_or("true", Words::text)),
-            ..Step::always(*effect, settings)
-        }
-    };
-    let join = match (has(Side::Source), has(Side::Target)) {
-        (true, true) => "FULL",
-        (true, false) => "RIGHT",
-        (false, true) => "LEFT",
-        (false, false) => "INNER",
-    };
-    let steps = Vec::from_iter(branches.iter().map(step));
-    let rows = format!(
-        "(SELECT *, true AS crono_found FROM {}) AS {alias}\n{join} JOIN ((SELECT true AS found) AS crono_source CROSS JOIN {}) ON {}\nWHERE {}",
-        SQL.table(&write.table),
-        source.text(),
-        on.text(),
-        Vec::from_iter(steps.iter().map(|step| step.condition.as_str())).join(" OR "),
-    );
-    Plan { rows, steps, order: Vec::new() }
-}
-
-/// Returns the columns of a write's work table, and whether that has a new value for each column of the table.
-fn work_items(
-    Staged { table, naming, .. }: &Staged,
-    alias: &str,
-    Plan { steps, order, .. }: &Plan,
-) -> (String, Vec<bool>) {
-    let by_step = |value: &dyn Fn(&Step) -> String| match &steps[..] {
-        [only] => value(only),
-        _ => format!(
-            "CASE {}END",
-            String::from_iter(steps.iter().map(|it| format!("WHEN {} THEN {} ", it.condition, value(it))))
-        ),
-    };
-    let mut items = vec![format!("{} AS crono_effect", by_step(&|step| (step.effect as usize).to_string()))];
-    items.extend(table.identity().map(|_| format!("random({BUCKETS}) AS crono_bucket")));
-    items.extend(
-        order
-            .iter()
-            .enumerate()
-            .map(|(at, (value, _))| format!("{value} AS order_{at}"))
-            .filter(|_| table.identity().is_some()),
-    );
-    let mut is_given = Vec::new();
-    for (at, column) in table.columns.iter().enumerate() {
-        let old = format!("{alias}.{}", SQL.quote(&column.name));
-        let new = |step: &Step| match (step.value(column), step.effect) {
-            (Some(value), _) => stored(value, column, &table.name),
-            (None, Effect::Insert) => stored("NULL", column, &table.name),
-            (None, Effect::Update) => old.clone(),
-            (None, Effect::Delete) => cast("NULL", column.ty),
-        };
-        is_given.push(
-            steps.iter().any(|it| it.value(column).is_some() || it.effect == Effect::Insert && column.is_required()),
-        );
-        let is_kept = !is_given[at] && steps.iter().any(|step| step.effect == Effect::Update);
-        let is_keyed = table.indexes.iter().any(|key| key.columns.contains(&column.name));
-        let former = match naming {
-            Naming::Key(key) if key.columns.contains(&column.name) => by_step(&|step| match step.effect {
-                Effect::Insert => old.clone(),
-                Effect::Update | Effect::Delete => stored(&old, column, &table.name),
-            }),
-            Naming::Key(_) if !is_kept && !is_keyed && column.ty.family() != Family::Opaque => cast("NULL", column.ty),
-            Naming::Key(_) | Naming::AllValues => old.clone(),
-        };
-        items.extend(steps.iter().any(|step| step.effect != Effect::Insert).then(|| format!("{former} AS old_{at}")));
-        items.extend(is_given[at].then(|| format!("{} AS new_{at}", by_step(&new))));
-    }
-    (listed(items), is_given)
-}
-
-/// Returns each new row's number from 1, and what follows `FROM` to compute it. The order leaves ties only among equal
-/// rows, so every statement that reads them sees the same numbers.
-fn numbering(staged: &Staged, is_given: &[bool], plan: &Plan, (rows, count): (String, u64)) -> (String, String) {
-    let asked = plan.order.iter().enumerate().map(|(at, (_, direction))| format!("order_{at} {direction}"));
-    let others =
-        staged.table.columns.iter().enumerate().filter(|(at, it)| is_given[*at] && it.ty.family() != Family::Opaque);
-    let place = |name: &Name| staged.table.columns.iter().position(|column| column.name == *name);
-    let keys =
-        staged.table.indexes.iter().flat_map(|index| &index.columns).filter_map(place).filter(|at| is_given[*at]);
-    let columns = keys.chain(others.map(|(at, _)| at)).map(|at| format!("new_{at} NULLS FIRST"));
-    let order = listed(asked.chain(columns).chain(["crono_effect".to_owned()]));
-    if count <= ORDERED_ROWS {
-        return (format!("row_number() OVER (ORDER BY {order})"), format!("({rows})"));
-    }
-    let starts = format!(
-        "SELECT crono_bucket, sum(count(*)) OVER (ORDER BY crono_bucket) - count(*) AS crono_start FROM ({rows}) GROUP BY 1"
-    );
-    let number = format!("crono_start + row_number() OVER (PARTITION BY crono_bucket ORDER BY {order})");
-    (number, format!("({rows}) JOIN ({starts}) USING (crono_bucket)"))
 }

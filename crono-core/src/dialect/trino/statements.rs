@@ -17,6 +17,16 @@ impl StatementSyntax for Trino {
         Some(RowCounter::default())
     }
 
+    /// Each group of 64 neighbouring numbers has a bit for each of them, so far fewer rows cross the cluster.
+    fn repeated_integers(&self, table: &str, column: &str) -> Option<String> {
+        let number = format!("CAST({column} AS bigint)");
+        let bit = format!("bitwise_left_shift(BIGINT '1', CAST(bitwise_and({number}, 63) AS integer))");
+        Some(format!(
+            "SELECT 1 FROM {table} AS t GROUP BY bitwise_right_shift({number}, 6) \
+             HAVING bit_count(bitwise_or_agg({bit}), 64) < count({column})"
+        ))
+    }
+
     fn rewrite(&self, _: &Rewritten) -> Option<String> {
         None
     }

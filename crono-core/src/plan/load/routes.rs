@@ -120,12 +120,10 @@ impl<'a> LoadPlanner<'a, '_> {
         let is_possible = Decision::new(builder, is_possible);
         let has_keys = Test::all([imported.is_empty().into(), Test::HaveKeys(stored.clone())]);
         // A filter may leave so few rows that checking those is faster than looking at whole tables.
-        let is_worth_a_look = imported.is_empty()
-            && select.filter.is_empty()
-            && stored.iter().all(|key| !key.among.is_empty())
-            && isolation != Isolation::Tables;
+        let is_worth_a_look =
+            imported.is_empty() && select.filter.is_empty() && stored.iter().all(|key| !key.among.is_empty());
         let mut fitting = vec![is_worth_a_look.into(), is_possible.holds(), !has_keys.clone()];
-        fitting.push(Test::any([(isolation == Isolation::Transaction).into(), !inserts_all]));
+        fitting.push(Test::any([matches!(isolation, Isolation::Tables | Isolation::Transaction).into(), !inserts_all]));
         for (at, key) in stored.iter().enumerate().rev() {
             let heading = "Where a table lacks its key, see whether its rows repeat it";
             let repeats = Test::Finds(self.statement(builder, heading, LoadOperation::RepeatsInTable(at)));

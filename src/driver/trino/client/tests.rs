@@ -46,7 +46,7 @@ async fn an_error_on_a_later_page_fails_the_statement() {
 #[tokio::test]
 async fn an_unfinished_statement_is_cancelled() {
     let (mut client, server) = served(&[(200, SECOND_PAGE), (204, "")]);
-    client.post("SELECT a").await.unwrap();
+    client.post("SELECT a", Joins::Partitioned).await.unwrap();
     client.cancel().await;
     assert_eq!(server.join().unwrap(), ["POST /v1/statement", "DELETE /2"]);
 }
@@ -55,9 +55,12 @@ async fn an_unfinished_statement_is_cancelled() {
 async fn an_answer_that_breaks_the_protocol_is_not_followed() {
     let elsewhere = &[(200, r#"{"id": "q", "nextUri": "data:text/plain,2"}"#)];
     for answers in [elsewhere, &[(200, "<html>")], &[(302, "")]] {
-        assert!(matches!(served(answers).0.post("SELECT a").await, Err(Failure::Unexpected(_))), "{answers:?}");
+        assert!(
+            matches!(served(answers).0.post("SELECT a", Joins::Partitioned).await, Err(Failure::Unexpected(_))),
+            "{answers:?}"
+        );
     }
-    assert!(matches!(served(&[(401, "")]).0.post("SELECT a").await, Err(Failure::Denied(_))));
+    assert!(matches!(served(&[(401, "")]).0.post("SELECT a", Joins::Partitioned).await, Err(Failure::Denied(_))));
 }
 
 #[test]
