@@ -86,9 +86,7 @@ async fn any_repeated_number_is_found_without_a_key(db: &mut Database) {
 
 /// The repeat doubles one sale and loses the other, so the count of rows stays right.
 async fn a_repeat_that_comes_at_any_step_is_not_loaded(db: &mut Database) {
-    if db
-        .skips_on(&[Engine::SqlServer, Engine::Trino], "only DuckDB and PostgreSQL look whether rows fit a missing key")
-    {
+    if db.skips_on(&[Engine::SqlServer], "SQL Server does not look whether rows fit a missing key") {
         return;
     }
     create_without_keys(db).await;

@@ -20,6 +20,9 @@ cases![
     a_row_that_shares_a_key_is_not_removed_with_another,
     a_load_refuses_to_change_a_key_that_its_target_has_twice,
     a_few_rows_are_found_among_many,
+    overwriting_never_doubles_a_row,
+    a_row_can_be_changed_twice_under_its_key,
+    an_adopted_table_gives_no_surrogate_twice,
     a_renamed_surrogate_is_never_left_empty,
     every_type_of_parameter_arrives,
     many_new_rows_are_numbered_without_gaps,
@@ -139,6 +142,13 @@ async fn a_row_that_shares_a_key_is_not_removed_with_another(db: &mut Database) 
     assert!(error.to_string().contains("a value of its key"), "{error}");
     db.run(&db.compile("DELETE FROM src.T WHERE V = 2")).await;
     assert_eq!(db.rows("SELECT K, V FROM src.T").await, ["1|1"]);
+    db.warehouse.execute("INSERT INTO src.T VALUES (1, 2)").await.unwrap();
+    db.refusal(&db.compile(&merge.replace("(2)", "(2), (2)"))).await;
+    assert_eq!(
+        db.run(&db.compile(&merge.replace("(2)", "(9)").replace("MATCHED", "NOT MATCHED BY SOURCE"))).await.deleted,
+        2
+    );
+    assert_eq!(db.rows("SELECT count(*) FROM src.T").await, ["0"]);
 }
 
 async fn a_load_refuses_to_change_a_key_that_its_target_has_twice(db: &mut Database) {
@@ -157,10 +167,43 @@ async fn a_few_rows_are_found_among_many(db: &mut Database) {
     assert_eq!(db.run(&db.compile("DELETE FROM src.T WHERE V < 3")).await.target_rows, Some(18));
     let load = db.compile("MERGE CLONE dwh.T(Sid) SELECT #K, V FROM src.T");
     db.run(&load).await;
-    db.warehouse.execute("UPDATE src.T SET K = if(K = 3, 21, K), V = 0 WHERE K < 5").await.unwrap();
+    db.warehouse.execute("UPDATE src.T SET k = if(K = 3, 21, K), v = 0 WHERE K < 5").await.unwrap();
     assert_eq!(db.run(&load).await.target_rows, Some(18));
     assert_eq!(db.rows("SELECT Sid, K FROM dwh.T WHERE V < 5 ORDER BY K").await, ["2|4", "19|21"]);
     assert_eq!(db.rows("SELECT count(*) FROM dwh.T").await, ["18"]);
+}
+
+async fn overwriting_never_doubles_a_row(db: &mut Database) {
+    let load = "MERGE HISTORY dwh.T(Sid) PERIOD (S, E) NO_AUDIT SELECT 1 #K, 1 V, 1 W OVERWRITE";
+    db.run(&db.compile(load)).await;
+    let second = "INSERT INTO dwh.T (Sid, K, V, W, S, E) SELECT 9, K, V, W, S - INTERVAL '1' DAY, E FROM dwh.T";
+    db.warehouse.execute(second).await.unwrap();
+    let error = db.refusal(&db.compile(&load.replace("1 W", "2 W"))).await;
+    assert!(error.to_string().contains("repeats 1 value of the key"), "{error}");
+    assert_eq!(db.rows("SELECT Sid, W FROM dwh.T ORDER BY Sid").await, ["1|1", "9|1"]);
+}
+
+/// The load ends a version, and then overwrites a column of it.
+async fn a_row_can_be_changed_twice_under_its_key(db: &mut Database) {
+    let period = "S datetime2(6) NOT NULL, E datetime2(6) NOT NULL";
+    db.create_tables(&format!("CREATE TABLE src.T (K int NOT NULL, V int, W int, {period}, PRIMARY KEY (K, S))")).await;
+    for value in [1, 2] {
+        db.day(value);
+        db.run(&db.compile(&format!("MERGE HISTORY src.T PERIOD (S, E) SELECT 1 #K, {value} V, {value} W OVERWRITE")))
+            .await;
+    }
+    assert_eq!(db.rows("SELECT V, W FROM src.T ORDER BY S").await, ["1|2", "2|2"]);
+}
+
+async fn an_adopted_table_gives_no_surrogate_twice(db: &mut Database) {
+    let table = r#"CREATE TABLE dwh.T (Sid bigint NOT NULL, K integer NOT NULL) COMMENT 'crono: {"identity": "sid"}'"#;
+    db.warehouse.execute(&format!("CREATE SCHEMA IF NOT EXISTS dwh; {table}")).await.unwrap();
+    for (option, keys) in [("NO_ALTER", "(1), (2), (3)"), ("NO_ALTER", "(1), (2)"), ("", "(1), (2)"), ("", "(1), (4)")]
+    {
+        db.run(&db.compile(&format!("MERGE CLONE dwh.T(Sid) {option} NO_AUDIT SELECT #K FROM (VALUES {keys}) v (K)")))
+            .await;
+    }
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh.T ORDER BY K").await, ["1|1", "4|4"]);
 }
 
 async fn a_renamed_surrogate_is_never_left_empty(db: &mut Database) {

@@ -34,7 +34,7 @@ struct Parent {
 pub struct Comment {
     /// A person wrote this.
     pub own: String,
-    /// This tells the table from an earlier one of its name. It is empty if Crono has not written the comment.
+    /// This tells the table from an earlier one of its name. A table that Crono has not made starts with its name.
     pub id: String,
     /// The comment gives the table this identity, but the column has been renamed or dropped by hand.
     pub lost_identity: Option<String>,
@@ -72,6 +72,7 @@ impl Comment {
         let columns = Vec::from_iter(table.columns.iter().map(|column| column.name.clone()));
         table.indexes.retain(|key| key.columns.iter().all(|name| columns.contains(name)));
         table.foreign_keys.retain(|key| key.columns.iter().all(|name| columns.contains(name)));
+        let id = if id.is_empty() { table.name.to_string().to_lowercase() } else { id };
         Self { own: own.trim_end().to_owned(), id, lost_identity: identity.filter(|_| table.identity().is_none()) }
     }
 

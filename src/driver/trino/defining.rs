@@ -156,7 +156,10 @@ impl Connection {
                 self.staged(at)?.note_edit(Edit::Dropped);
             }
             Renaming::Table(new) => {
-                self.staged(at)?.table.name.table = new.clone();
+                let staged = self.staged(at)?;
+                staged.table.name.table = new.clone();
+                // The comment must carry the table's identifier, which may so far be its name.
+                staged.note_edit(Edit::Constraints);
                 self.open_transaction()?.missing.push(name.clone());
             }
         }

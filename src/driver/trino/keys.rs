@@ -107,7 +107,7 @@ impl Connection {
                         Vec::from_iter(columns.iter().map(|it| format!("{} IS NOT NULL", SQL.quote(it)))).join(" AND ")
                     ),
                 };
-            let shares_name = if is_name { " OR count_if(crono_is_stored) > 1" } else { "" };
+            let shares_name = if is_name { " OR count_if(crono_is_stored) > 1 AND sum(crono_count) <> 0" } else { "" };
             format!("SELECT {name} FROM ({rows}) {scope} GROUP BY {key} HAVING sum(crono_count) > 1{shares_name}")
         };
         let Some(sql) = union(staged.unchecked_keys().map(repeats)) else { return Ok(()) };

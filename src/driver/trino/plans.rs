@@ -23,6 +23,14 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// New rows are numbered by these values, each with its direction.
     pub order: Vec<(String, String)>,
+    pub matches: Matches,
+}
+
+/// Which of a plan's rows count.
+pub enum Matches {
+    All,
+    /// A join may find a row of the table twice. It is changed once, as on the other engines, and is told by its `crono_row`.
+    FirstOfEach,
 }
 
 impl Step {
@@ -42,6 +50,18 @@ impl Step {
 }
 
 impl Plan {
+    /// Returns the query that gives the work table these columns.
+    pub fn query(&self, write: &Write, items: &str) -> String {
+        let (with, alias, rows) = (write.with.text(), write.alias.text(), &self.rows);
+        match self.matches {
+            Matches::All => format!("{with}\nSELECT {items}\nFROM {rows}"),
+            Matches::FirstOfEach => {
+                let place = format!("row_number() OVER (PARTITION BY {alias}.crono_row) AS crono_match");
+                format!("{with}\nSELECT * FROM (SELECT {items}, {place}\nFROM {rows}) WHERE crono_match = 1")
+            }
+        }
+    }
+
     /// Returns the values of a key that each row of the work table has, or had.
     pub fn key_in_work(&self, table: &Table, key: &Index) -> String {
         let inserts = |step: &Step| step.effect == Effect::Insert;
@@ -101,7 +121,7 @@ pub fn insertion(columns: &[Name], types: &[SqlType], rows: Words) -> Option<(Pl
         }
     };
     let steps = vec![Step { condition: "true".to_owned(), effect: Effect::Insert, values }];
-    Some((Plan { rows: format!("({query}) AS n ({})", listed(names)), steps, order }, constants))
+    Some((Plan { rows: format!("({query}) AS n ({})", listed(names)), steps, order, matches: Matches::All }, constants))
 }
 
 pub fn merge(write: &Write, source: Words, on: Words, branches: &[Branch]) -> Plan {
@@ -131,7 +151,7 @@ pub fn merge(write: &Write, source: Words, on: Words, branches: &[Branch]) -> Pl
         on.text(),
         Vec::from_iter(steps.iter().map(|step| step.condition.as_str())).join(" OR "),
     );
-    Plan { rows, steps, order: Vec::new() }
+    Plan { rows, steps, order: Vec::new(), matches: Matches::All }
 }
 
 /// Returns the columns of a write's work table, and whether that has a new value for each column of the table.

@@ -138,9 +138,6 @@ impl Staged {
         if self.edit < edit {
             self.edit = edit;
         }
-        if self.comment.id.is_empty() {
-            self.comment.id = Uuid::new_v4().simple().to_string();
-        }
     }
 
     /// A key with an identity is passed over, since checking it would cost more than it saves.
@@ -183,17 +180,20 @@ impl Staged {
         union(self.changes.iter().filter_map(|change| change.removed.clone()))
     }
 
-    /// Returns each removed row once. `crono_is_stored` is true for those that no earlier change can have added.
+    /// Returns the name of each removed row once. `crono_is_stored` is true for those that no earlier change can have added.
     pub fn distinct_removed(&self) -> Option<String> {
         let first_adding = self.changes.iter().position(|change| change.added.is_some()).unwrap_or(usize::MAX);
         let marked = |(at, change): (usize, &Change)| {
             Some(format!("SELECT *, {} AS crono_is_stored FROM ({})", at <= first_adding, change.removed.as_ref()?))
         };
-        let (rows, names) = (
-            union(self.changes.iter().enumerate().filter_map(marked))?,
-            SQL.names(self.table.columns.iter().map(|it| &it.name)),
-        );
-        Some(format!("SELECT {names}, bool_or(crono_is_stored) AS crono_is_stored FROM ({rows}) GROUP BY {names}"))
+        let rows = union(self.changes.iter().enumerate().filter_map(marked))?;
+        let is_in_name = |column: &Column| match &self.naming {
+            Naming::Key(key) => key.columns.contains(&column.name),
+            Naming::AllValues => true,
+        };
+        let items = self.items(|_, it| if is_in_name(it) { SQL.quote(&it.name) } else { cast("NULL", it.ty) });
+        let name = SQL.names(self.table.columns.iter().filter(|it| is_in_name(it)).map(|it| &it.name));
+        Some(format!("SELECT {items}, bool_or(crono_is_stored) AS crono_is_stored FROM ({rows}) GROUP BY {name}"))
     }
 
     /// Returns the rows that have been added, and not removed since.

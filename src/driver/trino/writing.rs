@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::errors::refusal;
 use super::measuring::greatest;
-use super::plans::{Plan, Step, insertion, merge, stored, work_items};
+use super::plans::{Matches, Plan, Step, insertion, merge, stored, work_items};
 use super::staged::{Base, Change, ChangeKind, cast};
 use super::statement::{Action, Write};
 use super::{Connection, SQL, numbering};
@@ -32,8 +32,12 @@ impl Connection {
             format!("{} AS {}", SQL.table(&write.table), write.alias.text()),
         );
         let filter = |condition: &Option<Words>| condition.map_or("true".to_owned(), |it| it.text().to_owned());
-        let single =
-            |rows, effect, settings| Plan { rows, steps: vec![Step::always(effect, settings)], order: Vec::new() };
+        let single = |rows, effect, settings| Plan {
+            rows,
+            steps: vec![Step::always(effect, settings)],
+            order: Vec::new(),
+            matches: Matches::All,
+        };
         let plan = match &write.action {
             Action::Insert { columns, rows } => {
                 let table = &self.staged(at)?.table;
@@ -64,9 +68,14 @@ impl Connection {
                     format!("SELECT k.* FROM {table} AS k JOIN ({matched}) AS r ON {}", self.staged(at)?.same_row());
                 single(format!("({rows}) AS {alias}"), Effect::Delete, &Vec::new())
             }
-            Action::Update { settings, source, condition } => {
-                let joined = source.map(|source| format!(" CROSS JOIN {}", source.text())).unwrap_or_default();
-                single(format!("{target}{joined}\nWHERE {}", filter(condition)), Effect::Update, settings)
+            Action::Update { settings, source: None, condition } => {
+                single(format!("{target}\nWHERE {}", filter(condition)), Effect::Update, settings)
+            }
+            Action::Update { settings, source: Some(source), condition } => {
+                let (table, alias, source) = (SQL.table(&write.table), write.alias.text(), source.text());
+                let tagged = format!("(SELECT *, uuid() AS crono_row FROM {table}) AS {alias}");
+                let rows = format!("{tagged} CROSS JOIN {source}\nWHERE {}", filter(condition));
+                Plan { matches: Matches::FirstOfEach, ..single(rows, Effect::Update, settings) }
             }
             Action::Merge { source, on, branches } => {
                 let (is_own, staged) = (self.is_own_table(at), self.staged(at)?);
@@ -133,7 +142,7 @@ impl Connection {
 
     async fn stage(&mut self, at: usize, write: &Write<'_>, plan: &Plan) -> Result<[u64; 3], Error> {
         let (items, is_given) = work_items(self.pinned(at).await?, write.alias.text(), plan);
-        let query = self.resolved(&format!("{}\nSELECT {items}\nFROM {}", write.with.text(), plan.rows)).await?;
+        let query = self.resolved(&plan.query(write, &items)).await?;
         let (work, rows) = self.store(&query).await?;
         if rows == 0 {
             return Ok([0; 3]);
