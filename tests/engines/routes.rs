@@ -1,6 +1,7 @@
 //! What runs and dry runs really send, on every route that a load can take, against what `crono sql` prints.
 
 use crono::pipeline::Options;
+use crono_core::model::Engine;
 
 use crate::faults::watched::record;
 use crate::harness::Database;
@@ -100,7 +101,10 @@ async fn unprinted(db: &mut Database, stem: &str, pipelines: &[&[&str]]) -> Vec<
             assert!(day > 2 || errors.all(Option::is_none), "{texts:?}: {plans:?} {report:?}");
         }
         let sent = std::mem::take(&mut *sent.lock().unwrap());
-        unprinted.extend(left_out_of(&printed, &sent));
+        // Trino stores names in small letters, and a statement spells a column that is not loaded as the live table does.
+        let is_respelled =
+            |sql: &String| db.engine == Engine::Trino && printed.to_lowercase().contains(&sql.to_lowercase());
+        unprinted.extend(left_out_of(&printed, &sent).into_iter().filter(|sql| !is_respelled(sql)));
     }
     unprinted
 }

@@ -269,6 +269,6 @@ async fn a_key_is_not_borrowed_from_a_name_in_another_case(db: &mut Database) {
         db.execute("CREATE TABLE src.AÑO (Id int PRIMARY KEY); CREATE TABLE src.DÍA (Other int)").await;
     }
     let load = db.compile("MERGE src.día SELECT #Id FROM src.año");
-    let errors = first_and_later_refusals(db, &load, "src.año", ["(1), (1)", "(1)"]).await;
+    let errors = first_and_later_refusals(db, &load, r#"src."año""#, ["(1), (1)", "(1)"]).await;
     assert!(errors.iter().all(|error| matches!(error, Error::DuplicateKey { .. })), "{errors:?}");
 }

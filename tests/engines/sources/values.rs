@@ -108,16 +108,23 @@ async fn every_type_makes_the_round_trip(db: &mut Database, remote: &mut Remote)
     there.run(&there.compile(&fill)).await;
     assert_intact(there, "src.Kinds", &fill).await;
 
+    let (forth, back) = (copy("src.Kinds", "dwh.Kinds"), copy("dwh.Kinds", "dbo.Returned"));
+    let bring = async |here: &mut Database| {
+        here.declare(&table("src.Kinds"));
+        let load = here.compile(&forth);
+        here.run(&load).await;
+        assert_eq!(here.run(&load).await.unchanged, Some(4));
+        assert_intact(here, "dwh.Kinds", &forth).await;
+    };
+    // Trino cannot be a source, so the values go only one way.
+    if db.engine == Engine::Trino {
+        return bring(db).await;
+    }
     // A database in memory cannot be opened as a source.
     let mut here = Remote::beside(&mut *there, db.engine).await.unwrap();
     here.db.config = db.config.clone();
     here.db.warehouse.set_source("erp", &there.url);
-    here.db.declare(&table("src.Kinds"));
-    let (forth, back) = (copy("src.Kinds", "dwh.Kinds"), copy("dwh.Kinds", "dbo.Returned"));
-    let load = here.db.compile(&forth);
-    here.db.run(&load).await;
-    assert_eq!(here.db.run(&load).await.unchanged, Some(4));
-    assert_intact(&mut here.db, "dwh.Kinds", &forth).await;
+    bring(&mut here.db).await;
 
     there.config = source("erp", db.engine.key(), "dwh");
     there.run(&there.compile(&back)).await;
