@@ -29,7 +29,7 @@ pub struct Plan {
 /// Which of a plan's rows count.
 pub enum Matches {
     All,
-    /// A join may find a row of the table twice. It is changed once, as on the other engines, and is told by its `crono_row`.
+    /// A join may find a row of the table twice. It is changed once, as on the other engines, and is told by its `crono_row_tag`.
     FirstOfEach,
 }
 
@@ -56,7 +56,7 @@ impl Plan {
         match self.matches {
             Matches::All => format!("{with}\nSELECT {items}\nFROM {rows}"),
             Matches::FirstOfEach => {
-                let place = format!("row_number() OVER (PARTITION BY {alias}.crono_row) AS crono_match");
+                let place = format!("row_number() OVER (PARTITION BY {alias}.crono_row_tag) AS crono_match");
                 format!("{with}\nSELECT * FROM (SELECT {items}, {place}\nFROM {rows}) WHERE crono_match = 1")
             }
         }

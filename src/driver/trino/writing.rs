@@ -73,7 +73,7 @@ impl Connection {
             }
             Action::Update { settings, source: Some(source), condition } => {
                 let (table, alias, source) = (SQL.table(&write.table), write.alias.text(), source.text());
-                let tagged = format!("(SELECT *, uuid() AS crono_row FROM {table}) AS {alias}");
+                let tagged = format!("(SELECT *, uuid() AS crono_row_tag FROM {table}) AS {alias}");
                 let rows = format!("{tagged} CROSS JOIN {source}\nWHERE {}", filter(condition));
                 Plan { matches: Matches::FirstOfEach, ..single(rows, Effect::Update, settings) }
             }
