@@ -107,7 +107,11 @@ impl Client {
     }
 
     pub async fn run(&mut self, sql: &str) -> Result<Answer, Failure> {
-        let posted = self.post(sql, Joins::Partitioned).await?;
+        self.run_with(sql, Joins::Partitioned).await
+    }
+
+    pub async fn run_with(&mut self, sql: &str, joins: Joins) -> Result<Answer, Failure> {
+        let posted = self.post(sql, joins).await?;
         self.finish(posted).await
     }
 
@@ -116,15 +120,18 @@ impl Client {
         self.cancel().await;
         let (mut url, mut answer) = (self.settings.coordinator.clone(), Answer::default());
         url.set_path("/v1/statement");
-        let distribution = match joins {
-            Joins::Partitioned => "PARTITIONED",
-            Joins::Broadcast => "BROADCAST",
+        let catalog = &self.settings.catalog;
+        let joins = match joins {
+            Joins::Partitioned => "join_distribution_type=PARTITIONED".to_owned(),
+            // The sides are already in their order, so Trino need not read the tables' statistics.
+            Joins::Broadcast => format!("join_distribution_type=BROADCAST,{catalog}.statistics_enabled=false"),
         };
         // Trino 434's dynamic filter for `IS NOT DISTINCT FROM` drops every row if one side has only NULLs, so a `MERGE` would
-        // keep the old rows. Extended statistics would cost each work table a second commit.
+        // keep the old rows. Extended statistics would cost each work table a second commit. Each node writes the rows that
+        // it has, which spares sending them to a writer.
         let session = format!(
-            "join_distribution_type={distribution},enable_dynamic_filtering=false,{}.collect_extended_statistics_on_write=false",
-            self.settings.catalog
+            "{joins},enable_dynamic_filtering=false,{catalog}.collect_extended_statistics_on_write=false,\
+             scale_writers=false,task_scale_writers_enabled=false,redistribute_writes=false"
         );
         let complete = |request: RequestBuilder| request.header("x-trino-session", &session).body(sql.to_owned());
         let page = self.request(Method::POST, url, complete).await?;

@@ -3,6 +3,7 @@
 use crono_core::model::{Alteration, Column, Family, Fill, ForeignKey, Name, Renaming, Table, TableName};
 
 use super::aliases::with_distinct_aliases;
+use super::client::Joins;
 use super::errors::refusal;
 use super::staged::{Base, Edit, Staged};
 use super::statement::{Definition, Part};
@@ -53,7 +54,11 @@ impl Connection {
             Definition::View(name, query) => {
                 let (trial, query) = (self.new_work_name()?, with_distinct_aliases(query.text()));
                 self.open_transaction()?.removals.push(format!("DROP VIEW IF EXISTS {}", SQL.table(&trial)));
-                self.create_in_work_schema(&format!("CREATE VIEW {} AS {query}", SQL.table(&trial))).await?;
+                self.create_in_work_schema(
+                    &format!("CREATE VIEW {} AS {query}", SQL.table(&trial)),
+                    Joins::Partitioned,
+                )
+                .await?;
                 let transaction = self.open_transaction()?;
                 transaction.definitions.push(format!("CREATE OR REPLACE VIEW {} AS {query}", SQL.table(&name)));
                 transaction.views.push((name, trial));
@@ -125,7 +130,7 @@ impl Connection {
         let staged = self.pinned(at).await?;
         let given = table.columns.iter().filter(|column| column.fill != Fill::Identity).map(|column| &column.name);
         let (columns, name, rows) = (SQL.names(given), SQL.table(&table.name), staged.rows());
-        let (old, _) = self.store(&rows).await?;
+        let (old, _) = self.store(&rows, Joins::Partitioned).await?;
         let staged = self.staged(at)?;
         (staged.table, staged.base, staged.changes, staged.last_identity) = (table, Base::Empty, Vec::new(), Some(0));
         staged.count = Some(0);

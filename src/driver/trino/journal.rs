@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::catalog::about;
 use super::errors::Failure;
-use super::work::in_work_schema;
+use super::work::{in_work_schema, prefix};
 use super::{Connection, SQL, text};
 use crate::Error;
 use crate::driver::{Rows, unexpected_answer};
@@ -42,8 +42,9 @@ pub enum Outcome {
     Undecided,
 }
 
+/// Iceberg skips a file by the first 16 characters of its values, so a hash of the name comes first.
 fn key_of(target: &TableName) -> String {
-    text(&SQL.table(target).to_lowercase())
+    text(&(prefix(target) + &SQL.table(target).to_lowercase()))
 }
 
 /// Returns what follows `FROM` in a query that has no rows, and that fails once the commit is settled.
@@ -120,12 +121,14 @@ impl Connection {
     pub async fn settle(&mut self, target: &TableName) -> Result<bool, Error> {
         let sql = format!(
             "SELECT attempt, max(base), max(query_id), max(steps) FROM {} WHERE target = {}
-            GROUP BY attempt HAVING count(*) = count(query_id) ORDER BY attempt",
+            GROUP BY attempt HAVING count(*) = count(query_id)",
             SQL.table(&journal()),
             key_of(target)
         );
         let mut has_committed = false;
-        for row in self.read_journal(&sql).await? {
+        let mut rows = self.read_journal(&sql).await?;
+        rows.sort_by_key(|row| row.first().and_then(Value::text).map(str::to_owned));
+        for row in rows {
             let [Value::Text(attempt), base, Value::Text(query_id), Value::Text(steps)] = &row[..] else {
                 return Err(unexpected_answer());
             };

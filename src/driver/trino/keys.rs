@@ -65,28 +65,33 @@ impl Staged {
 }
 
 impl Connection {
+    /// Returns the source of a load's `MERGE`, which is a work table. A user's aliases are always quoted.
+    pub fn merged_table(&self, write: &Write) -> Option<&Staged> {
+        let Action::Merge { source, .. } = &write.action else { return None };
+        let (name, rest) = source.table()?;
+        let is_of_load = write.alias.text() == "t" && rest.after("AS s")?.is_empty();
+        self.transaction.as_ref()?.tables.iter().find(|it| is_of_load && it.is_temporary() && it.table.name == name)
+    }
+
     /// Returns the key that names the table's rows, if this is the first write, and a load's `MERGE` that joins by that alone.
     /// Its work table then has every row with a key that it touches, so the table need not be read again to check the key.
     pub fn joining_key(&mut self, at: usize, write: &Write) -> Result<Option<Index>, Error> {
-        let tables = &self.open_transaction()?.tables;
-        let (Action::Merge { source, on, branches }, Some(target @ Staged { naming: Naming::Key(key), .. })) =
-            (&write.action, tables.get(at))
+        let target = self.staged(at)?.clone();
+        let (Action::Merge { on, branches, .. }, Naming::Key(key), Some(source)) =
+            (&write.action, &target.naming, self.merged_table(write))
         else {
             return Ok(None);
         };
-        let source = source.table().filter(|(_, rest)| rest.after("AS s").is_some_and(Words::is_empty));
-        let source = source.and_then(|(name, _)| tables.iter().find(|it| it.table.name == name));
         let parts = on.split("AND");
         // A value of another type could find no match, and then be converted to a key that the table has.
         let is_joined = |name: &Name| {
-            let [given, own] = [source, Some(target)].map(|it| Some(it?.table.column(name)?.ty));
+            let [given, own] = [source, &target].map(|it| it.table.column(name).map(|column| column.ty));
             given == own
                 && parts.iter().map(|part| part.around("=")).any(|(left, right)| {
                     is_column(left, "t", name) && right.is_some_and(|right| is_column(right, "s", name))
                 })
         };
-        let joins_by_key =
-            write.alias.text() == "t" && parts.len() == key.columns.len() && key.columns.iter().all(is_joined);
+        let joins_by_key = parts.len() == key.columns.len() && key.columns.iter().all(is_joined);
         Ok((target.changes.is_empty() && joins_by_key && branches.iter().all(|it| keeps_to(key, it)))
             .then(|| key.clone()))
     }

@@ -124,7 +124,9 @@ pub fn insertion(columns: &[Name], types: &[SqlType], rows: Words) -> Option<(Pl
     Some((Plan { rows: format!("({query}) AS n ({})", listed(names)), steps, order, matches: Matches::All }, constants))
 }
 
-pub fn merge(write: &Write, source: Words, on: Words, branches: &[Branch]) -> Plan {
+/// Trino cannot broadcast a join that keeps the source's other rows. If the join is by the column `narrowing`, it is given only
+/// those rows of the target that have one of the source's values.
+pub fn merge(write: &Write, (source, on): (Words, Words), branches: &[Branch], narrowing: Option<&Name>) -> Plan {
     let (alias, has) = (write.alias.text(), |side| branches.iter().any(|branch| branch.side == side));
     let step = |Branch { side, condition, effect, settings }: &Branch| {
         let side = match side {
@@ -144,8 +146,12 @@ pub fn merge(write: &Write, source: Words, on: Words, branches: &[Branch]) -> Pl
         (false, false) => "INNER",
     };
     let steps = Vec::from_iter(branches.iter().map(step));
+    let filter = narrowing.filter(|_| join == "RIGHT").map(|column| SQL.quote(column));
+    let filter = filter
+        .map(|column| format!(" WHERE {column} IN (SELECT s.{column} FROM {})", source.text()))
+        .unwrap_or_default();
     let rows = format!(
-        "(SELECT *, true AS crono_found FROM {}) AS {alias}\n{join} JOIN ((SELECT true AS found) AS crono_source CROSS JOIN {}) ON {}\nWHERE {}",
+        "(SELECT *, true AS crono_found FROM {}{filter}) AS {alias}\n{join} JOIN ((SELECT true AS found) AS crono_source CROSS JOIN {}) ON {}\nWHERE {}",
         SQL.table(&write.table),
         source.text(),
         on.text(),

@@ -7,7 +7,7 @@ use super::catalog::about;
 use super::client::Joins;
 use super::errors::conflict;
 use super::journal::{Entry, Outcome, while_open};
-use super::staged::{Base, Change, ChangeKind, Edit, Naming, Staged, Stored, has_hash, union};
+use super::staged::{Base, Change, Edit, Naming, Staged, Stored, has_hash, union};
 use super::transactions::Transaction;
 use super::{Connection, SQL, text};
 use crate::Error;
@@ -48,6 +48,12 @@ fn narrowing(staged: &Staged) -> Option<String> {
         .then(|| format!(" AND (k.{column} IS NULL OR k.{column} IN (SELECT {column} FROM ({removed})))"))
 }
 
+/// Returns a condition that spares a `MERGE` of notes reading the files of earlier runs. A rival with the same notes still conflicts.
+fn recency(staged: &Staged) -> Option<String> {
+    let after = staged.changes.iter().map(Change::note_after).min()??;
+    Some(format!(" AND k.{} > {after}", SQL.quote(&staged.table.identity()?.name)))
+}
+
 /// A guard is a branch of the union, so that Trino evaluates it even if the others have no rows.
 fn merge(staged: &Staged, adding: Adding, guard: Option<&str>) -> String {
     let (removed, added) = match (adding, staged.added()) {
@@ -70,7 +76,7 @@ fn merge(staged: &Staged, adding: Adding, guard: Option<&str>) -> String {
         (Adding::Always, Some(_)) => {
             format!("{} AND NOT r.crono_adds{}", staged.same_row(), narrowing(staged).unwrap_or_default())
         }
-        (Adding::IfMissing, _) => staged.same_row(),
+        (Adding::IfMissing, _) => staged.same_row() + &recency(staged).unwrap_or_default(),
     };
     let names = || staged.table.columns.iter().map(|column| SQL.quote(&column.name));
     // If Trino's join lost a row that is to go, the table would keep it beside its new version.
@@ -147,7 +153,7 @@ impl Connection {
         let is_kept = |it: &&Staged| !it.is_temporary() && it.edit != Edit::Dropped && it.base != Base::View;
         let (locked, own): (Vec<&Staged>, Vec<&Staged>) =
             transaction.tables.iter().filter(is_kept).partition(|it| transaction.locked.contains(&it.table.name));
-        let is_shared_state = |it: &&Staged| it.changes.iter().any(|change| change.kind != ChangeKind::Note);
+        let is_shared_state = |it: &&Staged| it.changes.iter().any(|change| change.note_after().is_none());
         match (&locked[..], own.iter().any(is_shared_state)) {
             ([target], _) if target.has_other_rows() => Ok(Some((*target).clone())),
             ([target], has_state) if has_state || target.is_renamed() => {
@@ -164,10 +170,13 @@ impl Connection {
     async fn touched(&mut self, mut target: Staged) -> Result<Staged, Error> {
         let rows = target.rows();
         let (work, count) = self
-            .store(&format!(
-                "SELECT k.* FROM ({rows}) AS k JOIN (SELECT * FROM ({rows}) LIMIT 1) AS r ON {}",
-                target.same_row()
-            ))
+            .store(
+                &format!(
+                    "SELECT k.* FROM ({rows}) AS k JOIN (SELECT * FROM ({rows}) LIMIT 1) AS r ON {}",
+                    target.same_row()
+                ),
+                Joins::Partitioned,
+            )
             .await?;
         let rows = Some(format!("SELECT * FROM {work}"));
         match count {
@@ -198,7 +207,7 @@ impl Connection {
 
     /// Returns the statements that change the rows of a table other than the target. Each may be sent twice.
     async fn steps_for(&mut self, staged: &Staged, guard: Option<&str>) -> Result<Vec<String>, Error> {
-        let only_notes = staged.changes.iter().all(|change| change.kind == ChangeKind::Note);
+        let only_notes = staged.changes.iter().all(|change| change.note_after().is_some());
         Ok(match (staged.edit, &staged.stored, staged.added()) {
             (Edit::Dropped, ..) => Vec::new(),
             (Edit::Columns, Some(_), _) => vec![self.creation(staged, guard).await?],

@@ -83,7 +83,7 @@ impl Connection {
             format!("SELECT {items} FROM UNNEST(CAST(json_parse({json}) AS array(array(varchar)))) AS sent (cells)");
         match work {
             Some(work) => self.rows(&format!("INSERT INTO {work} {query}")).await.map(drop),
-            None => self.store(&query).await.map(|(name, _)| *work = Some(name)),
+            None => self.store(&query, Joins::Partitioned).await.map(|(name, _)| *work = Some(name)),
         }
     }
 }

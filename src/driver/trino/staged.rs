@@ -79,8 +79,8 @@ pub struct Change {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum ChangeKind {
-    /// It adds constants to one of Crono's own tables, which needs no work table.
-    Note,
+    /// It adds constants to one of Crono's own tables, which needs no work table. Their identities are greater than `after`.
+    Note { after: i64 },
     #[default]
     KeepsKeys,
     /// Rows of other tables may reference a key that it takes away.
@@ -99,6 +99,12 @@ pub fn has_hash(column: &Column) -> bool {
 
 pub fn union(queries: impl IntoIterator<Item = String>) -> Option<String> {
     queries.into_iter().reduce(|all, next| format!("{all}\nUNION ALL\n{next}"))
+}
+
+impl Change {
+    pub fn note_after(&self) -> Option<i64> {
+        if let ChangeKind::Note { after } = self.kind { Some(after) } else { None }
+    }
 }
 
 impl Staged {

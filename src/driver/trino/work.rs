@@ -7,7 +7,7 @@ use crono_core::dialect::trino::{WORK_SCHEMA, stored_name};
 use crono_core::model::{Name, TableName};
 use sha2::{Digest, Sha256};
 
-use super::client::Answer;
+use super::client::{Answer, Joins};
 use super::errors::Failure;
 use super::{Connection, SQL};
 use crate::Error;
@@ -40,18 +40,18 @@ impl Connection {
     }
 
     /// Stores the rows of a query that is resolved. Returns the quoted name of their table, and how many they are.
-    pub async fn store(&mut self, query: &str) -> Result<(String, u64), Error> {
+    pub async fn store(&mut self, query: &str, joins: Joins) -> Result<(String, u64), Error> {
         let name = SQL.table(&self.new_work_name()?);
         self.open_transaction()?.removals.push(format!("DROP TABLE IF EXISTS {name}"));
-        let answer = self.create_in_work_schema(&format!("CREATE TABLE {name} AS\n{query}")).await?;
+        let answer = self.create_in_work_schema(&format!("CREATE TABLE {name} AS\n{query}"), joins).await?;
         Ok((name, answer.changed))
     }
 
-    pub async fn create_in_work_schema(&mut self, sql: &str) -> Result<Answer, Failure> {
-        match self.client.run(sql).await {
+    pub async fn create_in_work_schema(&mut self, sql: &str, joins: Joins) -> Result<Answer, Failure> {
+        match self.client.run_with(sql, joins).await {
             Err(failure) if failure.is(&["SCHEMA_NOT_FOUND", "NOT_FOUND"]) => {
                 self.create_schema(&Name::new(WORK_SCHEMA)).await?;
-                self.client.run(sql).await
+                self.client.run_with(sql, joins).await
             }
             answer => answer,
         }

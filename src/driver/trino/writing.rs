@@ -4,10 +4,11 @@ use crono_core::dialect::trino::words::Words;
 use crono_core::model::{Effect, Fill, Name, TableName, listed};
 use uuid::Uuid;
 
+use super::client::Joins;
 use super::errors::refusal;
 use super::measuring::greatest;
 use super::plans::{Matches, Plan, Step, insertion, merge, stored, work_items};
-use super::staged::{Base, Change, ChangeKind, cast};
+use super::staged::{Base, Change, ChangeKind, Staged, cast};
 use super::statement::{Action, Write};
 use super::{Connection, SQL, numbering};
 use crate::Error;
@@ -15,7 +16,7 @@ use crate::driver::{Queries, cell, unexpected_answer};
 use crate::error::Cause;
 use crate::value::Value;
 
-/// The keys of up to this many rows may be sent to every node.
+/// Up to this many rows may be sent to every node.
 const BROADCAST_ROWS: u64 = 200_000;
 
 impl Connection {
@@ -82,7 +83,11 @@ impl Connection {
                 if staged.changes.is_empty() && !is_own && !staged.is_temporary() {
                     staged.name_rows_by_key();
                 }
-                merge(write, *source, *on, branches)
+                let narrowing = match self.joins_of(at, write)? {
+                    Joins::Broadcast => self.joining_key(at, write)?,
+                    Joins::Partitioned => None,
+                };
+                merge(write, (*source, *on), branches, narrowing.as_ref().and_then(|key| key.columns.first()))
             }
         };
         self.stage(at, write, &plan).await
@@ -106,7 +111,7 @@ impl Connection {
         staged.recount(count, 0);
         staged.changes.push(Change {
             added: Some(format!("SELECT {items} FROM {rows}")),
-            kind: ChangeKind::Note,
+            kind: ChangeKind::Note { after: first },
             ..Change::default()
         });
         Ok(())
@@ -131,8 +136,16 @@ impl Connection {
         Ok(count)
     }
 
-    /// Returns how many rows of a work table have each effect, and whether each has a value of `key` to itself.
-    async fn tally(&mut self, work: &str, key: Option<String>) -> Result<([u64; 3], bool), Error> {
+    /// Returns how many of a work table's rows have each effect, and whether each has a value of `key` to itself.
+    async fn tally(
+        &mut self,
+        plan: &Plan,
+        (work, rows): (&str, u64),
+        key: Option<String>,
+    ) -> Result<([u64; 3], bool), Error> {
+        if let ([only], None) = (&plan.steps[..], &key) {
+            return Ok((Effect::ALL.map(|effect| if only.effect == effect { rows } else { 0 }), false));
+        }
         let tallies = listed(Effect::ALL.map(|effect| format!("count_if(crono_effect = {})", effect as usize)));
         let is_unique = key.map_or("false".to_owned(), |key| format!("count(DISTINCT ROW({key})) = count(*)"));
         let row = self.rows(&format!("SELECT {tallies}, {is_unique} FROM {work}")).await?;
@@ -140,19 +153,24 @@ impl Connection {
         Ok(([inserted?, updated?, deleted?], cell(&row, 3, |value| Some(value.is_true()))?))
     }
 
+    /// A load's small diff goes to every node, so that the target's rows need not move. Its `MERGE` has no other join.
+    fn joins_of(&mut self, at: usize, write: &Write) -> Result<Joins, Error> {
+        let (is_unchanged, diff) = (self.staged(at)?.changes.is_empty(), self.merged_table(write));
+        let is_small = |diff: &Staged| diff.changes.len() == 1 && diff.count.is_some_and(|rows| rows <= BROADCAST_ROWS);
+        Ok(if is_unchanged && diff.is_some_and(is_small) { Joins::Broadcast } else { Joins::Partitioned })
+    }
+
     async fn stage(&mut self, at: usize, write: &Write<'_>, plan: &Plan) -> Result<[u64; 3], Error> {
         let (items, is_given) = work_items(self.pinned(at).await?, write.alias.text(), plan);
-        let query = self.resolved(&plan.query(write, &items)).await?;
-        let (work, rows) = self.store(&query).await?;
+        let (query, joins) = (self.resolved(&plan.query(write, &items)).await?, self.joins_of(at, write)?);
+        let (work, rows) = self.store(&query, joins).await?;
         if rows == 0 {
             return Ok([0; 3]);
         }
-        let count = self.measure(at).await?;
-        let (staged, joining_key) = (self.staged(at)?.clone(), self.joining_key(at, write)?);
-        let (counts, is_key_checked) = match (&plan.steps[..], &joining_key) {
-            ([only], None) => (Effect::ALL.map(|effect| if only.effect == effect { rows } else { 0 }), false),
-            (_, key) => self.tally(&work, key.as_ref().map(|key| plan.key_in_work(&staged.table, key))).await?,
-        };
+        let (count, joining_key) = (self.measure(at).await?, self.joining_key(at, write)?);
+        let staged = self.staged(at)?.clone();
+        let key = joining_key.as_ref().map(|key| plan.key_in_work(&staged.table, key));
+        let (counts, is_key_checked) = self.tally(plan, (&work, rows), key).await?;
         let checked_key = joining_key.filter(|_| is_key_checked);
         let [inserted, updated, deleted] = counts;
         let select = |items: String, test: &str| format!("SELECT {items} FROM {work} WHERE crono_effect {test}");
