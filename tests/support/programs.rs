@@ -24,6 +24,17 @@ pub struct Site {
     folder: TempDir,
 }
 
+/// Iceberg has no keys, and only the driver casts a value to its column's type.
+async fn execute_on_trino(warehouse: &mut Warehouse, batch: &str) -> Result<(), crono::Error> {
+    for sql in batch.split(';').map(str::trim).filter(|sql| !sql.is_empty()) {
+        match sql.split(' ').next() {
+            Some("INSERT" | "UPDATE") => drop(query(warehouse, sql).await?),
+            _ => warehouse.execute(&sql.replace(" PRIMARY KEY", "").replace(" ADD ", " ADD COLUMN ")).await?,
+        }
+    }
+    Ok(())
+}
+
 impl Site {
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
@@ -37,7 +48,11 @@ impl Site {
     pub fn execute(&self, batches: &[&str]) {
         let mut warehouse = self.connect();
         for sql in batches {
-            self.runtime.block_on(warehouse.execute(sql)).unwrap_or_else(|error| panic!("{error}\n{sql}"));
+            let outcome = match self.engine {
+                Engine::Trino => self.runtime.block_on(execute_on_trino(&mut warehouse, sql)),
+                Engine::SqlServer | Engine::DuckDb | Engine::Postgres => self.runtime.block_on(warehouse.execute(sql)),
+            };
+            outcome.unwrap_or_else(|error| panic!("{error}\n{sql}"));
         }
     }
 

@@ -30,7 +30,7 @@ fn write(folder: &Path, name: &str, text: &str) {
     fs::write(folder.join(name), text).unwrap();
 }
 
-/// Trino has no procedures, defaults or computed columns.
+/// Trino has no procedures, defaults or computed columns, and cannot be a source.
 const TRANSACTIONAL: [Engine; 3] = [Engine::SqlServer, Engine::DuckDb, Engine::Postgres];
 
 fn main() -> ExitCode {
@@ -63,7 +63,11 @@ fn main() -> ExitCode {
         without_engine("a_pattern_gives_one_table", sources::a_pattern_gives_one_table),
         on_engines("a_failure_keeps_the_old_snapshot", &Engine::ALL, snapshots::a_failure_keeps_the_old_one),
         on_engines("a_snapshot_takes_in_other_databases", &[Engine::SqlServer], snapshots::takes_in_other_databases),
-        on_engines("a_source_is_written_beside_the_rest", &Engine::ALL, sources::a_database_is_written_beside_the_rest),
+        on_engines(
+            "a_source_is_written_beside_the_rest",
+            &TRANSACTIONAL,
+            sources::a_database_is_written_beside_the_rest,
+        ),
         without_engine("the_rest_of_the_snapshot_is_no_obstacle", sources::the_rest_of_the_snapshot_is_no_obstacle),
         without_engine("a_bad_file_stops_no_other", sources::a_bad_file_stops_no_other),
         without_engine("files_get_proposed_types", sources::files_get_proposed_types_and_keep_edited_ones),

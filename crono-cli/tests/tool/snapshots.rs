@@ -189,11 +189,17 @@ pub fn finds_the_tables_of_views(site: &Site) {
     let (schema, own) = (site.engine.inventory().default_schema, site.engine == Engine::SqlServer);
     let database = if own { site.rows("SELECT DB_NAME()").concat() + "." } else { String::new() };
     let lists = if own { "" } else { "WHERE ARRAY[Id] = ARRAY[(ARRAY[Id])[1]]" };
+    let mut bare = "Item".to_owned();
+    // A session on Trino has no schema of its own.
+    if site.engine == Engine::Trino {
+        site.execute(&[&format!("CREATE SCHEMA {schema}")]);
+        bare = format!("{schema}.Item");
+    }
     site.execute(&[
         "CREATE SCHEMA a",
         &format!("CREATE TABLE {schema}.Item (Id int); CREATE TABLE a.Item (Id int); CREATE TABLE a.Source (Id int)"),
         "CREATE SCHEMA r",
-        &format!("CREATE VIEW r.Bare AS SELECT Id FROM Item {lists}"),
+        &format!("CREATE VIEW r.Bare AS SELECT Id FROM {bare} {lists}"),
         &format!("CREATE VIEW r.Item AS SELECT Id FROM {database}{schema}.Item"),
         "ALTER TABLE a.Source ADD Other int",
     ]);
