@@ -205,7 +205,7 @@ pub fn finds_the_tables_of_views(site: &Site) {
     ]);
     write(&site.path(""), "crono.toml", &format!("loads = 'loads'\nengines = ['{}']", site.engine.key()));
     write(&site.path(""), "loads/a.sql", "MERGE dwh.A SELECT #Id FROM r.Item");
-    write(&site.path(""), "loads/z.sql", &format!("MERGE {schema}.Item SELECT #Id FROM a.Source"));
+    write(&site.path(""), "loads/z.sql", &format!("MERGE [{schema}].Item SELECT #Id FROM a.Source"));
     exits(0, &mut snapshot(site, ""));
     let compilation = crono_core::pipeline::compile(&site.path(""));
     let loads = compilation.pipeline().unwrap().loads.iter().map(|load| &load.load.name);
