@@ -210,6 +210,11 @@ pub fn finds_the_tables_of_views(site: &Site) {
     let compilation = crono_core::pipeline::compile(&site.path(""));
     let loads = compilation.pipeline().unwrap().loads.iter().map(|load| &load.load.name);
     assert_eq!(listed(loads), "z, a", "{}", written(site));
+    if site.engine == Engine::DuckDb {
+        site.execute(&["CREATE TABLE a.plan (Id int)", "CREATE VIEW r.Plans AS SELECT Id FROM a.plan"]);
+        exits(0, &mut snapshot(site, ""));
+        assert_contains(&written(site), &["FROM [a].[plan]"]);
+    }
     if site.engine == Engine::Postgres {
         assert_eq!(written(site).matches("FROM [public].[item]").count(), 2);
     }

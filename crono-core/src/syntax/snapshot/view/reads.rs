@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::parts::{Part, name_length, nested, text};
+use super::parts::{Part, name_length, nested};
 use crate::model::Name;
 use crate::syntax::TablePath;
+use crate::syntax::errors::is_reserved;
 use crate::syntax::snapshot::parse_path;
 use crate::syntax::snapshot::tokens::tokens;
 
@@ -17,6 +18,15 @@ pub fn tables_read(definition: &str) -> Vec<TablePath> {
     paths
 }
 
+/// Another engine leaves a name bare although T-SQL reserves it, as in `dwh.plan`.
+fn path_text(parts: &[Part]) -> String {
+    let spelled = |part: &Part| match part.token.text {
+        word if parts.len() > 1 && is_reserved(word) => format!("[{word}]"),
+        other => other.to_owned(),
+    };
+    parts.iter().map(spelled).collect()
+}
+
 /// `common` gets the names that `WITH` defines.
 fn collect(parts: &[Part], mut is_table: bool, paths: &mut Vec<TablePath>, common: &mut HashSet<Name>) {
     let mut is_in_from = is_table;
@@ -27,7 +37,7 @@ fn collect(parts: &[Part], mut is_table: bool, paths: &mut Vec<TablePath>, commo
         } else if part.is_any(&["SELECT", "VALUES", "WHERE", "GROUP", "HAVING", "ORDER"]) {
             is_in_from = false;
         } else if is_table {
-            paths.extend(parse_path(text(&parts[at..at + name_length(&parts[at..])])));
+            paths.extend(parse_path(&path_text(&parts[at..at + name_length(&parts[at..])])));
         } else if rest.windows(2).take(2).any(|pair| pair[0].is("AS") && pair[1].is_group())
             && parts[..at].last().is_some_and(|before| before.is_any(&["WITH", ","]))
         {
