@@ -74,7 +74,7 @@ impl Connection {
     }
 
     /// Returns the key that names the table's rows, if this is the first write, and a load's `MERGE` that joins by that alone.
-    /// Its work table then has every row with a key that it touches, so the table need not be read again to check the key.
+    /// Such a `MERGE` stages every row whose key it touches, so that key can be checked without reading the target again.
     pub fn joining_key(&mut self, at: usize, write: &Write) -> Result<Option<Index>, Error> {
         let target = self.staged(at)?.clone();
         let (Action::Merge { on, branches, .. }, Naming::Key(key), Some(source)) =
