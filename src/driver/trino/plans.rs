@@ -124,9 +124,9 @@ pub fn insertion(columns: &[Name], types: &[SqlType], rows: Words) -> Option<(Pl
     Some((Plan { rows: format!("({query}) AS n ({})", listed(names)), steps, order, matches: Matches::All }, constants))
 }
 
-/// Trino cannot broadcast a join that keeps the source's other rows. If the join is by the column `narrowing`, it is given only
+/// Trino cannot broadcast a join that keeps the source's other rows. If the join is by `joined_column`, it is given only
 /// those rows of the target that have one of the source's values.
-pub fn merge(write: &Write, (source, on): (Words, Words), branches: &[Branch], narrowing: Option<&Name>) -> Plan {
+pub fn merge(write: &Write, (source, on): (Words, Words), branches: &[Branch], joined_column: Option<&Name>) -> Plan {
     let (alias, has) = (write.alias.text(), |side| branches.iter().any(|branch| branch.side == side));
     let step = |Branch { side, condition, effect, settings }: &Branch| {
         let side = match side {
@@ -146,7 +146,7 @@ pub fn merge(write: &Write, (source, on): (Words, Words), branches: &[Branch], n
         (false, false) => "INNER",
     };
     let steps = Vec::from_iter(branches.iter().map(step));
-    let filter = narrowing.filter(|_| join == "RIGHT").map(|column| SQL.quote(column));
+    let filter = joined_column.filter(|_| join == "RIGHT").map(|column| SQL.quote(column));
     let filter = filter
         .map(|column| format!(" WHERE {column} IN (SELECT s.{column} FROM {})", source.text()))
         .unwrap_or_default();

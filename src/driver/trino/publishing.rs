@@ -241,10 +241,12 @@ impl Connection {
 
     async fn commit_to(&mut self, target: &Staged, attempt: String, steps: Vec<String>) -> Result<(), Error> {
         let fence = target.stored.as_ref().map(fence);
-        let (statement, joins) = match (target.edit, narrowing(target)) {
-            (Edit::Columns, _) => (self.creation(target, fence.as_deref()).await?, Joins::Partitioned),
-            (_, Some(_)) => (merge(target, Adding::Always, fence.as_deref()), Joins::Broadcast),
-            (_, None) => (merge(target, Adding::Always, fence.as_deref()), Joins::Partitioned),
+        let (statement, joins) = match target.edit {
+            Edit::Columns => (self.creation(target, fence.as_deref()).await?, Joins::Partitioned),
+            _ => {
+                let joins = narrowing(target).map_or(Joins::Partitioned, |_| Joins::Broadcast);
+                (merge(target, Adding::Always, fence.as_deref()), joins)
+            }
         };
         // The journal's row is written while this statement waits for its start, so it needs a client of its own.
         let mut client = self.client.clone();

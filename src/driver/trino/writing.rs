@@ -83,11 +83,11 @@ impl Connection {
                 if staged.changes.is_empty() && !is_own && !staged.is_temporary() {
                     staged.name_rows_by_key();
                 }
-                let narrowing = match self.joins_of(at, write)? {
+                let key = match self.joins_of(at, write)? {
                     Joins::Broadcast => self.joining_key(at, write)?,
                     Joins::Partitioned => None,
                 };
-                merge(write, (*source, *on), branches, narrowing.as_ref().and_then(|key| key.columns.first()))
+                merge(write, (*source, *on), branches, key.as_ref().and_then(|key| key.columns.first()))
             }
         };
         self.stage(at, write, &plan).await
