@@ -283,6 +283,10 @@ fn lacking(construct: Construct) -> (&'static str, &'static str) {
             "turn one of this function's subqueries into a join",
             "use the outer row only in the subquery's own `WHERE`, and with `TOP` only in tests for equality; or write a join",
         ),
+        Construct::ComputedTotals => (
+            "add totals to groups of an expression, or of text under a collation",
+            "compute the expression in a `SELECT` stacked below; for text, add each level of totals with `UNION ALL`",
+        ),
         Construct::ColumnDefault => {
             ("give a column its default, since Iceberg has none", "give each such column a value")
         }

@@ -71,3 +71,15 @@ fn a_random_value_never_picks_among_equal_rows() {
     }
     assert_eq!(messages("trino", &format!("UPDATE s.A SET V = iif({COIN}, 1, 0)")), "");
 }
+
+#[test]
+fn totals_are_only_over_plain_columns() {
+    let load = |source: &str, group: &str| {
+        format!("TRUNCATE AND INSERT d.T SELECT count(*) N FROM {source} GROUP BY ROLLUP ({group})")
+    };
+    let folded = "(SELECT cast(V AS varchar(9)) COLLATE Latin1_General_CI_AS S FROM s.A) a";
+    for text in [load("s.A", "K, V % 2"), load(folded, "S")] {
+        assert_refused(&text, "Trino cannot add totals to groups of an expression");
+    }
+    assert!(!messages("trino", &load("(SELECT V % 2 P FROM s.A) a", "P")).contains("Trino"));
+}

@@ -51,6 +51,8 @@ pub enum Construct {
     CollatedOrder,
     /// A subquery reads its outer row in a way that no join can stand in for.
     Correlation,
+    /// `ROLLUP`, `CUBE` or `GROUPING SETS` groups by an expression, or by text under a collation.
+    ComputedTotals,
     /// A column gets the default that the snapshot declares.
     ColumnDefault,
     /// A random value decides which rows a standard statement changes, or is set through a join.
@@ -182,6 +184,7 @@ impl Engine {
                     JsonQuery,
                     CollatedOrder,
                     Correlation,
+                    ComputedTotals,
                     ColumnDefault,
                     RandomChange,
                 ],

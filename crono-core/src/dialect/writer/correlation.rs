@@ -13,7 +13,9 @@ impl Writer {
             return;
         }
         let outer = query.aliases_read();
-        if !outer.is_empty() && !matches!(query, Query::Select(select) if can_be_joined(select, &outer)) {
+        let is_joined =
+            matches!(query, Query::Select(select) if can_be_joined(select, &outer) && !self.reads_folded_group(select));
+        if !outer.is_empty() && !is_joined {
             self.require(Construct::Correlation);
         }
     }

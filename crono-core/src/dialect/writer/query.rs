@@ -3,7 +3,7 @@
 use super::Writer;
 use crate::dialect::{all_of, indented, lines, wrapped};
 use crate::functions::internal;
-use crate::model::{Name, listed};
+use crate::model::{Construct, Name, listed};
 use crate::typed::{Condition, Item, Query, Select, Sort, Value, ValueKind};
 
 impl Writer {
@@ -71,6 +71,9 @@ impl Writer {
     fn groups(&mut self, select: &Select) -> String {
         if select.grouping_sets.is_empty() {
             return self.identities(&select.groups);
+        }
+        if select.groups.iter().any(|it| !matches!(it.kind, ValueKind::Column(_)) || self.folding(&[it]).is_some()) {
+            self.require(Construct::ComputedTotals);
         }
         let set =
             |set: &Vec<usize>| format!("({})", listed(set.iter().map(|&at| self.own_identity(&select.groups[at]))));

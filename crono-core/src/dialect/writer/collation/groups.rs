@@ -34,6 +34,12 @@ impl Writer {
         text
     }
 
+    /// Whether a subquery reads a folded group of a `SELECT` around it, which is written as an aggregate.
+    pub(in crate::dialect::writer) fn reads_folded_group(&self, subquery: &Select) -> bool {
+        let is_folded = |part: &Value| self.groups.iter().any(|group| group.folding.is_some() && group.value == *part);
+        subquery.all_selects().into_iter().flat_map(Select::own_parts).any(is_folded)
+    }
+
     /// Writes a value that is a group or an aggregate of a `SELECT` with folded groups. Returns None for any other.
     pub(in crate::dialect::writer) fn of_group(&mut self, value: &Value) -> Option<Fragment> {
         let group = self.groups.iter().find(|group| group.value == *value).map(|it| (it.folding, it.has_totals));
