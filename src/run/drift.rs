@@ -1,6 +1,6 @@
 //! Comparing what a load relies on in its sources with the live catalog.
 
-use crono_core::model::{Column, Engine, Family, Index, OpaqueType, SqlType, Table, TableName, listed};
+use crono_core::model::{Column, Engine, Family, Fill, Index, OpaqueType, Output, SqlType, Table, TableName, listed};
 
 use super::code_pages::CodePages;
 use crate::driver::Session;
@@ -101,6 +101,23 @@ pub async fn refuse_rounding(session: &mut dyn Session, targets: &[Table]) -> Re
         }
     }
     Ok(())
+}
+
+/// A write leaves an identity to the table, so a plain column in its place would get NULL.
+pub fn refuse_empty_identity(output: &Output, live: &Table) -> Result<(), Error> {
+    let inserts = match output {
+        Output::Maintained(load) => load.inserts,
+        Output::Existing(statements) => statements.inserts,
+        Output::View(_) => false,
+    };
+    match output.target().table.identity().and_then(|identity| live.column(&identity.name)) {
+        Some(Column { name, nullable: true, fill: Fill::Nothing, .. }) if inserts => {
+            let help = "make that column an identity by hand, or run `crono snapshot` and build again";
+            Err(drift(&[format!("{}.{name} is no identity, so new rows would have NULL there", live.name)])
+                .with_help(help))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn is_finer(live: SqlType, expected: SqlType) -> bool {

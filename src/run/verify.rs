@@ -5,7 +5,7 @@ use std::slice;
 use crono_core::model::{Alteration, CompiledLoad, Lineage, Maintenance, Output, Table, TableName};
 
 use super::code_pages::refuse_lost_characters;
-use super::drift::{drift, refuse_drift, refuse_rounding};
+use super::drift::{drift, refuse_drift, refuse_empty_identity, refuse_rounding};
 use super::masks::refuse_masks;
 use super::renames::{Renames, described};
 use super::upkeep::evolution::{self, missing_indexes};
@@ -127,11 +127,13 @@ async fn check_output(
         (None, _) => return Err(missing_target(output)),
         (Some(live), None) => {
             refuse_missing_columns(name, &live, filled)?;
+            refuse_empty_identity(output, &live)?;
             return refuse_lost_characters(session, output, &live).await.map(|()| Vec::new());
         }
         (Some(live), Some(load)) => (live, load),
     };
     let evolution = evolution::plan(load, &live, session)?;
+    refuse_empty_identity(output, &live)?;
     refuse_lost_characters(session, output, &live).await?;
     let mut pending =
         Vec::from_iter(renames.pending.iter().map(|(table, it)| format!("rename the {}", described(table, it))));

@@ -10,7 +10,8 @@ cases![
     a_view_is_compared_too,
     a_target_that_is_finer_than_its_load_is_not_rounded,
     a_null_is_drift_only_where_the_sql_counts_on_there_being_none,
-    a_key_that_the_load_relies_on_is_compared
+    a_key_that_the_load_relies_on_is_compared,
+    a_plain_column_does_not_stand_in_for_an_identity,
 ];
 
 async fn harmful_differences_are_named_before_any_write(db: &mut Database) {
@@ -106,4 +107,16 @@ async fn a_target_that_is_finer_than_its_load_is_not_rounded(db: &mut Database) 
         db.run(&load).await;
     }
     assert_eq!(db.rows("SELECT V FROM dwh.B ORDER BY K").await, ["1.2345", "1.25"]);
+}
+
+async fn a_plain_column_does_not_stand_in_for_an_identity(db: &mut Database) {
+    db.replace_source("Id int, K int NOT NULL, V int", "(1, 1, 1)").await;
+    db.forget_tables();
+    db.declare("CREATE TABLE src.T (Id int IDENTITY, K int NOT NULL, V int)");
+    for text in ["INSERT src.T (K) VALUES (2)", "MERGE UPSERT src.T NO_AUDIT SELECT 2 #K"] {
+        let error = db.refusal(&db.compile(text)).await;
+        assert!(error.to_string().contains("new rows would have NULL there"), "{error}");
+    }
+    db.run(&db.compile("UPDATE src.T SET V = 2")).await;
+    assert_eq!(db.rows("SELECT Id, K, V FROM src.T").await, ["1|1|2"]);
 }

@@ -41,7 +41,12 @@ fn archiving(db: &Database, [queue, archive]: [&Table; 2]) -> CompiledLoad {
     let lender = db.compile(&format!("TRUNCATE TABLE {}", queue.name));
     let output = |table: &Table| {
         let target = Target { table: table.clone(), ..lender.target().unwrap().clone() };
-        Output::Existing(Box::new(ExistingTable { cursor_formulas: Vec::new(), target, code_page_values: Vec::new() }))
+        Output::Existing(Box::new(ExistingTable {
+            cursor_formulas: Vec::new(),
+            target,
+            inserts: true,
+            code_page_values: Vec::new(),
+        }))
     };
     let programs = vec![Program { engine: db.engine, statements: statements.into(), steps }];
     CompiledLoad { outputs: vec![output(archive), output(queue)], programs: programs.into(), ..lender }

@@ -6,7 +6,7 @@ use crate::config::{CollationName, Config};
 use crate::diagnostic::Diagnostic;
 use crate::dialect::write_program;
 use crate::model::{
-    ChangeLog, Column, CompiledLoad, Engine, Events, ExistingTable, FollowedTable, Import, KeyColumn, Lineage,
+    ChangeLog, Column, CompiledLoad, Effect, Engine, Events, ExistingTable, FollowedTable, Import, KeyColumn, Lineage,
     MaintainedTable, Maintenance, Memory, Name, Output, OutputId, Parameter, Program, TableName, Target,
 };
 use crate::plan::{audit_columns, plain_target, plan};
@@ -152,7 +152,8 @@ impl Compiler<'_> {
         let code_page_values = self.code_page_values(&table.name, stored, lineage);
         let cursor_formulas = statements.iter().flat_map(|it| it.cursor_formulas.clone()).collect();
         let target = target.without_derived_columns();
-        Output::Existing(Box::new(ExistingTable { target, code_page_values, cursor_formulas }))
+        let inserts = statements.iter().any(|statement| statement.action.can(Effect::Insert));
+        Output::Existing(Box::new(ExistingTable { target, inserts, code_page_values, cursor_formulas }))
     }
 
     /// Keeps those of the values that are not Unicode, and are made from stored text that is not either.

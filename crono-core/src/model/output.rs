@@ -81,6 +81,8 @@ pub struct Stage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ExistingTable {
     pub target: Target,
+    /// Whether a statement adds rows.
+    pub inserts: bool,
     pub code_page_values: Vec<Column>,
     /// This is empty unless only a watermark keeps some `INSERT` from storing a row twice.
     pub cursor_formulas: Vec<CursorFormula>,

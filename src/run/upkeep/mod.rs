@@ -13,6 +13,7 @@ use crono_core::model::{
 };
 
 use super::commit::lock_shared_objects;
+use super::drift::refuse_empty_identity;
 use super::keys::{Offenders, null_key, repeated_key};
 use crate::Error;
 use crate::driver::{Ddl, Session, unexpected_answer};
@@ -82,6 +83,7 @@ pub async fn bring_up_to_date(
         }
         (Some(live), Some(load)) => evolve(session, load, live, now).await,
     }?;
+    refuse_empty_identity(output, &upkeep.table)?;
     if let Some(load) = output.maintained().filter(|load| columnstore::is_wanted(load, session.engine())) {
         columnstore::convert(session, load, &mut upkeep).await?;
     }
