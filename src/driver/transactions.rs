@@ -17,6 +17,8 @@ pub type Closing = Pin<Box<dyn Future<Output = ()> + Send>>;
 pub enum Lock<'a> {
     /// The transaction writes this table, or may create it.
     Table(&'a TableName),
+    /// It renames the table `former` to `present`, unless that exists.
+    Former { former: &'a TableName, present: &'a TableName },
     /// It follows this table's log, so no load may write the table meanwhile. Other readers may hold this lock too.
     Input(&'a TableName),
     /// It creates schemas or tables of Crono's own, which all loads share.
@@ -27,7 +29,9 @@ impl Lock<'_> {
     /// Returns the name under which an engine holds the lock. Those are compared exactly, and table names are not.
     pub fn name(self) -> String {
         match self {
-            Self::Table(table) | Self::Input(table) => format!("crono:table:{table}").to_lowercase(),
+            Self::Table(table) | Self::Former { former: table, .. } | Self::Input(table) => {
+                format!("crono:table:{table}").to_lowercase()
+            }
             Self::SharedObjects => "crono:shared".to_owned(),
         }
     }

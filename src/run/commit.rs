@@ -23,10 +23,12 @@ pub async fn lock_outputs(
     context: &RunContext<'_>,
 ) -> Result<(), Error> {
     let targets = load.outputs.iter().map(Output::target);
-    let tables: Vec<TableName> =
-        targets.flat_map(|it| it.former_table().into_iter().chain([it.table.name.clone()])).collect();
+    let names = Vec::from_iter(targets.map(|target| (target.former_table(), &target.table.name)));
+    let outputs = names.iter().flat_map(|(former, present)| {
+        former.iter().map(|former| Lock::Former { former, present }).chain([Lock::Table(present)])
+    });
     let inputs = load.followed().filter(|_| context.environment.is_none()).map(|it| Lock::Input(&it.table.name));
-    step!(context, "lock", lock_in_order(session, tables.iter().map(Lock::Table).chain(inputs).collect()))
+    step!(context, "lock", lock_in_order(session, outputs.chain(inputs).collect()))
 }
 
 pub async fn lock_tables(session: &mut dyn Session, tables: &[TableName]) -> Result<(), Error> {

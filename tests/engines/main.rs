@@ -150,6 +150,7 @@ fn main() -> std::process::ExitCode {
         standard::CASES,
         surroundings::CASES,
         trino_only::CASES,
+        trino_only::tables::CASES,
         typed_rows::CASES,
         strategies::CASES,
         untrusted_keys::CASES,

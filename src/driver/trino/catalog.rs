@@ -102,7 +102,7 @@ impl Connection {
                 let present =
                     format!("SELECT {} FROM {}", SQL.names(columns.iter().map(|it| &it.name)), SQL.table(&name));
                 let can_pin = self.has_same_columns(&name, id, &columns).await?;
-                self.open_transaction()?.unpinned.extend((!can_pin).then(|| (name.clone(), id)));
+                self.open_transaction()?.unmoved.extend((!can_pin).then(|| Stored { name: name.clone(), snapshot }));
                 base = Base::Query(if can_pin { format!("{present} FOR VERSION AS OF {id}") } else { present });
             }
             let staged = self.staged(at)?;

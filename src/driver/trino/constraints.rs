@@ -2,6 +2,7 @@
 
 use crono_core::model::{Fill, ForeignKey, Index, IndexKind, Name, Table, TableName};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 const MARK: &str = "crono: ";
 
@@ -34,18 +35,33 @@ struct Parent {
 pub struct Comment {
     /// A person wrote this.
     pub own: String,
-    /// This tells the table from an earlier one of its name. A table that Crono has not made starts with its name.
+    /// This tells the table from an earlier one of its name. Crono gives its own tables a random one. Any other table
+    /// gets its location before it is first changed, and has an empty one until then.
     pub id: String,
     /// The comment gives the table this identity, but the column has been renamed or dropped by hand.
     pub lost_identity: Option<String>,
 }
 
+/// Returns the text around a comment's constraints, and those.
+fn split(comment: &str) -> Option<(String, Constraints)> {
+    comment.match_indices(MARK).find_map(|(at, _)| {
+        let json = &comment[at + MARK.len()..];
+        let mut values = serde_json::Deserializer::from_str(json).into_iter();
+        let constraints = values.next()?.ok()?;
+        Some((format!("{}{}", &comment[..at], json[values.byte_offset()..].trim_start()), constraints))
+    })
+}
+
 impl Comment {
+    /// Whether the comment is still the one with which Crono has made the table.
+    pub fn is_original(&self) -> bool {
+        Uuid::try_parse(&self.id).is_ok()
+    }
+
     /// Reads a comment, and gives its constraints to the table.
     pub fn read(comment: &str, table: &mut Table) -> Self {
-        let mut ends = comment.match_indices(MARK).map(|(at, _)| comment.split_at(at));
-        let found = ends.find_map(|(own, end)| Some((own, serde_json::from_str(&end[MARK.len()..]).ok()?)));
-        let (own, Constraints { id, identity, required, keys }) = found.unwrap_or((comment, Constraints::default()));
+        let (own, Constraints { id, identity, required, keys }) =
+            split(comment).unwrap_or_else(|| (comment.to_owned(), Constraints::default()));
         for column in &mut table.columns {
             column.nullable &= !required.iter().any(|name| column.name.is(name));
             if identity.as_ref().is_some_and(|name| column.name.is(name)) {
@@ -72,7 +88,6 @@ impl Comment {
         let columns = Vec::from_iter(table.columns.iter().map(|column| column.name.clone()));
         table.indexes.retain(|key| key.columns.iter().all(|name| columns.contains(name)));
         table.foreign_keys.retain(|key| key.columns.iter().all(|name| columns.contains(name)));
-        let id = if id.is_empty() { table.name.to_string().to_lowercase() } else { id };
         Self { own: own.trim_end().to_owned(), id, lost_identity: identity.filter(|_| table.identity().is_none()) }
     }
 

@@ -1,11 +1,11 @@
 //! Staging a change to the structure of the database. The catalog stays as it is until the commit.
 
-use crono_core::model::{Alteration, Column, Family, Fill, ForeignKey, Name, Renaming, Table, TableName};
+use crono_core::model::{Alteration, Column, Family, Fill, ForeignKey, Index, Name, Renaming, Table, TableName};
 
 use super::aliases::with_distinct_aliases;
 use super::client::Joins;
 use super::errors::refusal;
-use super::staged::{Base, Edit, Staged};
+use super::staged::{Base, Edit, Staged, Stored};
 use super::statement::{Definition, Part};
 use super::{Connection, SQL};
 use crate::Error;
@@ -93,6 +93,8 @@ impl Connection {
             |column: &Column| column.nullable && staged.table.column(&column.name).is_some_and(|old| !old.nullable);
         // Only a new table is sure to be rid of a `NOT NULL` that Iceberg itself has.
         if shape(&table) == shape(&staged.table) && !table.columns.iter().any(frees) {
+            let is_late = |key: &&Index| !staged.changes.is_empty() && !staged.table.indexes.contains(key);
+            staged.late_keys.extend(Vec::from_iter(table.indexes.iter().filter(is_late).cloned()));
             staged.table = table;
             staged.note_edit(Edit::Constraints);
         } else {
@@ -127,7 +129,8 @@ impl Connection {
 
     /// The rows go through an insert into the emptied table, which gives them their identities.
     async fn number_rows(&mut self, at: usize, table: Table) -> Result<(), Error> {
-        let staged = self.pinned(at).await?;
+        self.measure(at).await?;
+        let staged = self.staged(at)?;
         let given = table.columns.iter().filter(|column| column.fill != Fill::Identity).map(|column| &column.name);
         let (columns, name, rows) = (SQL.names(given), SQL.table(&table.name), staged.rows());
         let (old, _) = self.store(&rows, Joins::Partitioned).await?;
@@ -143,6 +146,7 @@ impl Connection {
         self.measure(at).await?;
         match renaming {
             Renaming::Column(renamed) => {
+                self.refuse_column_of_layout(at, &renamed.from).await?;
                 let staged = self.staged(at)?;
                 let mut table = staged.table.clone();
                 table.rename_column(renamed);
@@ -161,14 +165,20 @@ impl Connection {
                 self.staged(at)?.note_edit(Edit::Dropped);
             }
             Renaming::Table(new) => {
-                let staged = self.staged(at)?;
-                staged.table.name.table = new.clone();
-                // The comment must carry the table's identifier, which may so far be its name.
-                staged.note_edit(Edit::Constraints);
+                self.staged(at)?.table.name.table = new.clone();
                 self.open_transaction()?.missing.push(name.clone());
             }
         }
         self.follow_in_children(name, renaming).await
+    }
+
+    /// The table is written anew, so the column gets another number, while Iceberg's earlier layouts keep the old one.
+    async fn refuse_column_of_layout(&mut self, at: usize, column: &Name) -> Result<(), Error> {
+        let Some(Stored { name, .. }) = self.staged(at)?.stored.clone() else { return Ok(()) };
+        match self.properties(&name).await?.relying_on(column) {
+            Some(property) => Err(refusal(&format!("the table's `{property}` has that column"), Cause::Other)),
+            None => Ok(()),
+        }
     }
 
     async fn follow_in_children(&mut self, parent: &TableName, renaming: &Renaming) -> Result<(), Error> {

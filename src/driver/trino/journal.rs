@@ -9,7 +9,8 @@ use crono_core::model::TableName;
 use uuid::Uuid;
 
 use super::catalog::about;
-use super::errors::Failure;
+use super::constraints::Comment;
+use super::errors::{Failure, conflict};
 use super::work::{in_work_schema, prefix};
 use super::{Connection, SQL, text};
 use crate::Error;
@@ -64,10 +65,15 @@ impl Connection {
         }
     }
 
-    /// A commit that is lost leaves a gap, so that an identity never comes to mean another row.
-    pub async fn last_reserved(&mut self, table_id: &str) -> Result<i64, Error> {
-        let sql =
-            format!("SELECT max(last_identity) FROM {} WHERE table_id = {}", SQL.table(&journal()), text(table_id));
+    /// A commit that is lost leaves a gap, so that an identity never comes to mean another row. A table whose comment
+    /// was written by hand may have had another identifier before, so what was reserved under its name counts too.
+    pub async fn last_reserved(&mut self, table: &TableName, comment: &Comment) -> Result<i64, Error> {
+        let by_name = if comment.is_original() { String::new() } else { format!(" OR target = {}", key_of(table)) };
+        let sql = format!(
+            "SELECT max(last_identity) FROM {} WHERE table_id = {}{by_name}",
+            SQL.table(&journal()),
+            text(&comment.id)
+        );
         Ok(self.read_journal(&sql).await?.concat().first().and_then(Value::integer).unwrap_or(0))
     }
 
@@ -117,29 +123,34 @@ impl Connection {
         )
     }
 
-    /// Settles the target's open commits as far as they are decided. Returns whether any had taken effect.
-    pub async fn settle(&mut self, target: &TableName) -> Result<bool, Error> {
+    /// Returns the target's commits that are not settled, with the oldest first.
+    async fn open_entries(&mut self, target: &TableName) -> Result<Vec<Entry>, Error> {
         let sql = format!(
             "SELECT attempt, max(base), max(query_id), max(steps) FROM {} WHERE target = {}
             GROUP BY attempt HAVING count(*) = count(query_id)",
             SQL.table(&journal()),
             key_of(target)
         );
-        let mut has_committed = false;
-        let mut rows = self.read_journal(&sql).await?;
-        rows.sort_by_key(|row| row.first().and_then(Value::text).map(str::to_owned));
-        for row in rows {
-            let [Value::Text(attempt), base, Value::Text(query_id), Value::Text(steps)] = &row[..] else {
-                return Err(unexpected_answer());
-            };
-            let steps = serde_json::from_str(steps).map_err(|_| unexpected_answer())?;
-            let entry = Entry {
+        let entry = |row: &Vec<Value>| {
+            let [Value::Text(attempt), base, Value::Text(query_id), Value::Text(steps)] = &row[..] else { return None };
+            Some(Entry {
                 attempt: attempt.clone(),
                 target: target.clone(),
                 base: base.integer(),
                 query_id: query_id.clone(),
-                steps,
-            };
+                steps: serde_json::from_str(steps).ok()?,
+            })
+        };
+        let rows = self.read_journal(&sql).await?;
+        let mut entries: Vec<Entry> = rows.iter().map(entry).collect::<Option<_>>().ok_or_else(unexpected_answer)?;
+        entries.sort_by(|left, right| left.attempt.cmp(&right.attempt));
+        Ok(entries)
+    }
+
+    /// Settles the target's open commits as far as they are decided. Returns whether any had taken effect.
+    pub async fn settle(&mut self, target: &TableName) -> Result<bool, Error> {
+        let mut has_committed = false;
+        for entry in self.open_entries(target).await? {
             match self.outcome(&entry).await? {
                 Outcome::Committed => self.follow_up(&entry).await.map(|()| has_committed = true)?,
                 Outcome::Overtaken => self.close_entry(&entry).await?,
@@ -147,6 +158,23 @@ impl Connection {
             }
         }
         Ok(has_committed)
+    }
+
+    /// Makes sure that what is remembered of a table's events and files agrees with its pinned rows. An environment never
+    /// writes to production, so it does not settle that table itself.
+    pub async fn require_settled(&mut self, table: &TableName) -> Result<(), Error> {
+        let at = self.table_to_change(table).await?;
+        let pinned = self.pinned(at).await?.stored.clone();
+        self.open_transaction()?.unmoved.extend(pinned);
+        for entry in self.open_entries(table).await? {
+            if self.outcome(&entry).await? == Outcome::Committed {
+                let help = "wait for that run; if it has died, run its load or `upkeep` without `--env` first";
+                return Err(
+                    conflict(format!("a run has changed {table}, and has not yet recorded that")).with_help(help)
+                );
+            }
+        }
+        Ok(())
     }
 
     pub async fn follow_up(&mut self, entry: &Entry) -> Result<(), Error> {

@@ -31,11 +31,14 @@ fn keeps_to(key: &Index, Branch { condition, effect, settings, .. }: &Branch) ->
 
 impl Staged {
     /// Returns the pinned and the added rows with a `crono_count` of 1, and the removed rows with -1. `crono_is_stored` is
-    /// true for the pinned ones.
-    fn tallies(&self) -> String {
+    /// true for the pinned ones. For a late key, it returns just the rows that the table now has.
+    fn tallies(&self, key: &Index) -> String {
         let marked = |rows: &String, count: i8, is_stored: bool| {
             format!("SELECT *, {count} AS crono_count, {is_stored} AS crono_is_stored FROM ({rows})")
         };
+        if self.late_keys.contains(key) {
+            return marked(&self.rows(), 1, false);
+        }
         let pinned = if let Base::Query(base) = &self.base { base.clone() } else { self.no_rows() };
         let changed = self.changes.iter().flat_map(|Change { removed, added, .. }| {
             removed
@@ -99,7 +102,7 @@ impl Connection {
     /// Refuses new rows that repeat a key, as another engine's index would, and a removal that would take another row along.
     pub async fn check_keys(&mut self, staged: &Staged) -> Result<(), Error> {
         let repeats = |index @ Index { columns, .. }: &Index| {
-            let (key, rows, name) = (SQL.names(columns), staged.tallies(), text(&listed(columns)));
+            let (key, rows, name) = (SQL.names(columns), staged.tallies(index), text(&listed(columns)));
             let is_name = staged.may_share_names(index);
             // Trino finds the rows of a few keys sooner than it groups all rows.
             let scope =

@@ -15,6 +15,7 @@ mod keys;
 mod measuring;
 mod numbering;
 mod plans;
+mod properties;
 mod publishing;
 mod queries;
 mod resolving;

@@ -1,6 +1,5 @@
 //! The commit. One statement changes the target, or fails if that has moved since it was pinned.
 
-use crono_core::dialect::trino::words::Words;
 use crono_core::model::listed;
 
 use super::catalog::about;
@@ -12,7 +11,6 @@ use super::transactions::Transaction;
 use super::{Connection, SQL, text};
 use crate::Error;
 use crate::driver::unexpected_answer;
-use crate::value::Value;
 
 const LOST_ROW: &str = "A row that the load changes was not found in its table";
 
@@ -76,7 +74,7 @@ fn merge(staged: &Staged, adding: Adding, guard: Option<&str>) -> String {
         (Adding::Always, Some(_)) => {
             format!("{} AND NOT r.crono_adds{}", staged.same_row(), narrowing(staged).unwrap_or_default())
         }
-        (Adding::IfMissing, _) => staged.same_row() + &recency(staged).unwrap_or_default(),
+        (Adding::IfMissing, _) => staged.equal_rows() + &recency(staged).unwrap_or_default(),
     };
     let names = || staged.table.columns.iter().map(|column| SQL.quote(&column.name));
     // If Trino's join lost a row that is to go, the table would keep it beside its new version.
@@ -108,8 +106,8 @@ fn definitions(staged: &Staged) -> Vec<String> {
 
 impl Connection {
     pub async fn publish(&mut self) -> Result<(), Error> {
-        for (name, pinned) in self.open_transaction()?.unpinned.clone() {
-            if self.snapshot(&name).await? != Some(pinned) {
+        for Stored { name, snapshot } in self.open_transaction()?.unmoved.clone() {
+            if self.snapshot(&name).await? != snapshot {
                 return Err(conflict(format!("{name} has changed while it was read")));
             }
         }
@@ -194,9 +192,7 @@ impl Connection {
         let name = SQL.table(staged.stored_name());
         let (mut words, mut properties) = ("CREATE TABLE", String::new());
         if staged.stored.is_some() {
-            let shown = self.rows(&format!("SHOW CREATE TABLE {name}")).await?.concat();
-            let definition = Words::of(shown.first().and_then(Value::text).ok_or_else(unexpected_answer)?);
-            (words, properties) = ("CREATE OR REPLACE TABLE", definition.until(&["WITH"]).1.text().to_owned());
+            (words, properties) = ("CREATE OR REPLACE TABLE", self.properties(staged.stored_name()).await?.clause());
         }
         let items = staged.items(|_, column| super::staged::cast(&SQL.quote(&column.name), column.ty));
         let guard =

@@ -15,6 +15,8 @@ pub struct Staged {
     pub table: Table,
     pub comment: Comment,
     pub column_comments: Vec<(Name, String)>,
+    /// It has gained these keys after some of its changes, whose removed rows may therefore lack their columns.
+    pub late_keys: Vec<Index>,
     /// This is None if the catalog has no table that this one continues.
     pub stored: Option<Stored>,
     pub base: Base,
@@ -113,6 +115,7 @@ impl Staged {
             table,
             comment: Comment { id: Uuid::new_v4().simple().to_string(), ..Comment::default() },
             column_comments: Vec::new(),
+            late_keys: Vec::new(),
             stored: None,
             base: Base::Empty,
             changes: Vec::new(),
@@ -199,7 +202,10 @@ impl Staged {
         };
         let items = self.items(|_, it| if is_in_name(it) { SQL.quote(&it.name) } else { cast("NULL", it.ty) });
         let name = SQL.names(self.table.columns.iter().filter(|it| is_in_name(it)).map(|it| &it.name));
-        Some(format!("SELECT {items}, bool_or(crono_is_stored) AS crono_is_stored FROM ({rows}) GROUP BY {name}"))
+        let signs = String::from_iter(self.float_bits("r").iter().map(|bits| format!(", {bits}")));
+        Some(format!(
+            "SELECT {items}, bool_or(crono_is_stored) AS crono_is_stored FROM ({rows}) AS r GROUP BY {name}{signs}"
+        ))
     }
 
     /// Returns the rows that have been added, and not removed since.
@@ -218,8 +224,21 @@ impl Staged {
         )
     }
 
-    /// Returns the condition under which `k` and `r` are the same row. Trino joins by the hashes of its first part.
+    /// Returns the bits of each float in a row's name. Those tell 0 from -0, which are equal but give `atn2` other results.
+    pub fn float_bits(&self, alias: &str) -> Vec<String> {
+        let floats =
+            self.table.columns.iter().filter(|it| self.naming == Naming::AllValues && it.ty.family() == Family::Float);
+        floats.map(|column| format!("to_ieee754_64({alias}.{})", SQL.quote(&column.name))).collect()
+    }
+
+    /// Returns the condition under which `k` and `r` are the same row.
     pub fn same_row(&self) -> String {
+        let pairs = self.float_bits("k").into_iter().zip(self.float_bits("r"));
+        self.equal_rows() + &String::from_iter(pairs.map(|(k, r)| format!(" AND {k} IS NOT DISTINCT FROM {r}")))
+    }
+
+    /// Returns the condition under which the names of `k` and `r` are equal. Trino joins by the hashes of its first part.
+    pub fn equal_rows(&self) -> String {
         if let Naming::Key(key) = &self.naming {
             return Vec::from_iter(key.columns.iter().map(|name| format!("k.{0} = r.{0}", SQL.quote(name))))
                 .join(" AND ");

@@ -112,6 +112,7 @@ impl Catalog for Connection {
         ddl: &mut Ddl,
     ) -> Result<(), Error> {
         ddl.0.push(format!("CREATE TABLE {} AS SELECT * FROM {};", SQL.table(copy), SQL.table(&original.name)));
+        self.require_settled(&original.name).await?;
         self.copy(&original.name, copy).await
     }
 

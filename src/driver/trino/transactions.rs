@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use crono_core::model::{Name, TableName};
 use uuid::Uuid;
 
-use super::staged::Staged;
+use super::staged::{Staged, Stored};
 use super::work::{in_work_schema, prefix, prefix_at};
 use super::{Connection, SQL};
 use crate::driver::transactions::{Closing, in_background};
@@ -21,8 +21,8 @@ pub struct Transaction {
     pub tables: Vec<Staged>,
     /// The transaction has found that these do not exist.
     pub missing: Vec<TableName>,
-    /// These tables are read as they are, so the commit must find them still at these snapshots.
-    pub unpinned: Vec<(TableName, i64)>,
+    /// The commit must find these tables still at their snapshots, since what was read later has to agree with them.
+    pub unmoved: Vec<Stored>,
     pub schemas: Vec<Name>,
     /// Each view that the commit is to define has its trial in the work schema.
     pub views: Vec<(TableName, TableName)>,
@@ -74,7 +74,7 @@ impl Connection {
                 break snapshot;
             }
             let transaction = self.open_transaction()?;
-            (transaction.tables, transaction.missing, transaction.unpinned) = Default::default();
+            (transaction.tables, transaction.missing, transaction.unmoved) = Default::default();
         };
         let (of_target, current) = (prefix(name), prefix_at(name, snapshot));
         let (rivals, stale): (Vec<_>, Vec<_>) =
@@ -107,7 +107,8 @@ impl Transactions for Connection {
     async fn lock(&mut self, lock: Lock<'_>) -> Result<(), Error> {
         match lock {
             Lock::Table(name) => self.take_over(name).await,
-            Lock::Input(_) | Lock::SharedObjects => Ok(()),
+            Lock::Former { former, present } if self.find(present).await?.is_none() => self.take_over(former).await,
+            Lock::Former { .. } | Lock::Input(_) | Lock::SharedObjects => Ok(()),
         }
     }
 

@@ -63,10 +63,16 @@ impl Connection {
             // `EXISTS` would put the condition's own subqueries two levels from the target, which Trino refuses.
             Action::Delete { source: Some(source), condition } => {
                 let (table, alias, source) = (SQL.table(&write.table), write.alias.text(), source.text());
+                let staged = self.staged(at)?;
+                let bits = staged
+                    .float_bits(alias)
+                    .into_iter()
+                    .enumerate()
+                    .map(|(at, it)| format!(", {it} AS crono_bits_{at}"));
+                let items = format!("{alias}.*{}", String::from_iter(bits));
                 let matched =
-                    format!("SELECT DISTINCT {alias}.* FROM {target} CROSS JOIN {source} WHERE {}", filter(condition));
-                let rows =
-                    format!("SELECT k.* FROM {table} AS k JOIN ({matched}) AS r ON {}", self.staged(at)?.same_row());
+                    format!("SELECT DISTINCT {items} FROM {target} CROSS JOIN {source} WHERE {}", filter(condition));
+                let rows = format!("SELECT k.* FROM {table} AS k JOIN ({matched}) AS r ON {}", staged.same_row());
                 single(format!("({rows}) AS {alias}"), Effect::Delete, &Vec::new())
             }
             Action::Update { settings, source: None, condition } => {

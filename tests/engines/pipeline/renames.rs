@@ -13,6 +13,7 @@ cases![
     a_rename_without_a_word_is_told_and_loses_no_change,
     a_new_column_is_not_taken_for_another_loads_or_an_unrelated_one,
     a_mistyped_old_name_is_told,
+    an_old_table_is_left_alone_once_the_new_one_exists,
 ];
 
 const SOURCE: &str = "Id int NOT NULL, Name varchar(9), Seq int NOT NULL";
@@ -112,4 +113,12 @@ async fn a_mistyped_old_name_is_told(db: &mut Database) {
     let load = |target: &str| format!("MERGE {target} SELECT #Id FROM src.T");
     assert!(!deploy(db, &[("load", &load("dwh.Old RENAMED FROM Older"))]).await.contains("warning"));
     assert_has(&deploy(db, &[("load", &load("dwh.New RENAMED FROM Odl"))]).await, "this load last wrote dwh.Old");
+}
+
+async fn an_old_table_is_left_alone_once_the_new_one_exists(db: &mut Database) {
+    let load = |target: &str, value: u8| format!("MERGE dwh.{target} SELECT 1 #K, {value} V");
+    deploy(db, &[("a", &load("A", 1)), ("b", &load("B", 1))]).await;
+    assert_has(&deploy(db, &[("a", &load("A RENAMED FROM B", 2))]).await, "warning");
+    assert_has(&deploy(db, &[("b", &load("B RENAMED FROM A", 3))]).await, "warning");
+    assert_eq!(db.rows("SELECT a.V, b.V FROM dwh.A a CROSS JOIN dwh.B b").await, ["2|3"]);
 }

@@ -1,5 +1,7 @@
 //! What takes the place of transactions and bound values on Trino.
 
+pub mod tables;
+
 use std::fs;
 use std::time::Duration;
 
