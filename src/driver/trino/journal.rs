@@ -48,6 +48,11 @@ fn key_of(target: &TableName) -> String {
     text(&(prefix(target) + &SQL.table(target).to_lowercase()))
 }
 
+/// Returns a query for the identifiers of the statements that have made the table's snapshots.
+fn committed_queries(table: &TableName) -> String {
+    format!("SELECT element_at(summary, 'trino_query_id') AS query_id FROM {}", about(table, "snapshots"))
+}
+
 /// Returns what follows `FROM` in a query that has no rows, and that fails once the commit is settled.
 pub fn while_open(attempt: &str) -> String {
     let (journal, attempt) = (SQL.table(&journal()), text(attempt));
@@ -66,14 +71,14 @@ impl Connection {
     }
 
     /// A commit that is lost leaves a gap, so that an identity never comes to mean another row. A table whose comment
-    /// was written by hand may have had another identifier before, so what was reserved under its name counts too.
+    /// was written by hand may have had another identifier before, so what was reserved under its name counts too, and
+    /// so does what the commits behind its snapshots reserved under a former name.
     pub async fn last_reserved(&mut self, table: &TableName, comment: &Comment) -> Result<i64, Error> {
-        let by_name = if comment.is_original() { String::new() } else { format!(" OR target = {}", key_of(table)) };
-        let sql = format!(
-            "SELECT max(last_identity) FROM {} WHERE table_id = {}{by_name}",
-            SQL.table(&journal()),
-            text(&comment.id)
-        );
+        let mut sql =
+            format!("SELECT max(last_identity) FROM {} WHERE table_id = {}", SQL.table(&journal()), text(&comment.id));
+        if !comment.is_original() {
+            sql += &format!(" OR target = {} OR query_id IN ({})", key_of(table), committed_queries(table));
+        }
         Ok(self.read_journal(&sql).await?.concat().first().and_then(Value::integer).unwrap_or(0))
     }
 
@@ -106,11 +111,7 @@ impl Connection {
         let present = self
             .read_journal(&format!("SELECT snapshot_id FROM {} WHERE name = 'main'", about(target, "refs")))
             .await?;
-        let proof = format!(
-            "SELECT 1 FROM {} WHERE element_at(summary, 'trino_query_id') = {}",
-            about(target, "snapshots"),
-            text(query_id)
-        );
+        let proof = format!("SELECT 1 FROM ({}) WHERE query_id = {}", committed_queries(target), text(query_id));
         Ok(
             match (
                 self.read_journal(&proof).await?.is_empty(),

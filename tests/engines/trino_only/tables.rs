@@ -7,6 +7,7 @@ use crate::harness::Database;
 cases![
     a_table_that_is_renamed_by_hand_gives_no_surrogate_twice,
     a_comment_that_is_written_anew_gives_no_surrogate_twice,
+    a_new_name_with_a_new_comment_gives_no_surrogate_twice,
     a_comment_may_go_on_after_its_constraints,
     an_environment_does_not_copy_half_a_commit,
     zero_is_not_removed_with_its_negative,
@@ -37,6 +38,15 @@ async fn a_comment_that_is_written_anew_gives_no_surrogate_twice(db: &mut Databa
     clone_keys(db, "dwh.T(Sid)", "(1)").await;
     clone_keys(db, "dwh.T(Sid)", "(1), (3)").await;
     assert_eq!(db.rows("SELECT Sid, K FROM dwh.T ORDER BY K").await, ["1|1", "3|3"]);
+}
+
+async fn a_new_name_with_a_new_comment_gives_no_surrogate_twice(db: &mut Database) {
+    clone_keys(db, "dwh.T(Sid)", "(1), (2)").await;
+    clone_keys(db, "dwh.T(Sid)", "(1)").await;
+    let by_hand = format!("ALTER TABLE dwh.T RENAME TO dwh.U; COMMENT ON TABLE dwh.U IS {IDENTITY}");
+    db.warehouse.execute(&by_hand).await.unwrap();
+    clone_keys(db, "dwh.U(Sid)", "(1), (3)").await;
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh.U ORDER BY K").await, ["1|1", "3|3"]);
 }
 
 async fn a_comment_may_go_on_after_its_constraints(db: &mut Database) {
