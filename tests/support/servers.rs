@@ -18,7 +18,15 @@ pub fn engines() -> [(Engine, Option<String>); 4] {
 }
 
 /// A load takes seconds on Trino, so `cargo xtask test` runs only the tests whose names start with one of these.
-const SHORT_SELECTION: [&str; 2] = ["trino_only::", "dimensions::timelines::a_late_event"];
+const SHORT_SELECTION: [&str; 7] = [
+    "dimensions::timelines::a_late_event",
+    "trino_only::text_stays_text",
+    "trino_only::every_type_of_parameter_arrives",
+    "trino_only::an_overtaken_load_starts_again",
+    "trino_only::upkeep_and_the_next_run_settle_a_commit",
+    "trino_only::a_load_refuses_to_change_a_key_that_its_target_has_twice",
+    "trino_only::a_column_that_is_added_again_has_lost_its_values",
+];
 
 pub fn is_chosen(test: &str) -> bool {
     let limited = test.strip_prefix("trino::").filter(|_| std::env::var_os("CRONO_TEST_TRINO_SHORT").is_some());
