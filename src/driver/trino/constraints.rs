@@ -2,14 +2,13 @@
 
 use crono_core::model::{Fill, ForeignKey, Index, IndexKind, Name, Table, TableName};
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
 const MARK: &str = "crono: ";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Constraints {
-    id: String,
+    id: Option<String>,
     identity: Option<String>,
     required: Vec<String>,
     keys: Vec<Key>,
@@ -35,33 +34,35 @@ struct Parent {
 pub struct Comment {
     /// A person wrote this.
     pub own: String,
-    /// This tells the table from an earlier one of its name. Crono gives its own tables a random one. Any other table
-    /// gets its location before it is first changed, and has an empty one until then.
-    pub id: String,
+    /// Crono gives each table that it makes a random identifier, which tells it from an earlier one of its name.
+    pub id: Option<String>,
     /// The comment gives the table this identity, but the column has been renamed or dropped by hand.
     pub lost_identity: Option<String>,
 }
 
-/// Returns the text around a comment's constraints, and those.
-fn split(comment: &str) -> Option<(String, Constraints)> {
-    comment.match_indices(MARK).find_map(|(at, _)| {
-        let json = &comment[at + MARK.len()..];
+/// Returns the text around a comment's constraints, and those. A person may have added more of them after Crono's.
+fn split(comment: &str) -> (String, Constraints) {
+    let (mut own, mut all, mut rest) = (String::new(), Constraints::default(), comment);
+    while let Some((before, json)) = rest.split_once(MARK) {
+        own += before;
         let mut values = serde_json::Deserializer::from_str(json).into_iter();
-        let constraints = values.next()?.ok()?;
-        Some((format!("{}{}", &comment[..at], json[values.byte_offset()..].trim_start()), constraints))
-    })
+        if let Some(Ok(Constraints { id, identity, required, keys })) = values.next() {
+            (all.id, all.identity) = (all.id.or(id), identity.or(all.identity));
+            all.required.extend(required);
+            all.keys.extend(keys);
+            rest = json[values.byte_offset()..].trim_start();
+        } else {
+            own += MARK;
+            rest = json;
+        }
+    }
+    (own + rest, all)
 }
 
 impl Comment {
-    /// Whether the comment is still the one with which Crono has made the table.
-    pub fn is_original(&self) -> bool {
-        Uuid::try_parse(&self.id).is_ok()
-    }
-
     /// Reads a comment, and gives its constraints to the table.
     pub fn read(comment: &str, table: &mut Table) -> Self {
-        let (own, Constraints { id, identity, required, keys }) =
-            split(comment).unwrap_or_else(|| (comment.to_owned(), Constraints::default()));
+        let (own, Constraints { id, identity, required, keys }) = split(comment);
         for column in &mut table.columns {
             column.nullable &= !required.iter().any(|name| column.name.is(name));
             if identity.as_ref().is_some_and(|name| column.name.is(name)) {

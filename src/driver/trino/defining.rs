@@ -129,8 +129,8 @@ impl Connection {
 
     /// The rows go through an insert into the emptied table, which gives them their identities.
     async fn number_rows(&mut self, at: usize, table: Table) -> Result<(), Error> {
-        self.measure(at).await?;
-        let staged = self.staged(at)?;
+        self.locate(at).await?;
+        let staged = self.pinned(at).await?;
         let given = table.columns.iter().filter(|column| column.fill != Fill::Identity).map(|column| &column.name);
         let (columns, name, rows) = (SQL.names(given), SQL.table(&table.name), staged.rows());
         let (old, _) = self.store(&rows, Joins::Partitioned).await?;

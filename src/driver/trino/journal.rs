@@ -9,8 +9,8 @@ use crono_core::model::TableName;
 use uuid::Uuid;
 
 use super::catalog::about;
-use super::constraints::Comment;
 use super::errors::{Failure, conflict};
+use super::staged::Staged;
 use super::work::{in_work_schema, prefix};
 use super::{Connection, SQL, text};
 use crate::Error;
@@ -61,6 +61,13 @@ pub fn while_open(attempt: &str) -> String {
     )
 }
 
+impl Staged {
+    /// Returns the identifier under which the journal keeps the greatest identity that the table has had.
+    pub fn id_in_journal(&self) -> &str {
+        self.location.as_ref().or(self.comment.id.as_ref()).map_or("", String::as_str)
+    }
+}
+
 impl Connection {
     /// A journal that does not exist yet has no rows.
     pub async fn read_journal(&mut self, sql: &str) -> Result<Rows, Error> {
@@ -70,15 +77,15 @@ impl Connection {
         }
     }
 
-    /// A commit that is lost leaves a gap, so that an identity never comes to mean another row. A table whose comment
-    /// was written by hand may have had another identifier before, so what was reserved under its name counts too, and
-    /// so does what the commits behind its snapshots reserved under a former name.
-    pub async fn last_reserved(&mut self, table: &TableName, comment: &Comment) -> Result<i64, Error> {
-        let mut sql =
-            format!("SELECT max(last_identity) FROM {} WHERE table_id = {}", SQL.table(&journal()), text(&comment.id));
-        if !comment.is_original() {
-            sql += &format!(" OR target = {} OR query_id IN ({})", key_of(table), committed_queries(table));
-        }
+    /// A commit that is lost leaves a gap, so that an identity never comes to mean another row. The commit that made the
+    /// table could not know its location. It is found by the comment's identifier, or else by the table's name and snapshots.
+    pub async fn last_reserved(&mut self, staged: &Staged) -> Result<i64, Error> {
+        let (journal, table, id) = (SQL.table(&journal()), staged.stored_name(), text(staged.id_in_journal()));
+        let is_first = match &staged.comment.id {
+            Some(id) => format!("table_id = {}", text(id)),
+            None => format!("target = {} OR query_id IN ({})", key_of(table), committed_queries(table)),
+        };
+        let sql = format!("SELECT max(last_identity) FROM {journal} WHERE table_id = {id} OR {is_first}");
         Ok(self.read_journal(&sql).await?.concat().first().and_then(Value::integer).unwrap_or(0))
     }
 

@@ -4,7 +4,7 @@ use crono_core::dialect::trino::words::Words;
 use crono_core::model::{Effect, Index, Name, listed};
 
 use super::errors::refusal;
-use super::staged::{Base, Change, Naming, Staged, union};
+use super::staged::{Base, Change, Naming, Staged, has_hash, union};
 use super::statement::{Action, Branch, Write};
 use super::{Connection, SQL, text};
 use crate::Error;
@@ -104,17 +104,18 @@ impl Connection {
         let repeats = |index @ Index { columns, .. }: &Index| {
             let (key, rows, name) = (SQL.names(columns), staged.tallies(index), text(&listed(columns)));
             let is_name = staged.may_share_names(index);
-            // Trino finds the rows of a few keys sooner than it groups all rows.
-            let scope =
-                match (&staged.base, union(staged.added().into_iter().chain(staged.removed().filter(|_| is_name)))) {
-                    (Base::Query(_), Some(changed)) => {
-                        format!("JOIN (SELECT DISTINCT {key} FROM ({changed})) USING ({key})")
-                    }
-                    _ => format!(
-                        "WHERE {}",
-                        Vec::from_iter(columns.iter().map(|it| format!("{} IS NOT NULL", SQL.quote(it)))).join(" AND ")
-                    ),
-                };
+            let changed = union(staged.added().into_iter().chain(staged.removed().filter(|_| is_name)));
+            let can_join = columns.iter().filter_map(|name| staged.table.column(name)).all(has_hash);
+            // Trino finds the rows of a few keys sooner than it groups all rows, but a join would lose NaN.
+            let scope = match (&staged.base, changed) {
+                (Base::Query(_), Some(changed)) if can_join => {
+                    format!("JOIN (SELECT DISTINCT {key} FROM ({changed})) USING ({key})")
+                }
+                _ => format!(
+                    "WHERE {}",
+                    Vec::from_iter(columns.iter().map(|it| format!("{} IS NOT NULL", SQL.quote(it)))).join(" AND ")
+                ),
+            };
             let shares_name = if is_name { " OR count_if(crono_is_stored) > 1 AND sum(crono_count) <> 0" } else { "" };
             format!("SELECT {name} FROM ({rows}) {scope} GROUP BY {key} HAVING sum(crono_count) > 1{shares_name}")
         };

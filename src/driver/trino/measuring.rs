@@ -2,7 +2,7 @@
 
 use crono_core::model::Name;
 
-use super::staged::Staged;
+use super::staged::{Staged, Stored};
 use super::{Connection, SQL};
 use crate::Error;
 use crate::driver::{cell, unexpected_answer};
@@ -19,29 +19,27 @@ impl Staged {
 }
 
 impl Connection {
-    /// A table's location stays when it is renamed, and when its comment is replaced.
-    async fn identify(&mut self, at: usize) -> Result<(), Error> {
-        let staged = self.staged(at)?;
-        if staged.comment.id.is_empty() {
-            let name = staged.stored_name().clone();
-            self.staged(at)?.comment.id = self.properties(&name).await?.location().ok_or_else(unexpected_answer)?;
+    /// Reads the table's location, which stays when the table is renamed and when its comment is replaced.
+    pub async fn locate(&mut self, at: usize) -> Result<(), Error> {
+        if let Some(Stored { name, .. }) = self.staged(at)?.stored.clone() {
+            self.staged(at)?.location = Some(self.properties(&name).await?.location().ok_or_else(unexpected_answer)?);
         }
         Ok(())
     }
 
     /// Returns how many rows the table has. This comes before any change, which may remove the greatest identity.
     pub async fn measure(&mut self, at: usize) -> Result<u64, Error> {
-        self.identify(at).await?;
         let staged = self.pinned(at).await?;
         let last = staged.table.identity().filter(|_| staged.last_identity.is_none()).map(|it| greatest(&it.name));
         if let (Some(count), None) = (staged.count, &last) {
             return Ok(count);
         }
         let sql = format!("SELECT count(*), {} FROM ({})", last.as_deref().unwrap_or("NULL"), staged.rows());
-        let (name, comment) = (staged.stored_name().clone(), staged.comment.clone());
         let row = self.rows(&sql).await?;
         if last.is_some() {
-            let last = cell(&row, 1, Value::integer)?.max(self.last_reserved(&name, &comment).await?);
+            self.locate(at).await?;
+            let located = self.staged(at)?.clone();
+            let last = cell(&row, 1, Value::integer)?.max(self.last_reserved(&located).await?);
             self.staged(at)?.last_identity = Some(last);
         }
         Ok(*self.staged(at)?.count.insert(cell(&row, 0, Value::count)?))

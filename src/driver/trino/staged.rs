@@ -3,7 +3,7 @@
 //! A row has no number here, so a change names the rows that it removes by their values. That is exact, because a
 //! statement treats rows with equal values alike. A `MERGE` names them by a key, which spares reading the other columns.
 
-use crono_core::dialect::trino::TEMPORARY;
+use crono_core::dialect::trino::{TEMPORARY, float_bits};
 use crono_core::model::{Column, Family, Fill, Index, Name, SqlType, Table, TableName, listed};
 use uuid::Uuid;
 
@@ -19,6 +19,8 @@ pub struct Staged {
     pub late_keys: Vec<Index>,
     /// This is None if the catalog has no table that this one continues.
     pub stored: Option<Stored>,
+    /// The stored table has its files here. It is None until a write needs the table's identities.
+    pub location: Option<String>,
     pub base: Base,
     pub changes: Vec<Change>,
     pub naming: Naming,
@@ -113,10 +115,11 @@ impl Staged {
     pub fn new(table: Table) -> Self {
         Self {
             table,
-            comment: Comment { id: Uuid::new_v4().simple().to_string(), ..Comment::default() },
+            comment: Comment { id: Some(Uuid::new_v4().simple().to_string()), ..Comment::default() },
             column_comments: Vec::new(),
             late_keys: Vec::new(),
             stored: None,
+            location: None,
             base: Base::Empty,
             changes: Vec::new(),
             naming: Naming::AllValues,
@@ -224,11 +227,11 @@ impl Staged {
         )
     }
 
-    /// Returns the bits of each float in a row's name. Those tell 0 from -0, which are equal but give `atn2` other results.
+    /// Returns the bits of each float in a row's name.
     pub fn float_bits(&self, alias: &str) -> Vec<String> {
         let floats =
             self.table.columns.iter().filter(|it| self.naming == Naming::AllValues && it.ty.family() == Family::Float);
-        floats.map(|column| format!("to_ieee754_64({alias}.{})", SQL.quote(&column.name))).collect()
+        floats.map(|column| float_bits(&format!("{alias}.{}", SQL.quote(&column.name)))).collect()
     }
 
     /// Returns the condition under which `k` and `r` are the same row.

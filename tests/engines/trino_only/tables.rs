@@ -8,6 +8,9 @@ cases![
     a_table_that_is_renamed_by_hand_gives_no_surrogate_twice,
     a_comment_that_is_written_anew_gives_no_surrogate_twice,
     a_new_name_with_a_new_comment_gives_no_surrogate_twice,
+    a_comment_that_is_put_back_gives_no_surrogate_twice,
+    a_surrogate_may_be_named_after_the_constraints,
+    a_key_that_no_load_declares_refuses_a_second_nan,
     a_comment_may_go_on_after_its_constraints,
     an_environment_does_not_copy_half_a_commit,
     zero_is_not_removed_with_its_negative,
@@ -49,6 +52,39 @@ async fn a_new_name_with_a_new_comment_gives_no_surrogate_twice(db: &mut Databas
     assert_eq!(db.rows("SELECT Sid, K FROM dwh.U ORDER BY K").await, ["1|1", "3|3"]);
 }
 
+async fn comment(db: &mut Database) -> String {
+    let is_target = "catalog_name = current_catalog AND schema_name = 'dwh' AND table_name = 't'";
+    db.rows(&format!("SELECT comment FROM system.metadata.table_comments WHERE {is_target}")).await.concat()
+}
+
+async fn a_comment_that_is_put_back_gives_no_surrogate_twice(db: &mut Database) {
+    clone_keys(db, "dwh.T(Sid)", "(1)").await;
+    let original = comment(db).await;
+    db.warehouse.execute(&format!("COMMENT ON TABLE dwh.T IS {IDENTITY}")).await.unwrap();
+    clone_keys(db, "dwh.T(Sid)", "(1), (2)").await;
+    clone_keys(db, "dwh.T(Sid)", "(1)").await;
+    db.warehouse.execute(&format!("COMMENT ON TABLE dwh.T IS '{original}'")).await.unwrap();
+    clone_keys(db, "dwh.T(Sid)", "(1), (3)").await;
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh.T ORDER BY K").await, ["1|1", "3|3"]);
+}
+
+async fn a_surrogate_may_be_named_after_the_constraints(db: &mut Database) {
+    db.run(&db.compile("MERGE dwh.T NO_AUDIT SELECT 1 #K, cast(7 AS bigint) Sid")).await;
+    let original = comment(db).await;
+    db.warehouse.execute(&format!("COMMENT ON TABLE dwh.T IS '{original} {}", &IDENTITY[1..])).await.unwrap();
+    clone_keys(db, "dwh.T(Sid)", "(1), (2)").await;
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh.T ORDER BY K").await, ["7|1", "8|2"]);
+}
+
+async fn a_key_that_no_load_declares_refuses_a_second_nan(db: &mut Database) {
+    db.create_tables("CREATE TABLE src.T (K int NOT NULL, F float NOT NULL)").await;
+    db.warehouse.execute("INSERT INTO src.T VALUES (1, nan())").await.unwrap();
+    db.run(&db.compile("MERGE dwh.T SELECT #K, F UNIQUE FROM src.T")).await;
+    db.warehouse.execute("INSERT INTO src.T VALUES (2, nan())").await.unwrap();
+    db.refusal(&db.compile("MERGE dwh.T SELECT #K, F FROM src.T")).await;
+    assert_eq!(db.rows("SELECT K FROM dwh.T").await, ["1"]);
+}
+
 async fn a_comment_may_go_on_after_its_constraints(db: &mut Database) {
     clone_keys(db, "dwh.T(Sid)", "(1)").await;
     db.warehouse
@@ -83,17 +119,19 @@ async fn an_environment_does_not_copy_half_a_commit(db: &mut Database) {
 
 async fn zero_is_not_removed_with_its_negative(db: &mut Database) {
     db.create_tables("CREATE TABLE src.T (K int, F float, R real)").await;
-    for (delete, left) in [
+    for (change, left) in [
         ("DELETE FROM src.T WHERE atn2(F, -1) < 0", "1"),
         ("DELETE t FROM src.T t JOIN (VALUES (1)) v (K) ON v.K = t.K", "0"),
+        ("DELETE t FROM src.T t JOIN (VALUES (1)) v (K) ON v.K = t.K WHERE atn2(t.F, -1) < 0", "1"),
+        ("UPDATE t SET K = 2 FROM src.T t JOIN (VALUES (1)) v (K) ON v.K = t.K WHERE atn2(t.F, -1) < 0", "1"),
         ("DELETE FROM src.T WHERE F = 0", "0"),
     ] {
         db.warehouse
             .execute("DELETE FROM src.T; INSERT INTO src.T VALUES (1, 0e0, NULL), (1, -0e0, NULL)")
             .await
             .unwrap();
-        db.run(&db.compile(delete)).await;
-        assert_eq!(db.rows("SELECT count(*) FROM src.T").await, [left], "{delete}");
+        db.run(&db.compile(change)).await;
+        assert_eq!(db.rows("SELECT count(*) FROM src.T WHERE K = 1").await, [left], "{change}");
     }
 }
 

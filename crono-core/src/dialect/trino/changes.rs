@@ -1,6 +1,6 @@
 //! Changing a table on Trino.
 
-use super::{TRINO as SQL, Trino};
+use super::{TRINO as SQL, Trino, float_bits};
 use crate::dialect::common::changes::{self, Pointer};
 use crate::dialect::writer::{ActionReport, Affected, ChangeSyntax, SelfMatch};
 use crate::model::{Effect, Family, Name};
@@ -52,6 +52,10 @@ fn pointer(rows: &Affected) -> Pointer {
             Family::Float | Family::Opaque => format!("{own} IS NOT DISTINCT FROM {picked}"),
             _ => SQL.null_safe_equal(&own, &picked),
         });
+        if column.ty.family() == Family::Float {
+            items.push(format!("{} AS bits_{at}", float_bits(&format!("{}.{name}", rows.alias))));
+            same_row.push(format!("{} IS NOT DISTINCT FROM s.bits_{at}", float_bits(&own)));
+        }
     }
     Pointer { select: "SELECT DISTINCT", items, same_row }
 }

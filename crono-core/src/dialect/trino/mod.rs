@@ -37,6 +37,11 @@ pub struct Trino;
 
 const TRINO: &dyn Dialect = &Trino;
 
+/// Returns the bits of a float. Those tell 0 from -0, which are equal but give `atn2` other results.
+pub fn float_bits(value: &str) -> String {
+    format!("to_ieee754_64({value})")
+}
+
 /// Returns a name as Trino's catalog has it, as a constant.
 pub fn stored_name(name: &Name) -> String {
     TRINO.text(&name.as_str().to_lowercase(), SqlType::LONG_TEXT)
