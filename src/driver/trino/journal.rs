@@ -62,9 +62,9 @@ pub fn while_open(attempt: &str) -> String {
 }
 
 impl Staged {
-    /// Returns the identifier under which the journal keeps the greatest identity that the table has had.
-    pub fn id_in_journal(&self) -> &str {
-        self.location.as_ref().or(self.comment.id.as_ref()).map_or("", String::as_str)
+    /// Returns the table's location and its comment's identifier, as the journal stores them.
+    fn marks(&self) -> [String; 2] {
+        [&self.location, &self.comment.id].map(|mark| mark.as_deref().map_or("NULL".to_owned(), text))
     }
 }
 
@@ -77,29 +77,35 @@ impl Connection {
         }
     }
 
-    /// A commit that is lost leaves a gap, so that an identity never comes to mean another row. The commit that made the
-    /// table could not know its location. It is found by the comment's identifier, or else by the table's name and snapshots.
+    /// Returns the greatest identity of any commit that may have been this table's, since a gap does no harm and a repeat does.
+    /// A person can change the table's location, comment, name or snapshots, so a commit counts if it shares any of them.
+    /// A name counts only since Crono last made a table of it, with a commit that could not know the location.
     pub async fn last_reserved(&mut self, staged: &Staged) -> Result<i64, Error> {
-        let (journal, table, id) = (SQL.table(&journal()), staged.stored_name(), text(staged.id_in_journal()));
-        let is_first = match &staged.comment.id {
-            Some(id) => format!("table_id = {}", text(id)),
-            None => format!("target = {} OR query_id IN ({})", key_of(table), committed_queries(table)),
-        };
-        let sql = format!("SELECT max(last_identity) FROM {journal} WHERE table_id = {id} OR {is_first}");
+        let (journal, [location, comment_id]) = (SQL.table(&journal()), staged.marks());
+        let (target, committed) = (key_of(staged.stored_name()), committed_queries(staged.stored_name()));
+        // The identifier of a query starts with the time on the coordinator's clock.
+        let sql = format!(
+            "SELECT max(last_identity) FROM (
+                SELECT *, max(if(location IS NULL, query_id, '')) OVER (PARTITION BY target) AS creation
+                FROM {journal} WHERE last_identity IS NOT NULL)
+            WHERE location = {location} OR comment_id = {comment_id}
+                OR (target = {target} AND query_id >= creation) OR query_id IN ({committed})"
+        );
         Ok(self.read_journal(&sql).await?.concat().first().and_then(Value::integer).unwrap_or(0))
     }
 
-    pub async fn open_entry(&mut self, entry: &Entry, table_id: &str, last_identity: Option<i64>) -> Result<(), Error> {
+    pub async fn open_entry(&mut self, entry: &Entry, staged: &Staged) -> Result<(), Error> {
         let number = |number: Option<i64>| number.map_or("NULL".to_owned(), |number| number.to_string());
         let (journal, steps) = (SQL.table(&journal()), serde_json::Value::from(entry.steps.clone()).to_string());
-        let [attempt, table_id, query_id, steps] = [&entry.attempt, table_id, &entry.query_id, &steps].map(text);
-        let (target, base, last) = (key_of(&entry.target), number(entry.base), number(last_identity));
+        let [attempt, query_id, steps] = [&entry.attempt, &entry.query_id, &steps].map(|it| text(it));
+        let (target, [location, comment_id]) = (key_of(&entry.target), staged.marks());
+        let [last, base] = [staged.last_identity, entry.base].map(number);
         let insertion = format!(
-            "INSERT INTO {journal} VALUES ({attempt}, {target}, {table_id}, {last}, {base}, {query_id}, {steps})"
+            "INSERT INTO {journal} VALUES ({attempt}, {target}, {location}, {comment_id}, {last}, {base}, {query_id}, {steps})"
         );
         match self.client.run(&insertion).await {
             Err(failure) if failure.is_about_missing_table() => {
-                let columns = "attempt varchar, target varchar, table_id varchar, last_identity bigint, base bigint, query_id varchar, steps varchar";
+                let columns = "attempt varchar, target varchar, location varchar, comment_id varchar, last_identity bigint, base bigint, query_id varchar, steps varchar";
                 self.create_schema(&self::journal().schema).await?;
                 self.create_if_missing(&format!("CREATE TABLE IF NOT EXISTS {journal} ({columns})")).await?;
                 self.rows(&insertion).await.map(drop)

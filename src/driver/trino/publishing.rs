@@ -249,7 +249,7 @@ impl Connection {
         let posted = client.post(&statement, joins).await?;
         let base = target.stored.as_ref().and_then(|stored| stored.snapshot);
         let entry = Entry { attempt, target: target.stored_name().clone(), base, query_id: posted.id.clone(), steps };
-        self.open_entry(&entry, target.id_in_journal(), target.last_identity).await?;
+        self.open_entry(&entry, target).await?;
         (self.client, self.is_usable) = (client, false);
         if let Err(failure) = self.client.finish(posted).await {
             let error = match self.outcome(&entry).await? {

@@ -34,7 +34,7 @@ impl Connection {
     }
 
     /// Drops the work tables and the journal's rows of attempts that started before this second, and are not open.
-    /// The row with a table's greatest identity stays, so that none is given twice.
+    /// The row with a table's greatest identity stays under each of the table's marks, so that none is given twice.
     async fn sweep(&mut self, before: i64) -> Result<(), Error> {
         let journal = SQL.table(&journal());
         let open = format!("SELECT attempt FROM {journal} GROUP BY attempt HAVING count(*) = count(query_id)");
@@ -47,8 +47,10 @@ impl Connection {
                 self.rows(&format!("DROP TABLE IF EXISTS {}", SQL.table(&in_work_schema(&table)))).await?;
             }
         }
-        let greatest =
-            format!("SELECT max_by(attempt, last_identity) FROM {journal} WHERE last_identity > 0 GROUP BY table_id");
+        let greatest = format!(
+            "SELECT max_by(attempt, last_identity) FROM {journal} WHERE last_identity IS NOT NULL
+            GROUP BY target, location, comment_id"
+        );
         let is_old = format!("CAST(split_part(attempt, '_', 1) AS bigint) < {before}");
         let sql = format!("DELETE FROM {journal} WHERE {is_old} AND attempt NOT IN ({open} UNION {greatest})");
         self.read_journal(&sql).await.map(drop)

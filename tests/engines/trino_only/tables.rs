@@ -1,5 +1,7 @@
 //! Iceberg tables that people and other programs have changed, and rows that only their values tell apart.
 
+use std::time::Duration;
+
 use crono::pipeline::Options;
 
 use crate::harness::Database;
@@ -9,6 +11,10 @@ cases![
     a_comment_that_is_written_anew_gives_no_surrogate_twice,
     a_new_name_with_a_new_comment_gives_no_surrogate_twice,
     a_comment_that_is_put_back_gives_no_surrogate_twice,
+    a_table_that_is_rebuilt_by_hand_gives_no_surrogate_twice,
+    a_copy_with_its_originals_comment_gives_no_surrogate_twice,
+    a_table_that_crono_makes_anew_counts_from_one,
+    upkeep_keeps_the_greatest_surrogate_in_the_journal,
     a_surrogate_may_be_named_after_the_constraints,
     a_key_that_no_load_declares_refuses_a_second_nan,
     a_comment_may_go_on_after_its_constraints,
@@ -64,6 +70,57 @@ async fn a_comment_that_is_put_back_gives_no_surrogate_twice(db: &mut Database) 
     clone_keys(db, "dwh.T(Sid)", "(1), (2)").await;
     clone_keys(db, "dwh.T(Sid)", "(1)").await;
     db.warehouse.execute(&format!("COMMENT ON TABLE dwh.T IS '{original}'")).await.unwrap();
+    clone_keys(db, "dwh.T(Sid)", "(1), (3)").await;
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh.T ORDER BY K").await, ["1|1", "3|3"]);
+}
+
+async fn a_table_that_is_rebuilt_by_hand_gives_no_surrogate_twice(db: &mut Database) {
+    clone_keys(db, "dwh.T(Sid)", "(1)").await;
+    let original = format!("'{}'", comment(db).await);
+    let of_another = IDENTITY.replace('{', r#"{"id": "other", "#);
+    // Each rebuilding keeps only one of the table's marks: first its comment, and then its name.
+    for (old, new, comment, key) in [("T", "U", original, 3), ("U", "U", of_another, 5)] {
+        clone_keys(db, &format!("dwh.{old}(Sid)"), &format!("(1), ({})", key - 1)).await;
+        clone_keys(db, &format!("dwh.{old}(Sid)"), "(1)").await;
+        let copy = format!("CREATE TABLE dwh.Rebuilt COMMENT {comment} AS SELECT * FROM dwh.{old}");
+        let swap = format!("DROP TABLE dwh.{old}; ALTER TABLE dwh.Rebuilt RENAME TO dwh.{new}");
+        db.warehouse.execute(&format!("{copy}; {swap}")).await.unwrap();
+        clone_keys(db, "dwh.U(Sid)", &format!("(1), ({key})")).await;
+        assert_eq!(db.rows("SELECT Sid, K FROM dwh.U ORDER BY K").await, ["1|1".to_owned(), format!("{key}|{key}")]);
+    }
+}
+
+async fn a_copy_with_its_originals_comment_gives_no_surrogate_twice(db: &mut Database) {
+    db.replace_source("K int NOT NULL", "(1)").await;
+    let pipeline = db.pipeline(&[("load", "MERGE CLONE dwh.T(Sid) NO_AUDIT SELECT #K FROM src.T")]);
+    pipeline.run(&mut db.warehouse, &Options::new()).await.unwrap().into_result().unwrap();
+    db.fill("src.T", "(1), (2)").await;
+    pipeline.run(&mut db.warehouse, &Options::new().env("ann")).await.unwrap().into_result().unwrap();
+    let by_hand = format!("DELETE FROM dwh_ann.T WHERE K = 2; COMMENT ON TABLE dwh_ann.T IS '{}'", comment(db).await);
+    db.warehouse.execute(&by_hand).await.unwrap();
+    db.fill("src.T", "(1), (3)").await;
+    pipeline.run(&mut db.warehouse, &Options::new().env("ann")).await.unwrap().into_result().unwrap();
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh_ann.T ORDER BY K").await, ["1|1", "3|3"]);
+}
+
+async fn a_table_that_crono_makes_anew_counts_from_one(db: &mut Database) {
+    clone_keys(db, "dwh.T(Sid)", "(7), (8), (9)").await;
+    clone_keys(db, "dwh.T(Sid)", "(7)").await;
+    db.warehouse.execute("DROP TABLE dwh.T").await.unwrap();
+    clone_keys(db, "dwh.T(Sid)", "(1)").await;
+    clone_keys(db, "dwh.T(Sid)", "(1), (2)").await;
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh.T ORDER BY K").await, ["1|1", "2|2"]);
+}
+
+async fn upkeep_keeps_the_greatest_surrogate_in_the_journal(db: &mut Database) {
+    for keys in ["(1)", "(1), (2)", "(1)"] {
+        clone_keys(db, "dwh.T(Sid)", keys).await;
+    }
+    // An attempt starts with its time in seconds, so this moves each to 1970.
+    db.warehouse.execute("UPDATE crono_work.commits SET attempt = substr(attempt, 7)").await.unwrap();
+    let pipeline = db.pipeline(&[("load", "MERGE CLONE dwh.T(Sid) NO_AUDIT SELECT 1 #K")]);
+    pipeline.upkeep(&mut db.warehouse, &Options::new(), Duration::from_secs(7 * 86_400)).await.unwrap();
+    assert_eq!(db.rows("SELECT count(DISTINCT attempt) FROM crono_work.commits").await, ["2"]);
     clone_keys(db, "dwh.T(Sid)", "(1), (3)").await;
     assert_eq!(db.rows("SELECT Sid, K FROM dwh.T ORDER BY K").await, ["1|1", "3|3"]);
 }
