@@ -50,7 +50,8 @@ pub async fn lock_shared_objects(session: &mut dyn Session) -> Result<(), Error>
 /// After any error but [`Error::CommitUnknown`], the load has certainly not taken effect.
 pub async fn publish(call: &mut Call<'_>, load: &CompiledLoad, run_id: Uuid) -> Result<(), Error> {
     let interrupt = call.interrupt.clone();
-    let committed = match call.warehouse.engine().capabilities().commits {
+    let commits = call.warehouse.engine().capabilities().commits;
+    let committed = match commits {
         Commits::Transaction | Commits::Publication => interrupt.patiently(call.commit()).await,
     };
     let error = match committed {
@@ -60,8 +61,12 @@ pub async fn publish(call: &mut Call<'_>, load: &CompiledLoad, run_id: Uuid) -> 
     };
     call.abandon().await;
     let cause = format!("the commit got no answer, so the load may have taken effect: {}", error.details().cause());
+    let settling = match commits {
+        Commits::Transaction => "",
+        Commits::Publication => "run `upkeep` to settle the commit, and then ",
+    };
     let help = format!(
-        "look in {} for an `ok` row of this load with the run_id {run_id}: it has one only if it took effect",
+        "{settling}look in {} for an `ok` row of this load with the run_id {run_id}: it has one only if it took effect",
         load.control_table
     );
     Err(Error::CommitUnknown { details: Details::new(cause, help).with_source(error) })

@@ -114,4 +114,5 @@ async fn a_commit_with_no_answer_is_never_retried(db: &mut Database) {
         details.help().contains("crono.load_log") && details.help().contains(&run_id.to_lowercase()),
         "{details:?}"
     );
+    assert_eq!(details.help().contains("`upkeep`"), db.engine == Engine::Trino, "{details:?}");
 }
