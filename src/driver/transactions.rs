@@ -6,8 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use crono_core::model::TableName;
 
-use super::misconfigured;
-use crate::error::{Details, Error};
+use crate::error::Error;
 
 /// A future that ends once an abandoned session has closed. The session closes whether or not this is awaited.
 pub type Closing = Pin<Box<dyn Future<Output = ()> + Send>>;
@@ -18,6 +17,7 @@ pub enum Lock<'a> {
     /// The transaction writes this table, or may create it.
     Table(&'a TableName),
     /// It renames the table `former` to `present`, unless that exists.
+    #[cfg_attr(not(feature = "trino"), allow(dead_code, reason = "the other engines lock both names"))]
     Former { former: &'a TableName, present: &'a TableName },
     /// It follows this table's log, so no load may write the table meanwhile. Other readers may hold this lock too.
     Input(&'a TableName),
@@ -36,6 +36,7 @@ impl Lock<'_> {
         }
     }
 
+    #[cfg(any(feature = "sqlserver", feature = "postgres"))]
     pub fn is_shared(self) -> bool {
         matches!(self, Self::Input(_))
     }
@@ -77,15 +78,17 @@ pub trait Transactions: Send {
     fn abandon(self: Box<Self>) -> Closing;
 }
 
+#[cfg(any(feature = "sqlserver", feature = "postgres", feature = "duckdb"))]
 pub(super) fn transaction_is_open() -> Error {
-    misconfigured(
+    super::misconfigured(
         "a transaction that `execute` began is still open",
         "commit it or roll it back first: a load runs in its own transaction",
     )
 }
 
-pub(super) fn lock_timed_out(cause: String) -> Box<Details> {
-    Details::new(
+#[cfg(any(feature = "sqlserver", feature = "postgres", feature = "duckdb"))]
+pub(super) fn lock_timed_out(cause: String) -> Box<crate::error::Details> {
+    crate::error::Details::new(
         cause,
         "let the other load or transaction end, or wait longer with `--lock-timeout` or `Warehouse::set_lock_timeout`",
     )
