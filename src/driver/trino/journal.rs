@@ -114,6 +114,18 @@ impl Connection {
         }
     }
 
+    /// A commit that makes a table cannot know its location, and one that renames a table is entered under the old name.
+    /// Such a commit is entered again once it is settled, so that its identities are found by either.
+    pub async fn enter_new_marks(&mut self, entry: Entry, staged: &Staged) -> Result<(), Error> {
+        if staged.last_identity.unwrap_or(0) == 0 || (staged.location.is_some() && !staged.is_renamed()) {
+            return Ok(());
+        }
+        let entry = Entry { target: staged.table.name.clone(), steps: Vec::new(), ..entry };
+        let location = Some(self.location(&entry.target).await?);
+        self.open_entry(&entry, &Staged { location, ..staged.clone() }).await?;
+        self.close_entry(&entry).await
+    }
+
     pub async fn close_entry(&mut self, entry: &Entry) -> Result<(), Error> {
         let (journal, attempt, target) = (SQL.table(&journal()), text(&entry.attempt), key_of(&entry.target));
         self.rows(&format!("INSERT INTO {journal} (attempt, target) VALUES ({attempt}, {target})")).await.map(drop)

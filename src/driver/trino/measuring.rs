@@ -1,6 +1,6 @@
 //! How many rows a table has, and the greatest identity that it has had. A transaction asks once, and then keeps count.
 
-use crono_core::model::Name;
+use crono_core::model::{Name, TableName};
 
 use super::staged::{Staged, Stored};
 use super::{Connection, SQL};
@@ -19,10 +19,14 @@ impl Staged {
 }
 
 impl Connection {
-    /// Reads the table's location, which stays when the table is renamed and when its comment is replaced.
+    /// Returns the table's location, which stays when the table is renamed and when its comment is replaced.
+    pub async fn location(&mut self, table: &TableName) -> Result<String, Error> {
+        self.properties(table).await?.location().ok_or_else(unexpected_answer)
+    }
+
     pub async fn locate(&mut self, at: usize) -> Result<(), Error> {
         if let Some(Stored { name, .. }) = self.staged(at)?.stored.clone() {
-            self.staged(at)?.location = Some(self.properties(&name).await?.location().ok_or_else(unexpected_answer)?);
+            self.staged(at)?.location = Some(self.location(&name).await?);
         }
         Ok(())
     }

@@ -267,6 +267,8 @@ impl Connection {
         }
         self.follow_up(&entry).await?;
         self.is_usable = true;
+        // The load has taken effect, so it must not fail now. The table's next commit has its new marks too.
+        drop(self.enter_new_marks(entry, target).await);
         let Transaction { removals, rivals_removals, .. } = self.open_transaction()?;
         removals.append(rivals_removals);
         Ok(())

@@ -13,6 +13,8 @@ cases![
     a_comment_that_is_put_back_gives_no_surrogate_twice,
     a_table_that_is_rebuilt_by_hand_gives_no_surrogate_twice,
     a_copy_with_its_originals_comment_gives_no_surrogate_twice,
+    a_new_table_is_known_by_its_location_alone,
+    a_table_that_a_load_has_renamed_is_known_by_its_name_alone,
     a_table_that_crono_makes_anew_counts_from_one,
     upkeep_keeps_the_greatest_surrogate_in_the_journal,
     a_surrogate_may_be_named_after_the_constraints,
@@ -101,6 +103,25 @@ async fn a_copy_with_its_originals_comment_gives_no_surrogate_twice(db: &mut Dat
     db.fill("src.T", "(1), (3)").await;
     pipeline.run(&mut db.warehouse, &Options::new().env("ann")).await.unwrap().into_result().unwrap();
     assert_eq!(db.rows("SELECT Sid, K FROM dwh_ann.T ORDER BY K").await, ["1|1", "3|3"]);
+}
+
+async fn a_new_table_is_known_by_its_location_alone(db: &mut Database) {
+    clone_keys(db, "dwh.T(Sid)", "(1), (2)").await;
+    // Trino expires no young snapshot, so the journal is made to match none.
+    let expire = "UPDATE crono_work.commits SET query_id = query_id || '_expired'";
+    let by_hand = format!("ALTER TABLE dwh.T RENAME TO dwh.U; COMMENT ON TABLE dwh.U IS {IDENTITY}");
+    db.warehouse.execute(&format!("DELETE FROM dwh.T WHERE K = 2; {expire}; {by_hand}")).await.unwrap();
+    clone_keys(db, "dwh.U(Sid)", "(1), (3)").await;
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh.U ORDER BY K").await, ["1|1", "3|3"]);
+}
+
+async fn a_table_that_a_load_has_renamed_is_known_by_its_name_alone(db: &mut Database) {
+    clone_keys(db, "dwh.T(Sid)", "(1), (2)").await;
+    clone_keys(db, "dwh.U(Sid) RENAMED FROM dwh.T", "(1)").await;
+    let copy = format!("CREATE TABLE dwh.Rebuilt COMMENT {IDENTITY} AS SELECT * FROM dwh.U");
+    db.warehouse.execute(&format!("{copy}; DROP TABLE dwh.U; ALTER TABLE dwh.Rebuilt RENAME TO dwh.U")).await.unwrap();
+    clone_keys(db, "DWH.u(sid)", "(1), (3)").await;
+    assert_eq!(db.rows("SELECT Sid, K FROM dwh.U ORDER BY K").await, ["1|1", "3|3"]);
 }
 
 async fn a_table_that_crono_makes_anew_counts_from_one(db: &mut Database) {
