@@ -13,9 +13,9 @@
 //! | `duckdb-bundled` | Embedded DuckDB, compiled from source into the program, to ship one file. It overrides `duckdb` |
 //! | `cli` | `Pipeline::cli`, the command line |
 
-// With no engine, nothing can make a session or reach what one does.
+// With no engine, nothing can make a session or reach what one does. Trino alone uses none of the help for locks and alterations.
 #![cfg_attr(
-    not(any(feature = "sqlserver", feature = "postgres", feature = "duckdb", feature = "trino")),
+    not(any(feature = "sqlserver", feature = "postgres", feature = "duckdb")),
     allow(dead_code, unused_imports)
 )]
 #![warn(missing_docs)]

@@ -97,12 +97,10 @@ impl Ddl {
 }
 
 /// Returns the error for a table that cannot be altered. The caller adds what was tried.
-#[cfg(any(feature = "sqlserver", feature = "postgres", feature = "duckdb"))]
 pub(super) fn obstacle(cause: String) -> Error {
     Error::SchemaConflict { details: Details::new(cause, "") }
 }
 
-#[cfg(any(feature = "sqlserver", feature = "postgres", feature = "duckdb"))]
 pub(super) fn shared_sequence(column: &str) -> Error {
     obstacle(format!("the default of {column} would draw on a sequence of production"))
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use crono_core::model::TableName;
 
-use crate::error::Error;
+use super::misconfigured;
+use crate::error::{Details, Error};
 
 /// A future that ends once an abandoned session has closed. The session closes whether or not this is awaited.
 pub type Closing = Pin<Box<dyn Future<Output = ()> + Send>>;
@@ -78,17 +79,15 @@ pub trait Transactions: Send {
     fn abandon(self: Box<Self>) -> Closing;
 }
 
-#[cfg(any(feature = "sqlserver", feature = "postgres", feature = "duckdb"))]
 pub(super) fn transaction_is_open() -> Error {
-    super::misconfigured(
+    misconfigured(
         "a transaction that `execute` began is still open",
         "commit it or roll it back first: a load runs in its own transaction",
     )
 }
 
-#[cfg(any(feature = "sqlserver", feature = "postgres", feature = "duckdb"))]
-pub(super) fn lock_timed_out(cause: String) -> Box<crate::error::Details> {
-    crate::error::Details::new(
+pub(super) fn lock_timed_out(cause: String) -> Box<Details> {
+    Details::new(
         cause,
         "let the other load or transaction end, or wait longer with `--lock-timeout` or `Warehouse::set_lock_timeout`",
     )

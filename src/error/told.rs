@@ -13,8 +13,8 @@ pub struct ServerError {
 /// The usual causes of a failure, each with the number that SQL Server gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(
-    not(any(feature = "duckdb", feature = "postgres")),
-    allow(dead_code, reason = "SQL Server numbers its own, and Trino's driver tells only some apart")
+    not(any(feature = "duckdb", feature = "postgres", feature = "trino")),
+    allow(dead_code, reason = "SQL Server numbers its own")
 )]
 pub enum Cause {
     DateConversion = 241,
