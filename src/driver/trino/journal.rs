@@ -120,7 +120,8 @@ impl Connection {
         if staged.last_identity.unwrap_or(0) == 0 || (staged.location.is_some() && !staged.is_renamed()) {
             return Ok(());
         }
-        let entry = Entry { target: staged.table.name.clone(), steps: Vec::new(), ..entry };
+        let attempt = format!("{}_marks", entry.attempt);
+        let entry = Entry { attempt, target: staged.table.name.clone(), steps: Vec::new(), ..entry };
         let location = Some(self.location(&entry.target).await?);
         self.open_entry(&entry, &Staged { location, ..staged.clone() }).await?;
         self.close_entry(&entry).await
